@@ -1,0 +1,1 @@
+"""Everything that talks to people: the command line, the router and the platform adapters."""

@@ -1,0 +1,1 @@
+"""Adapters translate a platform's events and render replies, nothing more."""

@@ -1,0 +1,1 @@
+"""One command table for every platform, with its handlers grouped by subject."""

@@ -1,0 +1,29 @@
+"""How a command looks from outside: what adapters need to build menus."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    description: str
+    required: bool = False
+    choices: tuple[str, ...] = ()
+    autocomplete: bool = False
+
+
+@dataclass(frozen=True)
+class CommandSpec:
+    name: str
+    summary: str
+    options: tuple[Option, ...] = ()
+    public: bool = False
+    """Whether the whole channel sees the answer on platforms that can answer one person."""
+
+    @property
+    def usage(self) -> str:
+        words = [f"/{self.name}"]
+        for option in self.options:
+            label = "|".join(option.choices) if 0 < len(option.choices) <= 5 else option.name
+            words.append(f"<{label}>" if option.required else f"[{label}]")
+        return " ".join(words)

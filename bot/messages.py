@@ -1,0 +1,56 @@
+"""What adapters and the router say to each other, in no platform's terms."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from emorag.core.memory.scope import Person, Place
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A line that a person wrote."""
+
+    id: str
+    """Unique across platforms and the same on redelivery: `discord:ID`, `telegram:CHAT:ID`."""
+    place: Place
+    sender: Person
+    text: str
+    """With the bot's own mention removed, and other mentions turned into names."""
+    addressed: bool
+    """True for a DM, a mention of the bot or a reply to it. The router looks for names."""
+    replied_to: str | None = None
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """One platform message, already split to size. It must ping nobody."""
+
+    text: str
+    """Role-play markdown."""
+    key: str
+    """The same for every attempt at this message, for platforms that can drop a repeat."""
+    reply_to: str | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A command's answer, as markdown of any length."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """A person's use of a command."""
+
+    id: str
+    """As `Incoming.id`."""
+    place: Place
+    sender: Person
+    name: str
+    arguments: Mapping[str, str] | str
+    """By option name where the platform parsed them, otherwise the text after the command."""
+    is_admin: Callable[[], Awaitable[bool]]
+    """Asks the platform whether the sender manages this server or group. False in a DM."""
+    respond: Callable[[Reply], Awaitable[None]]
+    """May be called several times, or not at all."""

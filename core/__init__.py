@@ -1,0 +1,1 @@
+"""Characters, memory, emotion and models. Knows no chat platform."""

@@ -1,0 +1,1 @@
+"""The character model and the files that characters come from."""

@@ -1,0 +1,1 @@
+"""The turn pipeline: prompt, budget and reply clean-up."""

@@ -1,0 +1,1 @@
+"""The eight-emotion vector and the raters that produce it."""

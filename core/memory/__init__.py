@@ -1,0 +1,1 @@
+"""The memory bank, its scopes and the retrieval strategies."""

@@ -1,0 +1,51 @@
+"""Where a conversation happens, and so which memories it forms and may see."""
+
+from dataclasses import dataclass
+
+CANON = "canon"
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    """`discord:123`, `telegram:456` or `terminal:name`. Display names never identify anyone."""
+    name: str
+
+
+@dataclass(frozen=True)
+class Place:
+    conversation: str
+    """The channel, thread or chat: `discord:ID`, `telegram:CHAT` or `telegram:CHAT/TOPIC`."""
+    community: str
+    """The server or group. In a DM it is the person's own id: a community of one."""
+    private: bool = False
+    room: str | None = None
+    """The restricted channel or private thread whose audience this place has, if any."""
+    parent: str | None = None
+    """The channel that a thread belongs to."""
+
+    @property
+    def platform(self) -> str:
+        return self.conversation.partition(":")[0]
+
+    @property
+    def scope(self) -> str:
+        """The scope of memories formed here."""
+        if self.private:
+            return f"private:{self.community}"
+        return f"room:{self.room}" if self.room else community_scope(self.community)
+
+    @property
+    def visible_scopes(self) -> tuple[str, ...]:
+        if self.room and not self.private:
+            return (CANON, community_scope(self.community), self.scope)
+        return (CANON, self.scope)
+
+    @property
+    def chain(self) -> tuple[str, ...]:
+        """The places whose settings apply here, the most specific first."""
+        return tuple(dict.fromkeys(filter(None, (self.conversation, self.parent, self.community))))
+
+
+def community_scope(community: str) -> str:
+    return f"community:{community}"

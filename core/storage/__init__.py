@@ -1,0 +1,1 @@
+"""The database driver, the migration runner and queries by subject."""
