@@ -1,0 +1,65 @@
+"""Hashed surface features: the emoji, negations and exact words that a sentence vector blurs.
+
+The shipped weights are indexed by these hashes, so any change here needs a new training run.
+"""
+
+import unicodedata
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+import regex
+
+from emorag.core.arrays import Indices
+
+BUCKETS = 2**17
+# About as far as the embedder reads, and a bound on the cost of a very long text.
+MAX_CHARACTERS = 500
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_TOKEN = regex.compile(
+    rf"(?V1)(?P<word>[\p{{L}}--[{_UNSPACED}]][[\p{{L}}\p{{M}}']--[{_UNSPACED}]]*)"
+    r"|(?P<emoji>\p{Extended_Pictographic})"
+    r"|(?P<pause>[.,;!?。、*])"
+    r"|[^\s\p{N}\p{M}\p{Cf}]"
+)
+_STRETCHED = regex.compile(r"(.)\1{3,}")
+_NEGATION = regex.compile(
+    r"not|no|never|nothing|nor|cannot|\w+n't|(?:do|does|did|is|ca|ai)nt"
+    r"|não|nao|nunca|nem|nada|ni|nicht|nie|kein(?:e[mnrs]?)?|не|нет|ни|[不没沒别]"
+)
+_NEGATION_REACH = 3
+_GRAM = 4
+# One emoji is a single feature against a word's half dozen, yet it says more.
+_EMOJI_COPIES = 4
+
+
+def buckets(text: str) -> Indices:
+    """The rows of the weight table that the text's features select, each once."""
+    found = {zlib.crc32(name.encode(errors="replace")) % BUCKETS for name in _features(text)}
+    return np.array(sorted(found), dtype=np.intp)
+
+
+def _features(text: str) -> Iterator[str]:
+    text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])[:MAX_CHARACTERS]
+    text = _STRETCHED.sub(r"\1\1\1", text.replace("’", "'"))
+    previous = "^"
+    negated = 0
+    for match in _TOKEN.finditer(text):
+        token, kind = match[0].casefold(), match.lastgroup
+        if kind == "emoji":
+            yield from (f"{token}#{copy}" for copy in range(_EMOJI_COPIES))
+            continue
+        if kind == "pause":
+            negated = 0
+        # A negated word shares no feature with the plain one: "not happy" is not a little happy.
+        mark = "¬" if negated else ""
+        yield f"{mark}{token}"
+        yield f"{mark}{previous} {token}"
+        if kind == "word":
+            padded = f"<{token}>"
+            yield from (f"{mark}~{padded[i : i + _GRAM]}" for i in range(len(padded) - _GRAM + 1))
+            if len(token) > 2 and match[0].isupper():
+                yield "#shouted"
+        negated = _NEGATION_REACH if _NEGATION.fullmatch(token) else max(negated - 1, 0)
+        previous = token
