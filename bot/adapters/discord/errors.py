@@ -1,0 +1,33 @@
+"""Discord's failures in words for the operator."""
+
+import aiohttp
+import discord
+
+from emorag.bot.adapters.base import UndeliverableError
+from emorag.core.errors import PlatformError
+
+FAILURES = (discord.DiscordException, aiohttp.ClientError, OSError)
+
+BAD_TOKEN = (
+    "Discord rejected DISCORD_TOKEN. Make a new one at "
+    "https://discord.com/developers/applications under Bot > Reset Token."
+)
+INTENT_OFF = (
+    "Discord's Message Content Intent is off, so the bot reads only DMs, @mentions and slash "
+    "commands. Switch it on at https://discord.com/developers/applications under "
+    "Bot > Privileged Gateway Intents, then restart."
+)
+NETWORK_ADVICE = (
+    "Check the network, and EMORAG_DISCORD_API_URL and EMORAG_DISCORD_GATEWAY_URL if they are set."
+)
+
+
+def describe(error: Exception) -> str:
+    """One short line, although a proxy may answer with a whole page."""
+    return " ".join(str(error).split())[:200] or type(error).__name__
+
+
+def send_failure(error: Exception) -> PlatformError:
+    if isinstance(error, discord.HTTPException) and error.status in (400, 403, 404):
+        return UndeliverableError(f"Discord refused the message: {describe(error)}")
+    return PlatformError(f"Could not send to Discord: {describe(error)}")

@@ -1,0 +1,101 @@
+"""Discord's messages, people and channels in the bot's terms."""
+
+import re
+
+import discord
+
+from emorag.bot.messages import Incoming
+from emorag.core.memory.scope import Person, Place
+
+_MENTION = re.compile(r"<(@[!&]?|#)(\d+)>")
+_CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
+_SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
+
+
+def key(snowflake: int) -> str:
+    return f"discord:{snowflake}"
+
+
+def snowflake(key: str) -> int:
+    return int(key.removeprefix("discord:"))
+
+
+def person(user: discord.User | discord.Member) -> Person:
+    return Person(key(user.id), user.display_name)
+
+
+def locate(
+    client: discord.Client, guild_id: int | None, channel: discord.abc.Snowflake, sender: Person
+) -> Place:
+    here = key(channel.id)
+    if guild_id is None:
+        return Place(here, sender.id, private=True)
+    audience, parent = channel.id, None
+    if isinstance(channel, discord.Thread):
+        parent = key(channel.parent_id)
+        if channel.is_private():
+            return Place(here, key(guild_id), room=here, parent=parent)
+        audience = channel.parent_id
+    room = None if _open_to_everyone(client.get_guild(guild_id), audience) else key(audience)
+    return Place(here, key(guild_id), room=room, parent=parent)
+
+
+def _open_to_everyone(guild: discord.Guild | None, channel_id: int) -> bool:
+    # Only the cache is believed: the channel in an interaction comes without its permission
+    # overwrites, so a restricted one would look public.
+    if guild is None:
+        return False
+    channel, everyone = guild.get_channel(channel_id), guild.get_role(guild.id)
+    if channel is None or everyone is None:
+        return False
+    return channel.permissions_for(everyone).view_channel
+
+
+def incoming(client: discord.Client, message: discord.Message) -> Incoming | None:
+    """None for anything that is not a person's own words."""
+    if message.author.bot or message.webhook_id or message.type not in _SPOKEN:
+        return None
+    if not message.content.strip() or client.user is None:
+        return None
+
+    own_ids = {client.user.id}
+    if message.guild and message.guild.self_role:
+        own_ids.add(message.guild.self_role.id)
+    own_mention = re.compile(rf"<@[!&]?(?:{'|'.join(map(str, own_ids))})> ?")
+    text, mentions = own_mention.subn("", message.content)
+    text = _MENTION.sub(lambda match: _name(message, match[1], int(match[2])), text)
+
+    reference = message.reference
+    quoted = reference.resolved if reference else None
+    answers_bot = client.user in message.mentions or (
+        isinstance(quoted, discord.Message) and quoted.author.id == client.user.id
+    )
+    sender = person(message.author)
+    place = locate(client, _guild_id(message), message.channel, sender)
+    return Incoming(
+        id=key(message.id),
+        place=place,
+        sender=sender,
+        text=_CUSTOM_EMOJI.sub(r"\1", text).strip(),
+        addressed=place.private or mentions > 0 or answers_bot,
+        replied_to=key(reference.message_id) if reference and reference.message_id else None,
+    )
+
+
+def _guild_id(message: discord.Message) -> int | None:
+    # `message.guild` is None for a server that is not cached yet, which must not pass for a DM.
+    if isinstance(message.channel, discord.PartialMessageable):
+        return message.channel.guild_id
+    return message.guild.id if message.guild else None
+
+
+def _name(message: discord.Message, kind: str, target: int) -> str:
+    guild = message.guild
+    if kind == "#":
+        channel = guild.get_channel_or_thread(target) if guild else None
+        return f"#{channel.name if channel else 'channel'}"
+    if kind == "@&":
+        role = guild.get_role(target) if guild else None
+        return f"@{role.name if role else 'role'}"
+    user = discord.utils.get(message.mentions, id=target)
+    return f"@{user.display_name if user else 'someone'}"

@@ -1,0 +1,131 @@
+"""Slash commands: their registration, and one use of one."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, cast
+
+import discord
+
+from emorag.bot.adapters.base import Host
+from emorag.bot.adapters.discord import events, rendering
+from emorag.bot.adapters.discord.errors import FAILURES, describe, send_failure
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.messages import Invocation, Reply
+from emorag.core.memory.scope import Place
+
+log = logging.getLogger(__name__)
+
+_CHAT_INPUT, _STRING = 1, 3
+_IN_SERVERS, _IN_BOT_DMS, _INSTALLED_IN_SERVER = 0, 1, 0
+_MAX_CHOICES, _MAX_LABEL = 25, 100
+
+
+async def register(client: discord.Client, specs: Sequence[CommandSpec]) -> None:
+    payload: list[Any] = [_command_json(spec) for spec in specs]
+    try:
+        await client.http.bulk_upsert_global_commands(client.application_id or 0, payload)
+    except FAILURES as error:
+        log.warning("Could not register slash commands (%s). Chat still works.", describe(error))
+
+
+def _command_json(spec: CommandSpec) -> dict[str, Any]:
+    # Discord refuses a required option after an optional one.
+    options = sorted(spec.options, key=lambda option: not option.required)
+    return {
+        "type": _CHAT_INPUT,
+        "name": spec.name,
+        "description": spec.summary[:_MAX_LABEL],
+        "options": [_option_json(option) for option in options],
+        "contexts": [_IN_SERVERS, _IN_BOT_DMS],
+        "integration_types": [_INSTALLED_IN_SERVER],
+    }
+
+
+def _option_json(option: Option) -> dict[str, Any]:
+    payload: dict[str, Any] = {
+        "type": _STRING,
+        "name": option.name,
+        "description": option.description[:_MAX_LABEL],
+        "required": option.required,
+    }
+    if 0 < len(option.choices) <= _MAX_CHOICES:
+        payload["choices"] = [{"name": choice, "value": choice} for choice in option.choices]
+    elif option.autocomplete:
+        payload["autocomplete"] = True
+    return payload
+
+
+class SlashCall:
+    """One interaction, from its acknowledgement to its last answer."""
+
+    def __init__(self, host: Host, interaction: discord.Interaction, place: Place) -> None:
+        data = cast("dict[str, Any]", interaction.data)
+        self._host = host
+        self._interaction = interaction
+        self._place = place
+        self._sender = events.person(interaction.user)
+        self._name: str = data["name"]
+        self._options: list[dict[str, Any]] = data.get("options", [])
+        self._ephemeral = not any(s.public for s in host.commands if s.name == self._name)
+        self._answered = False
+
+    async def complete(self) -> None:
+        focused = next(option for option in self._options if option.get("focused"))
+        words = await self._host.suggest(
+            self._place, self._sender, self._name, focused["name"], str(focused.get("value", ""))
+        )
+        usable = [word for word in words if 0 < len(word) <= _MAX_LABEL][:_MAX_CHOICES]
+        try:
+            await self._interaction.response.autocomplete(
+                [discord.app_commands.Choice(name=word, value=word) for word in usable]
+            )
+        except FAILURES as error:
+            log.debug("Could not offer completions: %s", describe(error))
+
+    async def defer(self) -> bool:
+        """False if the interaction expired or is a repeat: then nobody would see an answer."""
+        try:
+            await self._interaction.response.defer(ephemeral=self._ephemeral, thinking=True)
+        except FAILURES as error:
+            log.warning("Could not acknowledge /%s: %s", self._name, describe(error))
+            return False
+        return True
+
+    def invocation(self) -> Invocation:
+        return Invocation(
+            id=events.key(self._interaction.id),
+            place=self._place,
+            sender=self._sender,
+            name=self._name,
+            arguments={option["name"]: str(option.get("value", "")) for option in self._options},
+            is_admin=self._is_admin,
+            respond=self._respond,
+        )
+
+    async def finish(self) -> None:
+        """Without an answer, Discord would show "thinking" for a quarter of an hour."""
+        if self._answered or not self._interaction.response.is_done():
+            return
+        try:
+            await self._interaction.delete_original_response()
+        except FAILURES as error:
+            log.debug("Could not clear the thinking state: %s", describe(error))
+
+    async def _is_admin(self) -> bool:
+        guild, granted = self._interaction.guild, self._interaction.permissions
+        if guild is None:
+            return False
+        is_owner = guild.owner_id == self._interaction.user.id
+        return granted.manage_guild or granted.administrator or is_owner
+
+    async def _respond(self, reply: Reply) -> None:
+        for part in rendering.split(reply.text):
+            try:
+                await self._interaction.followup.send(
+                    rendering.render(part),
+                    ephemeral=self._ephemeral,
+                    allowed_mentions=discord.AllowedMentions.none(),
+                )
+            except FAILURES as error:
+                raise send_failure(error) from None
+            self._answered = True

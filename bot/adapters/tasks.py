@@ -1,0 +1,64 @@
+"""The waiting that every networked adapter does."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from emorag.core.errors import PlatformError
+
+log = logging.getLogger(__name__)
+
+START_PAUSES = (1.0, 2.0)
+ATTEMPT_SECONDS = 10.0
+
+T = TypeVar("T")
+
+
+class UnreachableError(PlatformError):
+    """The platform gave no proper answer; it may next time."""
+
+
+async def reach(platform: str, advice: str, attempt: Callable[[], Awaitable[T]]) -> T:
+    """Make first contact, allowing for a network that comes up a moment after the bot."""
+    for pause in (*START_PAUSES, 0):
+        try:
+            async with asyncio.timeout(ATTEMPT_SECONDS):
+                return await attempt()
+        except (UnreachableError, TimeoutError) as error:
+            cause = str(error) or "no answer in time"
+        await asyncio.sleep(pause)
+    raise PlatformError(f"Cannot reach {platform} ({cause}). {advice}")
+
+
+async def run_until(stop: asyncio.Event, work: Coroutine[Any, Any, None]) -> None:
+    """Run `work` to its end, or cancel it when `stop` is set."""
+    working, stopping = asyncio.create_task(work), asyncio.create_task(stop.wait())
+    try:
+        await asyncio.wait((working, stopping), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        working.cancel()
+        stopping.cancel()
+        await asyncio.wait((working, stopping))
+    if not working.cancelled():
+        working.result()
+
+
+@asynccontextmanager
+async def keep_typing(show: Callable[[], Awaitable[object]], every: float) -> AsyncIterator[None]:
+    """Platforms hide the indicator after a few seconds, so it is shown again and again."""
+
+    async def refresh() -> None:
+        while True:
+            try:
+                await show()
+            except Exception as error:
+                log.debug("Could not show typing: %s", type(error).__name__)
+            await asyncio.sleep(every)
+
+    task = asyncio.create_task(refresh())
+    try:
+        yield
+    finally:
+        task.cancel()

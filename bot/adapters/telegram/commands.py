@@ -1,0 +1,60 @@
+"""Telegram's command menu, and one use of a command."""
+
+import logging
+from collections.abc import Sequence
+
+from telegram import Bot, BotCommand, ChatMember, Message
+from telegram.error import TelegramError
+
+from emorag.bot.adapters.telegram import api, rendering, sending
+from emorag.bot.adapters.telegram.events import Command
+from emorag.bot.commands.spec import CommandSpec
+from emorag.bot.messages import Incoming, Invocation, Reply
+
+log = logging.getLogger(__name__)
+
+_MENU_SECONDS = 5
+
+
+async def register(bot: Bot, specs: Sequence[CommandSpec]) -> None:
+    menu = [BotCommand(spec.name, spec.summary[: BotCommand.MAX_DESCRIPTION]) for spec in specs]
+    try:
+        await bot.set_my_commands(menu, read_timeout=_MENU_SECONDS)
+    except TelegramError as error:
+        log.warning("Could not set the command menu (%s). Commands work.", api.describe(error))
+
+
+def is_ours(command: Command, username: str, specs: Sequence[CommandSpec], private: bool) -> bool:
+    if command.bot:
+        return command.bot == username.lower()
+    # In a group, a command that this bot does not know is probably another bot's.
+    return private or any(spec.name == command.name for spec in specs)
+
+
+def invocation(bot: Bot, message: Message, line: Incoming, command: Command) -> Invocation:
+    async def is_admin() -> bool:
+        return not line.place.private and await _manages_chat(bot, message)
+
+    async def respond(reply: Reply) -> None:
+        reply_to = None if line.place.private else line.id
+        for part in rendering.split(reply.text):
+            await sending.send(bot, line.place, part, reply_to)
+            reply_to = None
+
+    return Invocation(
+        line.id, line.place, line.sender, command.name, command.arguments, is_admin, respond
+    )
+
+
+async def _manages_chat(bot: Bot, message: Message) -> bool:
+    if message.sender_chat:
+        # Only its admins can speak as the group itself.
+        return message.sender_chat.id == message.chat_id
+    if message.from_user is None:
+        return False
+    try:
+        member = await bot.get_chat_member(message.chat_id, message.from_user.id)
+    except (TelegramError, KeyError, TypeError) as error:
+        log.warning("Could not ask Telegram who is an admin: %s", api.describe(error))
+        return False
+    return member.status in (ChatMember.OWNER, ChatMember.ADMINISTRATOR)

@@ -1,0 +1,89 @@
+"""Telegram's messages, people and chats in the bot's terms."""
+
+import re
+from dataclasses import dataclass
+
+from telegram import Chat, Message, MessageEntity, User
+
+from emorag.bot.messages import Incoming
+from emorag.core.memory.scope import Person, Place
+
+_COMMAND = re.compile(r"/([A-Za-z0-9_]+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    bot: str | None
+    """The username after the @, in lower case."""
+    arguments: str
+
+
+def message_key(message: Message) -> str:
+    return f"telegram:{message.chat_id}:{message.message_id}"
+
+
+def message_number(key: str, chat_id: int) -> int | None:
+    """None for a message of another chat, where the same number means something else."""
+    chat, _, number = key.removeprefix("telegram:").partition(":")
+    return int(number) if chat == str(chat_id) else None
+
+
+def address(place: Place) -> tuple[int, int | None]:
+    """The chat, and the topic if there is one."""
+    chat, _, topic = place.conversation.removeprefix("telegram:").partition("/")
+    return int(chat), int(topic) if topic else None
+
+
+def incoming(message: Message, me: User) -> Incoming | None:
+    """None for anything that is not a person's own words."""
+    written = message.text or message.caption or ""
+    sender = _sender(message)
+    if sender is None or message.is_automatic_forward or not written.strip():
+        return None
+    text, mentions = re.subn(rf"(?i)(?<![\w/])@{re.escape(me.username or '')}\b ?", "", written)
+    mentioned = mentions > 0 or any(
+        entity.type == MessageEntity.TEXT_MENTION and entity.user == me
+        for entity in (*message.entities, *message.caption_entities)
+    )
+    place, quoted = _place(message, sender), _quoted(message)
+    return Incoming(
+        id=message_key(message),
+        place=place,
+        sender=sender,
+        text=text.strip(),
+        addressed=place.private or mentioned or (quoted is not None and quoted.from_user == me),
+        replied_to=message_key(quoted) if quoted else None,
+    )
+
+
+def command(message: Message) -> Command | None:
+    match = _COMMAND.fullmatch((message.text or message.caption or "").strip())
+    # Forwarding someone's command is quoting it, not giving it.
+    if match is None or message.forward_origin:
+        return None
+    return Command(match[1].lower(), match[2].lower() if match[2] else None, match[3] or "")
+
+
+def _sender(message: Message) -> Person | None:
+    # Anonymous admins and channels all share a stand-in user, so their chat identifies them.
+    if chat := message.sender_chat:
+        return Person(f"telegram:{chat.id}", message.author_signature or chat.title or "Anonymous")
+    user = message.from_user
+    return Person(f"telegram:{user.id}", user.full_name) if user and not user.is_bot else None
+
+
+def _place(message: Message, sender: Person) -> Place:
+    chat = f"telegram:{message.chat_id}"
+    # Chains of replies have a thread id too, but are not topics.
+    topic = message.message_thread_id if message.is_topic_message else None
+    private = message.chat.type == Chat.PRIVATE
+    return Place(f"{chat}/{topic}" if topic else chat, sender.id if private else chat, private)
+
+
+def _quoted(message: Message) -> Message | None:
+    quoted = message.reply_to_message
+    # Every message in a topic poses as a reply to the one that opened it.
+    if quoted and message.is_topic_message and quoted.message_id == message.message_thread_id:
+        return None
+    return quoted

@@ -1,0 +1,75 @@
+"""A host that records what an adapter gives it, and a way to run the two together."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from emorag.bot.adapters.discord.adapter import DiscordAdapter
+from emorag.bot.adapters.telegram.adapter import TelegramAdapter
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.core.memory.scope import Place
+
+COMMANDS = (
+    CommandSpec("say", "Speak", (Option("text", "Words", required=True),), public=True),
+    CommandSpec(
+        "character",
+        "Choose who answers. " * 20,
+        (
+            Option("id", "Who", autocomplete=True),
+            Option("action", "What", required=True, choices=("use", "show")),
+        ),
+    ),
+)
+
+
+class RecordingHost:
+    commands = COMMANDS
+
+    def __init__(self):
+        self.events = asyncio.Queue()
+        self.running = []
+        self.platforms = []
+        self.before_receive = None
+
+    async def receive(self, message):
+        if self.before_receive:
+            await self.before_receive(message)
+        self.events.put_nowait(message)
+
+    async def invoke(self, invocation):
+        self.running.append(asyncio.get_running_loop().create_future())
+        self.events.put_nowait(invocation)
+        return self.running[-1]
+
+    async def suggest(self, place, sender, command, option, typed):
+        return [f"{command} {option} {typed} {number}" for number in range(30)]
+
+    async def connected(self, platform):
+        self.platforms.append(platform)
+
+    async def next(self):
+        return await asyncio.wait_for(self.events.get(), 10)
+
+
+def adapter_for(server, token=None):
+    if server.platform == "discord":
+        return DiscordAdapter(token or server.token, server.api_url, server.gateway_url)
+    return TelegramAdapter(token or server.token, server.url)
+
+
+def place_of(chat):
+    return Place(chat.key, chat.community, chat.private)
+
+
+@asynccontextmanager
+async def serving(server, host, adapter=None, wait=True):
+    adapter = adapter or adapter_for(server)
+    task = asyncio.create_task(adapter.serve(host))
+    try:
+        if wait:
+            await server.ready(timeout=10)
+        yield adapter
+    finally:
+        for command in host.running:
+            command.cancel()
+        await adapter.close()
+        await task

@@ -1,0 +1,133 @@
+"""What the Discord and Telegram stand-ins share: the server's life and the driver's vocabulary."""
+
+import asyncio
+import itertools
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    key: str
+    name: str
+    admin: bool = False
+
+
+@dataclass(frozen=True)
+class Chat:
+    id: int
+    key: str
+    """As `Place.conversation`."""
+    community: str
+    private: bool = False
+    guild: int | None = None
+    topic: int | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    id: int
+    key: str
+    """As `Incoming.id`."""
+    text: str
+    raw: dict = field(repr=False)
+    """For the bot's messages, the request that it made; for a person's, the event."""
+    ephemeral: bool = False
+
+
+async def eventually(condition, timeout=10):
+    async with asyncio.timeout(timeout):
+        while not (result := condition()):
+            await asyncio.sleep(0.005)
+    return result
+
+
+class Loopback:
+    """A chat platform on 127.0.0.1, as an async context manager. Both have this driver API:
+
+    - `platform`, `token`, `env`: its name, and the settings that point a bot at it.
+    - `await ready()`: a bot has connected and registered its commands since the last `ready()`.
+    - `user(name, admin=False)`, `group()`, `dm(user)`: a `User` or a `Chat`.
+    - `await say(chat, user, text, mention=False, reply_to=None)`: returns the `Message`.
+      `reply_to` is a `Message`, the bot's or a person's.
+    - `await command(chat, user, name, **options)`: options in the command's order.
+    - `await redeliver(message=None)`: that event again; by default the last message or command.
+    - `await next_message(chat, timeout=10)`: the next thing the bot posted, or `TimeoutError`.
+    - `sent(chat)`: everything the bot posted there. `typing`: the chats' keys, once per signal.
+    - `fail_sends(count=1, status=503, retry_after=..., delivered=False)`: the next sends fail;
+      with `delivered` they are posted all the same, as when an answer is lost.
+    - `fail(endpoint, ...)`: the same for another endpoint.
+    - `commands`: the registered commands by name. `requests`: every (endpoint, body).
+    """
+
+    platform: str
+    token: str
+    send_endpoint: str
+
+    def __init__(self):
+        self.commands = {}
+        self.requests = []
+        self.typing = []
+        self._ids = itertools.count(1001)
+        self._sent = defaultdict(list)
+        self._read = defaultdict(int)
+        self._failures = defaultdict(deque)
+        self._registered = False
+
+    async def __aenter__(self):
+        app = web.Application()
+        self._add_routes(app.router)
+        # Cancelling matters: a long poll must end when the bot that made it is killed.
+        self._runner = web.AppRunner(
+            app, handler_cancellation=True, shutdown_timeout=0.05, access_log=None
+        )
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return self
+
+    async def __aexit__(self, *_):
+        await self._runner.cleanup()
+
+    async def ready(self, timeout=60):
+        await eventually(lambda: self._registered and self._listening(), timeout)
+        self._registered = False
+
+    def user(self, name, admin=False):
+        number = next(self._ids)
+        return User(number, f"{self.platform}:{number}", name, admin)
+
+    def sent(self, chat):
+        return list(self._sent[chat.key])
+
+    async def next_message(self, chat, timeout=10):
+        await eventually(lambda: len(self._sent[chat.key]) > self._read[chat.key], timeout)
+        self._read[chat.key] += 1
+        return self._sent[chat.key][self._read[chat.key] - 1]
+
+    def fail_sends(self, count=1, status=503, **details):
+        self.fail(self.send_endpoint, count, status, **details)
+
+    def fail(self, endpoint, count=1, status=503, **details):
+        self._failures[endpoint].extend([{"status": status, **details}] * count)
+
+    def _serve(self, endpoint, body, handle):
+        self.requests.append((endpoint, body))
+        if not self._failures[endpoint]:
+            return handle()
+        failure = dict(self._failures[endpoint].popleft())
+        if failure.pop("delivered", False):
+            handle()
+        return self._error(**failure)
+
+    def _add_routes(self, router):
+        raise NotImplementedError
+
+    def _listening(self):
+        raise NotImplementedError
+
+    def _error(self, status, **details):
+        raise NotImplementedError
