@@ -54,3 +54,5 @@ class Invocation:
     """Asks the platform whether the sender manages this server or group. False in a DM."""
     respond: Callable[[Reply], Awaitable[None]]
     """May be called several times, or not at all."""
+    unseen: bool = False
+    """True where the others in the chat cannot see what was typed."""

@@ -50,6 +50,9 @@ class Host(Protocol):
     async def connected(self, platform: str) -> None:
         """The adapter can send now."""
 
+    async def settled(self) -> None:
+        """Returns once everything queued has been answered."""
+
 
 class Adapter(Protocol):
     platform: str

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: run test lint
+
+run: $(VENV)/.installed .env
+	@$(BIN)/emorag run
+
+test: lint
+	$(BIN)/pytest
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.env:
+	cp .env.example .env
+	chmod 600 .env
+
+# On Linux, PyPI's torch brings gigabytes of CUDA. Take a CPU build from pip's own sources or
+# from PyTorch's index; if neither has one, the next step installs the ordinary build.
+$(VENV)/.created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "emorag needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
+	@echo "Setting up $(VENV). The first time takes a few minutes."
+	$(PYTHON) -m venv $(VENV)
+	@[ "$$(uname)" != Linux ] || $(PIP) 'torch==2.13.0+cpu' 2>/dev/null \
+		|| $(PIP) torch --index-url https://download.pytorch.org/whl/cpu \
+		|| echo "Found no CPU build of torch; using the ordinary one."
+	@touch $@
+
+$(VENV)/.installed: $(VENV)/.created pyproject.toml
+	$(PIP) -e .
+	@touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.created pyproject.toml
+	$(PIP) -e '.[dev]'
+	@touch $@ $(VENV)/.installed

@@ -1,0 +1,113 @@
+"""The terminal as a platform: one person, one message or command per line."""
+
+import asyncio
+import re
+import sys
+import threading
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext, suppress
+
+from rich.console import Console
+from rich.text import Text
+
+from emorag.bot.adapters.base import Host
+from emorag.bot.markup import unescaped
+from emorag.bot.messages import Incoming, Invocation, Outgoing, Reply
+from emorag.core.memory.scope import Person, Place
+
+_COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL)
+_EMPHASIS = re.compile(r"(?<![\\\w])(?:\*\*(.+?)(?<!\\)\*\*|\*(\S.*?)(?<!\\)\*(?!\w)|`(.+?)`)")
+# A model or a card must not be able to drive the terminal with escape sequences.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def terminal_place(person: Person, character_id: str | None = None) -> Place:
+    conversation = f"{person.id}/{character_id}" if character_id else person.id
+    return Place(conversation, person.id, private=True)
+
+
+def _styled(markdown: str) -> Text:
+    text = Text()
+    styles = ("", "bold", "italic", "cyan")
+    for index, part in enumerate(_EMPHASIS.split(markdown)):
+        text.append(unescaped(part or ""), styles[index % len(styles)])
+    return text
+
+
+class TerminalAdapter:
+    platform = "terminal"
+
+    def __init__(self, person: Person, place: Place) -> None:
+        self._person = person
+        self._place = place
+        self._interactive = sys.stdin.isatty()
+        self._console = Console(highlight=False)
+        self._receiving = True
+
+    async def serve(self, host: Host) -> None:
+        if self._interactive:
+            self._show("*Type to talk. /help lists the commands, and /quit leaves.*")
+            await self._handle(host, "/start")
+        while self._receiving and (line := await self._read()) not in (None, "/quit", "/exit"):
+            if line:
+                await self._handle(host, line)
+
+    async def stop_receiving(self) -> None:
+        self._receiving = False
+
+    async def close(self) -> None:
+        await self.stop_receiving()
+
+    def split(self, text: str) -> list[str]:
+        return [text]
+
+    async def send(self, place: Place, message: Outgoing) -> str:
+        self._show(message.text)
+        return f"terminal:{message.key}"
+
+    @asynccontextmanager
+    async def typing(self, place: Place) -> AsyncIterator[None]:
+        with self._console.status("") if self._console.is_terminal else nullcontext():
+            yield
+
+    async def _handle(self, host: Host, line: str) -> None:
+        event_id = f"terminal:{uuid.uuid4().hex}"
+        if command := _COMMAND.fullmatch(line):
+            name, rest = command[1].lower(), command[2] or ""
+            await host.invoke(
+                Invocation(event_id, self._place, self._person, name, rest, _never, self._respond)
+            )
+        else:
+            await host.receive(Incoming(event_id, self._place, self._person, line, addressed=True))
+        await host.settled()
+
+    async def _respond(self, reply: Reply) -> None:
+        self._show(reply.text)
+
+    def _show(self, markdown: str) -> None:
+        markdown = _CONTROL.sub("", markdown)
+        if self._console.is_terminal:
+            self._console.print(_styled(markdown), end="\n\n")
+        else:
+            print(unescaped(markdown), flush=True)
+
+    async def _read(self) -> str | None:
+        loop = asyncio.get_running_loop()
+        lines: asyncio.Queue[str | None] = asyncio.Queue()
+
+        def read() -> None:
+            try:
+                line = input(f"{self._person.name}> " if self._interactive else "").strip()
+            except EOFError:
+                line = None
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(lines.put_nowait, line)
+
+        # A pool's thread, waiting for a line, would keep the process from ending.
+        threading.Thread(target=read, daemon=True).start()
+        return await lines.get()
+
+
+async def _never() -> bool:
+    return False

@@ -1,0 +1,114 @@
+"""Builds and closes everything. The only place that picks implementations."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
+
+from emorag.bot.adapters.base import Adapter
+from emorag.bot.engine import Engine
+from emorag.bot.settings import Settings, reveal
+from emorag.core.cast.cast import Cast
+from emorag.core.cast.importer import Importer
+from emorag.core.conversation.actor import Actor, Tuning
+from emorag.core.conversation.stage import Stage
+from emorag.core.emotion import head
+from emorag.core.emotion.llm import LLM, LlmRater
+from emorag.core.emotion.local import LOCAL, LocalRater
+from emorag.core.emotion.rater import Rater
+from emorag.core.emotion.rerating import RERATE, rerate
+from emorag.core.memory.bank import Bank
+from emorag.core.memory.encoder import Encoder
+from emorag.core.models.chat import ChatModel
+from emorag.core.models.embedded import EmbeddedModel
+from emorag.core.models.embedder import Embedder, SentenceEmbedder
+from emorag.core.models.priority import BackgroundModel, Traffic
+from emorag.core.storage import meta
+from emorag.core.storage.database import Database
+from emorag.core.storage.migrate import bundled_migrations, migrate
+from emorag.core.storage.sqlite import SqliteDatabase
+from emorag.core.worker import Worker
+
+DATABASE_FILE = "emorag.db"
+
+
+@cache
+def embedder_named(name: str) -> Embedder:
+    """One copy of each model per process."""
+    return SentenceEmbedder(name)
+
+
+def build_model(settings: Settings) -> ChatModel:
+    if not settings.has_server:
+        return EmbeddedModel(settings.embedded_model, settings.model_timeout)
+    from emorag.core.models.server import ServerModel
+
+    key = reveal(settings.openai_api_key)
+    return ServerModel(settings.model, settings.openai_base_url, key, settings.model_timeout)
+
+
+def build_adapters(settings: Settings) -> list[Adapter]:
+    adapters: list[Adapter] = []
+    if token := reveal(settings.discord_token):
+        from emorag.bot.adapters.discord.adapter import DiscordAdapter
+
+        adapters.append(
+            DiscordAdapter(token, settings.discord_api_url, settings.discord_gateway_url)
+        )
+    if token := reveal(settings.telegram_token):
+        from emorag.bot.adapters.telegram.adapter import TelegramAdapter
+
+        adapters.append(TelegramAdapter(token, settings.telegram_api_url))
+    return adapters
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[Database]:
+    database = await SqliteDatabase.open(settings.home / DATABASE_FILE)
+    try:
+        await migrate(database, bundled_migrations("sqlite"))
+        yield database
+    finally:
+        await database.close()
+
+
+@asynccontextmanager
+async def open_engine(settings: Settings, any_embedder: bool = False) -> AsyncIterator[Engine]:
+    async with AsyncExitStack() as stack:
+        database = await stack.enter_async_context(open_database(settings))
+        if not any_embedder:
+            await meta.check_embedder(database, settings.embedder)
+        model = build_model(settings)
+        stack.push_async_callback(model.close)
+        yield _assemble(settings, database, model)
+
+
+def _assemble(settings: Settings, database: Database, model: ChatModel) -> Engine:
+    traffic = Traffic()
+    local = LocalRater(embedder_named(head.EMBEDDER))
+    raters: dict[str, Rater] = {LOCAL: local, LLM: LlmRater(model, local)}
+    uses_llm = settings.rater == LLM
+    encoder = Encoder(embedder_named(settings.embedder), local, raters[LLM] if uses_llm else None)
+    bank = Bank(database, settings.embedder, settings.cache_mb * 2**20)
+    cast = Cast(database)
+    tuning = Tuning(
+        settings.context_tokens, settings.reply_tokens, settings.temperature, settings.memories
+    )
+    background_rater = LlmRater(BackgroundModel(model, traffic), local)
+
+    async def rerate_memory(memory_id: str) -> None:
+        if uses_llm:
+            await rerate(database, background_rater, int(memory_id))
+
+    return Engine(
+        settings=settings,
+        database=database,
+        model=model,
+        traffic=traffic,
+        raters=raters,
+        encoder=encoder,
+        bank=bank,
+        cast=cast,
+        importer=Importer(database, cast, bank, encoder),
+        stage=Stage(database, bank, encoder, Actor(bank, tuning), rerates=uses_llm),
+        worker=Worker(database, {RERATE: rerate_memory}),
+    )

@@ -1,0 +1,3 @@
+from emorag.bot.cli import main
+
+main()

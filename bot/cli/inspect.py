@@ -1,0 +1,88 @@
+"""`emorag recall` and `emorag emotion`: look at the pipeline without changing anything."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from emorag.bot.cli.shell import CharacterId, Json, emit, find_character, input_lines, with_engine
+from emorag.core.errors import InputError
+
+if TYPE_CHECKING:
+    from emorag.bot.engine import Engine
+    from emorag.core.memory.bank import Recollection
+
+app = typer.Typer()
+
+
+@app.command()
+def recall(
+    character_id: CharacterId,
+    strategy: Annotated[str | None, typer.Option(metavar="S", help="How to rank.")] = None,
+    k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many.")] = 10,
+    as_json: Json = False,
+) -> None:
+    """Rank a character's canon for each line of standard input."""
+    from emorag.core.memory.ranking import Query
+    from emorag.core.memory.scope import CANON
+    from emorag.core.memory.strategies import strategy_named
+
+    async def work(engine: "Engine") -> None:
+        name = strategy_named(strategy or engine.settings.strategy)
+        character = await find_character(engine, character_id)
+        async for text in input_lines():
+            query = Query(text, await engine.encoder.query(text))
+            recalled = await engine.bank.recall(character.key, [CANON], query, name, k)
+            record = {"query": text, "strategy": name, "memories": list(map(_record, recalled))}
+            emit(as_json, record, "\n".join([text, *map(_row, recalled)]))
+
+    with_engine(work)
+
+
+def _record(recollection: "Recollection") -> dict[str, object]:
+    from emorag.core.emotion.vector import by_name
+
+    stored, hit = recollection.stored, recollection.hit
+    return {
+        "source_id": stored.memory.source_id,
+        "text": stored.memory.text,
+        "speaker": stored.memory.speaker,
+        "date": stored.memory.date,
+        "semantic_distance": hit.semantic_distance,
+        "emotion_distance": hit.emotion_distance,
+        "emotions": by_name(stored.encoding.emotion),
+    }
+
+
+def _row(recollection: "Recollection") -> str:
+    from emorag.core.emotion.vector import describe
+    from emorag.core.text import excerpt
+
+    stored, hit = recollection.stored, recollection.hit
+    return (
+        f"  s {hit.semantic_distance:.2f}  e {hit.emotion_distance:.2f}  "
+        f"{excerpt(stored.memory.spoken, 100)} ({describe(stored.encoding.emotion)})"
+    )
+
+
+@app.command()
+def emotion(
+    rater: Annotated[str | None, typer.Option(metavar="NAME", help="local or llm.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Score the eight emotions, 1 to 10, for each line of standard input."""
+    from emorag.core.emotion.rater import Utterance
+    from emorag.core.emotion.vector import by_name
+
+    async def work(engine: "Engine") -> None:
+        name = (rater or engine.settings.rater).lower()
+        if name not in engine.raters:
+            raise InputError(
+                f"There is no rater {name!r}. Choose from: {', '.join(engine.raters)}."
+            )
+        async for text in input_lines():
+            (rating,) = await engine.raters[name].rate([Utterance(text)])
+            scores = by_name(rating.scores)
+            line = "  ".join(f"{emotion} {score:.1f}" for emotion, score in scores.items())
+            emit(as_json, {**scores, "rater": rating.rater}, line)
+
+    with_engine(work, any_embedder=True)

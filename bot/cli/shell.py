@@ -1,0 +1,100 @@
+"""What every command shares: settings, logging, input, output and one-line errors."""
+
+import asyncio
+import io
+import json
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from emorag.core.errors import EmoragError
+from emorag.core.progress import Progress
+
+if TYPE_CHECKING:
+    from emorag.bot.engine import Engine
+    from emorag.bot.settings import Settings
+    from emorag.core.cast.character import Character
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
+CharacterId = Annotated[str, typer.Argument(metavar="ID", help="The character's id.")]
+
+
+def execute(work: Callable[["Settings"], Awaitable[None]]) -> None:
+    from emorag.bot.logs import configure_logging, redact
+    from emorag.bot.settings import load_settings
+
+    secrets: list[str] = []
+
+    async def configured() -> None:
+        settings = load_settings()
+        secrets.extend(settings.secrets)
+        configure_logging(settings, service=False)
+        await work(settings)
+
+    for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8")):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding=encoding, errors="replace")
+    try:
+        asyncio.run(configured())
+    except EmoragError as error:
+        typer.echo(f"Error: {redact(str(error), secrets)}", err=True)
+        raise typer.Exit(1) from None
+
+
+def with_engine(work: Callable[["Engine"], Awaitable[None]], any_embedder: bool = False) -> None:
+    from emorag.bot.app import open_engine
+
+    async def opened(settings: "Settings") -> None:
+        async with open_engine(settings, any_embedder) as engine:
+            await work(engine)
+
+    execute(opened)
+
+
+async def find_character(engine: "Engine", typed: str) -> "Character":
+    """Installs bundled characters only if the one that is asked for may be among them."""
+    from emorag.core.cast.bundled import install_bundled
+    from emorag.core.cast.character import EVERYWHERE
+
+    wanted = typed.strip().lower()
+    await install_bundled(engine.database, engine.importer, only=[wanted])
+    if not await engine.cast.with_id(EVERYWHERE, wanted):
+        await install_bundled(engine.database, engine.importer)
+    return await engine.cast.named(EVERYWHERE, typed)
+
+
+async def input_lines() -> AsyncIterator[str]:
+    """Standard input's lines as they come, without the empty ones."""
+    while line := await asyncio.to_thread(sys.stdin.readline):
+        if text := line.replace("\0", "").strip():
+            yield text
+
+
+def emit(as_json: bool, record: Mapping[str, object], text: str) -> None:
+    print(json.dumps(record, ensure_ascii=False) if as_json else text, flush=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """A bar on a terminal; elsewhere, a line at each tenth of a long task."""
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    console = Console(stderr=True)
+    tenths = 0
+    with Bar(
+        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(label, total=None)
+
+        def report(done: int, total: int) -> None:
+            nonlocal tenths
+            bar.update(task, completed=done, total=total)
+            if not console.is_terminal and done < total and done * 10 // total > tenths:
+                tenths = done * 10 // total
+                typer.echo(f"{label}: {done} of {total}", err=True)
+
+        yield report

@@ -1,0 +1,47 @@
+"""Gives typed words and a platform's parsed options the same shape."""
+
+from collections.abc import Mapping
+
+from emorag.bot.commands.spec import CommandSpec
+from emorag.core.errors import InputError
+
+
+def bind(spec: CommandSpec, arguments: Mapping[str, str] | str) -> dict[str, str]:
+    given = _from_text(spec, arguments) if isinstance(arguments, str) else arguments
+    bound = {}
+    for option in spec.options:
+        value = given.get(option.name, "").strip()
+        if value:
+            bound[option.name] = value.lower() if value.lower() in option.choices else value
+        elif option.required:
+            raise InputError(f"Usage: {spec.usage}")
+    return bound
+
+
+def _from_text(spec: CommandSpec, text: str) -> dict[str, str]:
+    """A word for each option in turn. The last free-text option takes all that is left."""
+    given: dict[str, str] = {}
+    rest = text.strip()
+    free = [option for option in spec.options if not option.choices]
+    for index, option in enumerate(spec.options):
+        if not rest:
+            break
+        word, *after = rest.split(maxsplit=1)
+        if free and option is free[-1]:
+            for later in reversed(spec.options[index + 1 :]):
+                *before, last = rest.rsplit(maxsplit=1)
+                if before and last.lower() in later.choices:
+                    given[later.name], rest = last, before[0]
+            given[option.name], rest = rest, ""
+        # A word that is none of an optional list's choices is meant for a later option.
+        elif word.lower() in option.choices or not option.choices or option.required or not free:
+            given[option.name], rest = word, "".join(after)
+    if rest and spec.options:
+        raise InputError(f"Usage: {spec.usage}")
+    return given
+
+
+def chosen(value: str, choices: tuple[str, ...]) -> str:
+    if value not in choices:
+        raise InputError(f"{value[:40]!r} is not one of: {', '.join(choices)}.")
+    return value

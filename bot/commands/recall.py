@@ -1,0 +1,70 @@
+"""Seeing and steering what the character recalls."""
+
+import numpy as np
+
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.where import WHERE, choose
+from emorag.bot.markup import plain
+from emorag.bot.venue import STRATEGY
+from emorag.core.emotion.vector import describe
+from emorag.core.memory.bank import Recollection
+from emorag.core.memory.strategies import STRATEGIES, strategy_named
+from emorag.core.text import excerpt
+
+_DEFAULT = "default"
+
+
+async def strategy(call: Call, name: str = "", where: str = "channel") -> None:
+    if not name:
+        await call.reply(
+            f"The strategy here is **{call.venue.strategy}**.",
+            *(f"• `{s.name}` or `{s.alias}`: {s.trade_off}" for s in STRATEGIES),
+        )
+        return
+    await call.require_admin()
+    wanted = None if name == _DEFAULT else strategy_named(name)
+    reach = await choose(call, STRATEGY, wanted, where)
+    await call.reply(f"The strategy {reach} is now **{wanted or 'the default'}**.")
+
+
+async def why(call: Call) -> None:
+    explanation = await call.engine.stage.explain(call.place)
+    if explanation is None:
+        await call.reply("There is no reply here to explain yet.")
+        return
+    feeling = describe(np.array(explanation.query_emotion, dtype=np.float32))
+    await call.reply(
+        f"The message felt: {feeling}. With **{explanation.strategy}**, "
+        f"{plain(explanation.speaker)} recalled" + (":" if explanation.recalled else " nothing."),
+        *(
+            _describe(rank, recollection, explanation.speaker)
+            for rank, recollection in enumerate(explanation.recalled, start=1)
+        ),
+    )
+
+
+def _describe(rank: int, recollection: Recollection, character: str) -> str:
+    stored, hit = recollection.stored, recollection.hit
+    return (
+        f"**{rank}.** {plain(excerpt(stored.memory.transcript(character), 110))}\n"
+        f"*{describe(stored.encoding.emotion)} · distance: semantic {hit.semantic_distance:.2f}, "
+        f"emotion {hit.emotion_distance:.2f}*"
+    )
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "strategy",
+            "Show or switch how memories are ranked",
+            (
+                Option("name", "The strategy", choices=(*(s.name for s in STRATEGIES), _DEFAULT)),
+                WHERE,
+            ),
+        ),
+        strategy,
+        who="admins switch",
+    ),
+    Command(CommandSpec("why", "Show the memories behind the last reply"), why),
+)

@@ -1,0 +1,31 @@
+"""The running core, as the router, the commands and the command line see it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from emorag.bot.settings import Settings
+from emorag.core.cast.cast import Cast
+from emorag.core.cast.importer import Importer
+from emorag.core.conversation.stage import Stage
+from emorag.core.emotion.rater import Rater
+from emorag.core.memory.bank import Bank
+from emorag.core.memory.encoder import Encoder
+from emorag.core.models.chat import ChatModel
+from emorag.core.models.priority import Traffic
+from emorag.core.storage.database import Database
+from emorag.core.worker import Worker
+
+
+@dataclass(frozen=True)
+class Engine:
+    settings: Settings
+    database: Database
+    model: ChatModel
+    traffic: Traffic
+    raters: Mapping[str, Rater]
+    encoder: Encoder
+    bank: Bank
+    cast: Cast
+    importer: Importer
+    stage: Stage
+    worker: Worker

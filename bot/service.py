@@ -1,0 +1,81 @@
+"""Runs adapters and background work together, and winds them down in order."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+
+from emorag.bot.adapters.base import Adapter
+from emorag.bot.engine import Engine
+from emorag.bot.router import Router
+from emorag.bot.settings import Settings
+from emorag.core.cast.bundled import install_bundled
+from emorag.core.cast.character import EVERYWHERE
+from emorag.core.errors import EmoragError, PlatformError
+from emorag.core.storage import mail
+
+log = logging.getLogger(__name__)
+
+DRAIN_SECONDS = 25
+
+
+def model_notice(settings: Settings) -> str | None:
+    if settings.has_server:
+        return None
+    return (
+        f"No model server is set, so replies come from {settings.embedded_model}, a small model "
+        "for trying things out. For real play, set OPENAI_BASE_URL and EMORAG_MODEL in .env."
+    )
+
+
+async def prepare(engine: Engine) -> None:
+    """Do the slow first steps now, so that a fault shows at the start and not in a chat."""
+    if notice := model_notice(engine.settings):
+        log.warning("%s", notice)
+    await engine.encoder.texts(["Good morning."])
+    await install_bundled(engine.database, engine.importer)
+    await engine.cast.named(EVERYWHERE, engine.settings.character)
+    async with engine.database.transaction() as tx:
+        await mail.prune(tx)
+
+
+async def serve(engine: Engine, adapters: Sequence[Adapter]) -> None:
+    """Until a signal, or until every platform has failed."""
+    router = Router(engine, adapters)
+    stop = asyncio.Event()
+    for signum in (signal.SIGINT, signal.SIGTERM):
+        with suppress(NotImplementedError):  # Windows has only KeyboardInterrupt.
+            asyncio.get_running_loop().add_signal_handler(signum, stop.set)
+    serving = {asyncio.create_task(adapter.serve(router)): adapter for adapter in adapters}
+    chores = [asyncio.create_task(engine.worker.serve())]
+    try:
+        await _watch(serving, stop)
+    finally:
+        for adapter in adapters:
+            await adapter.stop_receiving()
+        for chore in chores:
+            chore.cancel()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(router.settled(), DRAIN_SECONDS)
+        await router.abandon()
+        for task, adapter in serving.items():
+            await adapter.close()
+            task.cancel()
+        await asyncio.wait([*serving, *chores])
+
+
+async def _watch(serving: dict[asyncio.Task[None], Adapter], stop: asyncio.Event) -> None:
+    stopping = asyncio.create_task(stop.wait())
+    running = set(serving)
+    try:
+        while not stop.is_set():
+            await asyncio.wait([stopping, *running], return_when=asyncio.FIRST_COMPLETED)
+            for task in [task for task in running if task.done()]:
+                running.remove(task)
+                error = task.exception() or PlatformError(f"{serving[task].platform} hung up.")
+                if not running:
+                    raise error
+                log.error("%s", error, exc_info=None if isinstance(error, EmoragError) else error)
+    finally:
+        stopping.cancel()

@@ -1,0 +1,156 @@
+"""Settings from the environment and `.env`. Every problem is reported in one message."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from emorag.core.errors import EmoragError, InputError
+from emorag.core.memory.strategies import DEFAULT_STRATEGY, strategy_named
+
+DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+PLATFORM_ID = re.compile(r"discord:\d+|telegram:-?\d+")
+EVERYONE = "*"
+
+
+def _ids(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    ids = re.findall(r"[^,;\s]+", re.sub(r"\s*:\s*", ":", value.lower()))
+    for entry in ids:
+        if entry != EVERYONE and not PLATFORM_ID.fullmatch(entry):
+            raise ValueError(f"has {entry[:30]!r}; write each as discord:123 or telegram:123")
+    return frozenset(ids)
+
+
+def _named_people(ids: frozenset[str]) -> frozenset[str]:
+    if EVERYONE in ids:
+        raise ValueError("cannot be *; list people as discord:123 or telegram:123")
+    return ids
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(value: str) -> str:
+        parts = urlsplit(value)
+        if parts.scheme not in schemes or not parts.hostname or parts.port == 0:
+            raise ValueError(f"must be a URL such as {schemes[0]}://host:port")
+        return value.rstrip("/")
+
+    return AfterValidator(check)
+
+
+def _strategy(value: str) -> str:
+    try:
+        return strategy_named(value)
+    except InputError as error:
+        raise ValueError(f"is wrong. {error}".rstrip(".")) from error
+
+
+def _secret(value: Any) -> Any:
+    if isinstance(value, str) and not re.fullmatch(r"[!-~]+", value := value.strip()):
+        raise ValueError("has a space or an unusual character in it; copy it again")
+    return value
+
+
+def _embedder(name: str) -> str:
+    """The default's short name must not count as another model."""
+    return DEFAULT_EMBEDDER if DEFAULT_EMBEDDER.endswith(f"/{name}") else name
+
+
+Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(_ids)]
+HttpUrl = Annotated[str, _url("http", "https")]
+Secret = Annotated[SecretStr, BeforeValidator(_secret)]
+AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="EMORAG_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        str_strip_whitespace=True,
+    )
+
+    home: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
+        default_factory=lambda: platformdirs.user_data_path("emorag", appauthor=False)
+    )
+    database_url: SecretStr | None = None
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
+
+    discord_token: Secret | None = Field(default=None, validation_alias="DISCORD_TOKEN")
+    telegram_token: Secret | None = Field(default=None, validation_alias="TELEGRAM_TOKEN")
+    discord_api_url: HttpUrl | None = None
+    discord_gateway_url: Annotated[str, _url("ws", "wss")] | None = None
+    telegram_api_url: HttpUrl | None = None
+
+    owners: Annotated[Ids, AfterValidator(_named_people)] = frozenset()
+    allow: Ids = frozenset()
+    user_rate_limit: int = Field(default=12, ge=0)
+
+    openai_base_url: HttpUrl | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
+    openai_api_key: Secret | None = Field(default=None, validation_alias="OPENAI_API_KEY")
+    model: str = ""
+    embedded_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    model_timeout: float = Field(default=120, gt=0, le=3600)
+    context_tokens: int = Field(default=4096, ge=512)
+    reply_tokens: int = Field(default=400, ge=16)
+    temperature: float = Field(default=0.8, ge=0, le=2)
+
+    character: Annotated[str, AnyCase] = "holmes"
+    strategy: Annotated[str, AfterValidator(_strategy)] = DEFAULT_STRATEGY
+    memories: int = Field(default=10, ge=1, le=100)
+    embedder: Annotated[str, AfterValidator(_embedder)] = DEFAULT_EMBEDDER
+    rater: Annotated[Literal["local", "llm"], AnyCase] = "local"
+    cache_mb: int = Field(default=512, ge=1)
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.context_tokens - self.reply_tokens < 400:
+            raise ValueError("EMORAG_CONTEXT_TOKENS must exceed EMORAG_REPLY_TOKENS by 400 or more")
+        if self.database_url:
+            raise ValueError("EMORAG_DATABASE_URL must be unset: this release stores in SQLite")
+        return self
+
+    @property
+    def has_server(self) -> bool:
+        return bool(self.openai_base_url or self.openai_api_key)
+
+    @property
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+def reveal(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = "; ".join(_describe(p["loc"], p["msg"]) for p in error.errors())
+        raise EmoragError(f"Correct these in .env or the environment: {problems}.") from None
+    except (UnicodeDecodeError, OSError):
+        raise EmoragError("Cannot read .env. Save it with the encoding UTF-8.") from None
+
+
+def _describe(location: tuple[int | str, ...], message: str) -> str:
+    message = re.sub(r"^(Value error, |Input )", "", message)
+    if not location:
+        return message
+    name = str(location[0])
+    return f"{name if name.isupper() else f'EMORAG_{name.upper()}'} {message}"

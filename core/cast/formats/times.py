@@ -1,0 +1,41 @@
+"""Times as people write them."""
+
+import re
+import warnings
+from datetime import UTC, datetime
+
+from dateutil import parser
+
+from emorag.core.errors import InputError
+from emorag.core.text import excerpt
+
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
+_CJK_DATE = re.compile(r"(\d{4})\s*[年년]\s*(\d{1,2})\s*[月월]\s*(\d{1,2})\s*[日일]")
+_EPOCH = re.compile(r"\d{9,13}(\.\d+)?")
+# In seconds this is the year 5138, so a larger number counts milliseconds.
+_MILLISECONDS_FROM = 1e11
+_DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
+
+
+def read_time(value: object, where: str) -> tuple[float | None, str | None]:
+    """A timestamp, or for what is no calendar day (`spring 1887`) a label to show as it is."""
+    text = "" if value is None else str(value).strip()
+    if not text:
+        return None, None
+    if _EPOCH.fullmatch(text):
+        return float(text) / (1000 if float(text) > _MILLISECONDS_FROM else 1), None
+    if match := _DAY_AND_MONTH.search(text):
+        first, second = int(match[1]), int(match[2])
+        if first != second and max(first, second) <= 12:
+            raise InputError(
+                f"{where}: the time {text[:40]!r} could be day first or month first. "
+                "Write it as YYYY-MM-DD."
+            )
+    spelled = _CJK_DATE.sub(r"\1-\2-\3 ", text[:100])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # A part that is missing from the text comes out differently under two defaults.
+            one, other = (parser.parse(spelled, default=day).timestamp() for day in _DEFAULTS)
+    except (ValueError, ArithmeticError):
+        return None, excerpt(text, 60)
+    return (one, None) if one == other else (None, excerpt(text, 60))

@@ -1,0 +1,17 @@
+"""One line of a scene."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Line:
+    speaker: str
+    text: str
+    author: str
+    """Who wrote it; for a character's line, who was answered."""
+    said_at: float
+    character_key: int | None = None
+    platform_id: str | None = None
+    id: int | None = None
+    memory_id: int | None = None
+    """The reading character's memory of it."""

@@ -1,0 +1,100 @@
+"""The memory bank: the database is the truth, and segments are its cache."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TypeVar, TypeVarTuple
+
+from emorag.core.memory.memory import Encoding, Memory, StoredMemory
+from emorag.core.memory.ranking import Hit, Query, rank
+from emorag.core.memory.segment import Segment
+from emorag.core.storage import memories, meta
+from emorag.core.storage.database import Database, Row, Transaction
+
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
+
+
+@dataclass(frozen=True)
+class Recollection:
+    stored: StoredMemory
+    hit: Hit
+
+
+@dataclass
+class _Cached:
+    segment: Segment
+    revision: int = 0
+    removals: int = 0
+    counted_bytes: int = 0
+    refreshing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Bank:
+    def __init__(self, database: Database, embedder: str, cache_bytes: int) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._spare_bytes = cache_bytes
+        self._cache: OrderedDict[tuple[int, str], _Cached] = OrderedDict()
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="bank")
+
+    async def add(
+        self, tx: Transaction, character: int, scope: str, items: Sequence[tuple[Memory, Encoding]]
+    ) -> list[int]:
+        await meta.claim_embedder(tx, self._embedder)
+        return await memories.add(tx, character, scope, items)
+
+    async def recall(
+        self, character: int, scopes: Sequence[str], query: Query, strategy: str, k: int
+    ) -> list[Recollection]:
+        """Only the given scopes' segments are read, so nothing else can be ranked."""
+        segments = [
+            await self._segment(character, version, len(query.encoding.semantic))
+            for version in await memories.versions(self._database, character, scopes)
+        ]
+        self._evict(keep=len(segments))
+        hits = await self._in_thread(rank, segments, query, strategy, k)
+        found = await memories.visible(self._database, [hit.memory_id for hit in hits], scopes)
+        return [Recollection(found[hit.memory_id], hit) for hit in hits if hit.memory_id in found]
+
+    async def _segment(self, character: int, version: Row, dimensions: int) -> Segment:
+        key = (character, version["scope"])
+        if key not in self._cache:
+            self._cache[key] = _Cached(Segment(dimensions), removals=version["removals"])
+        self._cache.move_to_end(key)
+        cached = self._cache[key]
+        async with cached.refreshing:
+            if cached.revision < version["revision"]:
+                await self._refresh(cached, character, version)
+        if self._cache.get(key) is cached:
+            self._spare_bytes -= cached.segment.nbytes - cached.counted_bytes
+            cached.counted_bytes = cached.segment.nbytes
+        return cached.segment
+
+    async def _refresh(self, cached: _Cached, character: int, version: Row) -> None:
+        """Catch up with what this or any other process has written."""
+        await meta.check_embedder(self._database, self._embedder)
+        scope, segment = version["scope"], cached.segment
+        changed = await memories.changed_ids(self._database, character, scope, cached.revision)
+        if len(changed) > memories.PAGE:
+            await self._in_thread(segment.reserve, len(changed))
+        for start in range(0, len(changed), memories.PAGE):
+            rows = await memories.rows_by_id(self._database, changed[start : start + memories.PAGE])
+            await self._in_thread(_put_rows, segment, rows)
+        if cached.removals != version["removals"]:
+            remaining = await memories.changed_ids(self._database, character, scope)
+            await self._in_thread(segment.keep_only, remaining)
+        cached.revision, cached.removals = version["revision"], version["removals"]
+
+    def _evict(self, keep: int) -> None:
+        while self._spare_bytes < 0 and len(self._cache) > keep:
+            self._spare_bytes += self._cache.popitem(last=False)[1].counted_bytes
+
+    async def _in_thread(self, work: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
+
+
+def _put_rows(segment: Segment, rows: Sequence[Row]) -> None:
+    segment.put([memories.from_row(row) for row in rows])

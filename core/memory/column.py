@@ -1,0 +1,34 @@
+"""An array that grows in place."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+
+class Column:
+    """Keeps spare rows, so that an append costs its own size rather than the column's."""
+
+    def __init__(self, dtype: DTypeLike, *row_shape: int) -> None:
+        self._buffer = np.empty((0, *row_shape), dtype=dtype)
+        self.values: NDArray[Any] = self._buffer
+
+    def reserve(self, extra_rows: int) -> None:
+        size = len(self.values)
+        if size + extra_rows > len(self._buffer):
+            capacity = (size + extra_rows) * 5 // 4 + 8
+            self._buffer = np.empty((capacity, *self._buffer.shape[1:]), self._buffer.dtype)
+            self._buffer[:size] = self.values
+            self.values = self._buffer[:size]
+
+    def extend(self, rows: ArrayLike) -> None:
+        new = np.asarray(rows, dtype=self._buffer.dtype)
+        if len(new):
+            size = len(self.values)
+            self.reserve(len(new))
+            self._buffer[size : size + len(new)] = new
+            self.values = self._buffer[: size + len(new)]
+
+    @property
+    def nbytes(self) -> int:
+        return self._buffer.nbytes

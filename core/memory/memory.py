@@ -1,0 +1,53 @@
+"""One memory, before and after it is stored."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from emorag.core.arrays import Floats
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    text: str
+    speaker: str | None = None
+    reply: str | None = None
+    """The character's answer, when the memory is of a turn."""
+    time: float | None = None
+    time_label: str | None = None
+    story: str = ""
+    author: str | None = None
+    source_id: str | None = None
+    digest: str | None = None
+    line_id: int | None = None
+
+    @property
+    def spoken(self) -> str:
+        return f"{self.speaker}: {self.text}" if self.speaker else self.text
+
+    @property
+    def date(self) -> str | None:
+        if self.time_label or self.time is None:
+            return self.time_label
+        # `fromtimestamp` rejects times before 1970 on Windows.
+        return (_EPOCH + timedelta(seconds=self.time)).date().isoformat()
+
+    def transcript(self, character_name: str) -> str:
+        return f"{self.spoken}\n{character_name}: {self.reply}" if self.reply else self.spoken
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    semantic: Floats
+    emotion: Floats
+    rater: str
+
+
+@dataclass(frozen=True, slots=True)
+class StoredMemory:
+    id: int
+    character_key: int
+    scope: str
+    memory: Memory
+    encoding: Encoding

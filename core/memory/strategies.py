@@ -1,0 +1,62 @@
+"""The Emotional RAG paper's five ways to rank memories, as pure functions over distances.
+
+`s` is the Euclidean distance of unit semantic vectors and `e` the cosine distance of emotion
+vectors. An infinite distance hides a memory. Ties go to the memory that comes first.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from emorag.core.arrays import Floats, Indices
+from emorag.core.errors import InputError
+
+
+def smallest(values: Floats, k: int) -> Indices:
+    """The positions of the k smallest finite values, in order, without sorting the rest."""
+    limit = np.finfo(np.float32).max
+    if k < len(values):
+        limit = min(limit, np.partition(values, k - 1)[k - 1])
+    candidates = np.flatnonzero(values <= limit)
+    return candidates[np.argsort(values[candidates], kind="stable")[:k]]
+
+
+def _in_sequence(first: Floats, second: Floats, k: int) -> Indices:
+    pool = smallest(first, 2 * k)
+    return pool[smallest(second[pool], k)]
+
+
+PUBLISHED: dict[str, Callable[[Floats, Floats, int], Indices]] = {
+    "semantic": lambda s, e, k: smallest(s, k),
+    "c-a": lambda s, e, k: smallest(s + e, k),
+    "c-m": lambda s, e, k: smallest(s * e, k),
+    "s-c": lambda s, e, k: _in_sequence(s, e, k),
+    "s-s": lambda s, e, k: _in_sequence(e, s, k),
+}
+
+
+@dataclass(frozen=True)
+class Strategy:
+    name: str
+    alias: str
+    trade_off: str
+
+
+STRATEGIES = (
+    Strategy("semantic", "meaning", "meaning alone: good for facts, blind to mood"),
+    Strategy("c-a", "sum", "meaning plus feeling: a little mood for a few lost facts"),
+    Strategy("c-m", "product", "meaning times feeling: feeling rules, many facts are lost"),
+    Strategy("s-c", "meaning-first", "on topic, then by feeling: loses some facts"),
+    Strategy("s-s", "feeling-first", "same feeling, then by topic: loses most facts"),
+)
+DEFAULT_STRATEGY = "c-a"
+
+
+def strategy_named(typed: str) -> str:
+    wanted = typed.strip().lower().replace("_", "-")
+    for strategy in STRATEGIES:
+        if wanted in (strategy.name, strategy.alias):
+            return strategy.name
+    names = ", ".join(strategy.name for strategy in STRATEGIES)
+    raise InputError(f"There is no strategy called {typed[:40]!r}. Choose from: {names}.")

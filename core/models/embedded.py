@@ -1,0 +1,78 @@
+"""A small chat model run in this process, for trying the bot without a server."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any
+
+from emorag.core.errors import ContextOverflowError, ModelError
+from emorag.core.models.chat import Completion, Message, without_reasoning
+from emorag.core.models.hub import load_pretrained
+
+# Small models ramble, and on a CPU every token is waited for.
+MAX_NEW_TOKENS = 400
+MAX_TEMPERATURE = 0.6
+_SETTING = "EMORAG_EMBEDDED_MODEL"
+
+
+class EmbeddedModel:
+    def __init__(self, name: str, deadline_seconds: float) -> None:
+        self.name = name
+        self._deadline_seconds = deadline_seconds
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="chat-model")
+        self._closed = False
+
+    async def complete(
+        self, messages: Sequence[Message], *, max_tokens: int, temperature: float
+    ) -> Completion:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._thread, self._generate, messages, max_tokens, temperature
+        )
+
+    async def close(self) -> None:
+        self._closed = True
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        tokenizer = load_pretrained(AutoTokenizer.from_pretrained, self.name, _SETTING)
+        if not tokenizer.chat_template:
+            raise ModelError(f"{self.name} is not a chat model. Set {_SETTING} to one that is.")
+        return tokenizer
+
+    @cached_property
+    def _model(self) -> Any:
+        from transformers import AutoModelForCausalLM
+
+        # Most CPUs have no bfloat16 arithmetic and read a prompt several times faster in float32.
+        return load_pretrained(
+            AutoModelForCausalLM.from_pretrained, self.name, _SETTING, dtype="float32"
+        )
+
+    def _generate(
+        self, messages: Sequence[Message], max_tokens: int, temperature: float
+    ) -> Completion:
+        prompt = self._tokenizer.apply_chat_template(
+            list(messages), add_generation_prompt=True, return_tensors="pt", return_dict=True
+        )
+        length = prompt["input_ids"].shape[1]
+        max_tokens = min(max_tokens, MAX_NEW_TOKENS)
+        if length + max_tokens > self._model.config.max_position_embeddings:
+            raise ContextOverflowError(f"The prompt is too long for {self.name}.")
+        sampling = {"temperature": min(temperature, MAX_TEMPERATURE), "top_p": 0.9}
+        output = self._model.generate(
+            **prompt,
+            **(sampling if temperature else {}),
+            do_sample=temperature > 0,
+            repetition_penalty=1.1 if temperature else 1.0,
+            min_new_tokens=2,
+            max_new_tokens=max_tokens,
+            max_time=self._deadline_seconds,
+            stopping_criteria=[lambda *_, **__: self._closed],
+        )[0]
+        text = without_reasoning(self._tokenizer.decode(output[length:], skip_special_tokens=True))
+        if not text:
+            raise ModelError(f"{self.name} gave an empty answer.")
+        return Completion(text, int(output[-1]) != self._tokenizer.eos_token_id, len(output))

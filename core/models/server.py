@@ -1,0 +1,127 @@
+"""Any OpenAI-compatible chat server, through the openai SDK."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+import openai
+import stamina
+
+from emorag.core.errors import ContextOverflowError, ModelError
+from emorag.core.models import server_faults, tokens
+from emorag.core.models.chat import Completion, Message, without_reasoning
+from emorag.core.models.server_faults import PassingError
+
+ATTEMPTS = 3
+# Hidden reasoning is paid from the same allowance as the answer.
+REASONING_TOKENS = 2000
+_LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+
+
+class ServerModel:
+    def __init__(
+        self, name: str, base_url: str | None, api_key: str | None, deadline_seconds: float
+    ) -> None:
+        """With an empty name, the server must offer exactly one model."""
+        self.name = name
+        # The SDK insists on a key, which local servers ignore.
+        self._client = openai.AsyncOpenAI(
+            base_url=base_url or "https://api.openai.com/v1",
+            api_key=api_key or "none",
+            max_retries=0,
+        )
+        url = self._client.base_url
+        self._server = f"{url.scheme}://{url.netloc.decode()}{url.path.rstrip('/')}"
+        self._deadline_seconds = deadline_seconds
+        self._rejected: set[str] = set()
+        self._reasoning_tokens = 0
+
+    async def complete(
+        self, messages: Sequence[Message], *, max_tokens: int, temperature: float
+    ) -> Completion:
+        try:
+            # The SDK's time-out is per read, so a server that trickles would never trip it.
+            async with asyncio.timeout(self._deadline_seconds):
+                async for attempt in stamina.retry_context(
+                    on=_retry_after, attempts=ATTEMPTS, timeout=None, wait_initial=0.3
+                ):
+                    with attempt:
+                        completion = await self._attempt(messages, max_tokens, temperature)
+        except TimeoutError:
+            raise ModelError(
+                f"The model server at {self._server} took over {self._deadline_seconds:g} s. "
+                "Use a faster model, or raise EMORAG_MODEL_TIMEOUT."
+            ) from None
+        return completion
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _attempt(
+        self, messages: Sequence[Message], max_tokens: int, temperature: float
+    ) -> Completion:
+        while True:
+            options = self._options(max_tokens, temperature)
+            try:
+                self.name = self.name or await self._only_model()
+                return await self._request(messages, options)
+            except openai.APIStatusError as error:
+                fault = server_faults.from_status(self._server, self.name, error)
+                named = [option for option in options if option in error.message]
+                overflow = isinstance(fault, ContextOverflowError)
+                if overflow or not named or error.status_code not in (400, 422):
+                    raise fault from None
+                self._rejected.add(named[0])
+            except openai.APIConnectionError:
+                raise server_faults.unreachable(self._server) from None
+            except (openai.APIError, ValueError, AttributeError, TypeError) as error:
+                # The SDK does not validate, so a body of the wrong shape fails as any of these.
+                raise server_faults.from_body(self._server, error) from None
+
+    def _options(self, max_tokens: int, temperature: float) -> dict[str, Any]:
+        """Leaves out what the server rejected before."""
+        limit_names = [name for name in _LIMIT_NAMES if name not in self._rejected][:1]
+        options: dict[str, Any] = dict.fromkeys(limit_names, max_tokens + self._reasoning_tokens)
+        if "temperature" not in self._rejected:
+            options["temperature"] = temperature
+        return options
+
+    async def _only_model(self) -> str:
+        names = [model.id for model in (await self._client.models.list()).data]
+        if len(names) != 1:
+            offered = f", such as {', '.join(names[:5])}" if names else ""
+            raise ModelError(f"Set EMORAG_MODEL to a model that {self._server} has{offered}.")
+        return names[0]
+
+    async def _request(self, messages: Sequence[Message], options: dict[str, Any]) -> Completion:
+        prompt: Any = list(messages)
+        response = await self._client.chat.completions.create(
+            model=self.name, messages=prompt, **options
+        )
+        if not getattr(response, "choices", None):
+            raise server_faults.from_body(self._server, response)
+        choice = response.choices[0]
+        used = response.usage.total_tokens if response.usage else None
+        return self._finish(messages, choice.message.content or "", choice.finish_reason, used)
+
+    def _finish(
+        self, messages: Sequence[Message], content: str, reason: str | None, used: int | None
+    ) -> Completion:
+        text = without_reasoning(content)
+        if reason == "error":
+            raise server_faults.from_body(self._server, reason)
+        if reason == "content_filter":
+            raise ModelError(f"The content filter at {self._server} stopped the answer.")
+        if not text:
+            if reason == "length":
+                self._reasoning_tokens = REASONING_TOKENS
+            raise PassingError(
+                f"{self.name} gave an empty answer. If it is a reasoning model, raise "
+                "EMORAG_REPLY_TOKENS; if its context is small, lower EMORAG_CONTEXT_TOKENS."
+            )
+        used = used or tokens.estimate_prompt(messages) + tokens.estimate(content)
+        return Completion(text, reason == "length", used)
+
+
+def _retry_after(error: BaseException) -> bool | float:
+    return isinstance(error, PassingError) and (error.wait_seconds or True)

@@ -1,0 +1,31 @@
+"""Token estimates for models whose tokeniser is not at hand."""
+
+import math
+from collections.abc import Sequence
+
+from emorag.core.models.chat import Message
+
+PER_MESSAGE = 6
+# On the safe side for English (about 4.2 bytes a token) and Chinese (about 3).
+_ASCII_BYTES_PER_TOKEN = 3.5
+_OTHER_BYTES_PER_TOKEN = 2.5
+
+
+def estimate(text: str) -> int:
+    ascii_bytes = len(text.encode("ascii", "ignore"))
+    other_bytes = len(text.encode("utf-8", "replace")) - ascii_bytes
+    return math.ceil(ascii_bytes / _ASCII_BYTES_PER_TOKEN + other_bytes / _OTHER_BYTES_PER_TOKEN)
+
+
+def estimate_prompt(messages: Sequence[Message]) -> int:
+    return sum(estimate(message["content"]) + PER_MESSAGE for message in messages)
+
+
+def clip(text: str, budget: int) -> str:
+    """Fit text to a budget by dropping its middle, since openings and endings say most."""
+    keep, clipped = len(text), text
+    while clipped and (cost := estimate(clipped)) > budget:
+        keep = min(keep - 1, keep * budget // cost)
+        tail = keep // 3
+        clipped = f"{text[: keep - tail]} … {text[len(text) - tail :]}" if keep > 0 else ""
+    return clipped

@@ -1,0 +1,46 @@
+"""Durable background work. Claiming a job leases it, so a crash only delays it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from emorag.core.storage.database import Transaction, placeholders
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: str
+    subject: str
+    attempts: int
+
+
+async def add(tx: Transaction, kind: str, subjects: Sequence[object]) -> None:
+    await tx.execute_many(
+        "INSERT INTO jobs (kind, subject, due_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+        [(kind, str(subject), time.time()) for subject in subjects],
+    )
+
+
+async def claim(tx: Transaction, kinds: Sequence[str], lease_seconds: float) -> Job | None:
+    rows = await tx.fetch(
+        "SELECT kind, subject, attempts FROM jobs"
+        f" WHERE due_at <= $1 AND kind IN ({placeholders(kinds, 2)}) ORDER BY due_at LIMIT 1",
+        time.time(),
+        *kinds,
+    )
+    if not rows:
+        return None
+    job = Job(rows[0]["kind"], rows[0]["subject"], rows[0]["attempts"])
+    await postpone(tx, job, lease_seconds)
+    return job
+
+
+async def postpone(tx: Transaction, job: Job, seconds: float, failed: bool = False) -> None:
+    await tx.execute(
+        "UPDATE jobs SET due_at = $1, attempts = attempts + $2 WHERE kind = $3 AND subject = $4",
+        *(time.time() + seconds, int(failed), job.kind, job.subject),
+    )
+
+
+async def finish(tx: Transaction, job: Job) -> None:
+    await tx.execute("DELETE FROM jobs WHERE kind = $1 AND subject = $2", job.kind, job.subject)

@@ -1,0 +1,148 @@
+"""Memories and their vectors. Every write moves the bank's revision on."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+
+import numpy as np
+
+from emorag.core.arrays import Floats
+from emorag.core.memory.memory import Encoding, Memory, StoredMemory
+from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+
+PAGE = 1000
+_FIELDS = [field.name for field in fields(Memory)]
+_COLUMNS = ["character_key", "scope", "revision", "rater", "emotion", "semantic", *_FIELDS]
+_INSERT = (
+    f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES ({placeholders(_COLUMNS)})"
+    " ON CONFLICT DO NOTHING"
+)
+
+
+def pack(vector: Floats) -> bytes:
+    return vector.astype("<f4").tobytes()
+
+
+def unpack(blob: bytes) -> Floats:
+    return np.frombuffer(blob, dtype="<f4")
+
+
+def from_row(row: Row) -> StoredMemory:
+    return StoredMemory(
+        row["id"],
+        row["character_key"],
+        row["scope"],
+        Memory(*(row[name] for name in _FIELDS)),
+        Encoding(unpack(row["semantic"]), unpack(row["emotion"]), row["rater"]),
+    )
+
+
+async def next_revision(tx: Transaction, character: int, scope: str, removals: int = 0) -> int:
+    rows = await tx.fetch(
+        "INSERT INTO banks VALUES ($1, $2, 1, $3) ON CONFLICT (character_key, scope)"
+        " DO UPDATE SET revision = banks.revision + 1, removals = banks.removals + $3"
+        " RETURNING revision",
+        character,
+        scope,
+        removals,
+    )
+    return int(rows[0]["revision"])
+
+
+async def add(
+    tx: Transaction, character: int, scope: str, items: Sequence[tuple[Memory, Encoding]]
+) -> list[int]:
+    """Returns the new ids. A memory whose digest the bank already has is skipped."""
+    revision = await next_revision(tx, character, scope)
+    await tx.execute_many(
+        _INSERT,
+        (
+            (
+                *(character, scope, revision),
+                *(encoding.rater, pack(encoding.emotion), pack(encoding.semantic)),
+                *(getattr(memory, name) for name in _FIELDS),
+            )
+            for memory, encoding in items
+        ),
+    )
+    return await changed_ids(tx, character, scope, since=revision - 1)
+
+
+async def set_emotion(tx: Transaction, stored: StoredMemory, emotion: Floats, rater: str) -> None:
+    revision = await next_revision(tx, stored.character_key, stored.scope)
+    await tx.execute(
+        "UPDATE memories SET emotion = $1, rater = $2, revision = $3 WHERE id = $4",
+        pack(emotion),
+        rater,
+        revision,
+        stored.id,
+    )
+
+
+async def remove(tx: Transaction, ids: Sequence[int]) -> None:
+    for start in range(0, len(ids), PAGE):
+        page = ids[start : start + PAGE]
+        rows = await tx.fetch(
+            f"DELETE FROM memories WHERE id IN ({placeholders(page)})"
+            " RETURNING character_key, scope",
+            *page,
+        )
+        for character, scope in {(row["character_key"], row["scope"]) for row in rows}:
+            await next_revision(tx, character, scope, removals=1)
+
+
+async def versions(db: Reader, character: int, scopes: Sequence[str]) -> Sequence[Row]:
+    return await db.fetch(
+        "SELECT scope, revision, removals FROM banks"
+        f" WHERE character_key = $1 AND scope IN ({placeholders(scopes, 2)}) ORDER BY scope",
+        character,
+        *scopes,
+    )
+
+
+async def changed_ids(db: Reader, character: int, scope: str, since: int = 0) -> list[int]:
+    rows = await db.fetch(
+        "SELECT id FROM memories WHERE character_key = $1 AND scope = $2 AND revision > $3",
+        character,
+        scope,
+        since,
+    )
+    return sorted(row["id"] for row in rows)
+
+
+async def rows_by_id(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
+    """At most `PAGE` ids, unfiltered: for the index and background work, never for display."""
+    return await db.fetch(
+        f"SELECT * FROM memories WHERE id IN ({placeholders(ids)}) ORDER BY id", *ids
+    )
+
+
+async def visible(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> dict[int, StoredMemory]:
+    found: dict[int, StoredMemory] = {}
+    for start in range(0, len(ids), PAGE):
+        rows = await rows_by_id(db, ids[start : start + PAGE])
+        found |= {row["id"]: from_row(row) for row in rows if row["scope"] in scopes}
+    return found
+
+
+async def digests(db: Reader, character: int, scope: str) -> Sequence[Row]:
+    return await db.fetch(
+        "SELECT id, digest, story FROM memories"
+        " WHERE character_key = $1 AND scope = $2 AND digest IS NOT NULL",
+        character,
+        scope,
+    )
+
+
+async def count(db: Reader, character: int, scopes: Sequence[str]) -> int:
+    rows = await db.fetch(
+        "SELECT COUNT(*) AS total FROM memories"
+        f" WHERE character_key = $1 AND scope IN ({placeholders(scopes, 2)})",
+        character,
+        *scopes,
+    )
+    return int(rows[0]["total"])
+
+
+async def ids_not_rated_by(db: Reader, rater: str) -> list[int]:
+    rows = await db.fetch("SELECT id FROM memories WHERE rater <> $1 ORDER BY id", rater)
+    return [row["id"] for row in rows]

@@ -1,0 +1,34 @@
+"""Facts about the database as a whole."""
+
+from emorag.core.errors import StorageError
+from emorag.core.storage.database import Reader, Transaction
+
+EMBEDDER = "embedder"
+
+
+async def get(db: Reader, name: str) -> str | None:
+    rows = await db.fetch("SELECT value FROM meta WHERE name = $1", name)
+    return str(rows[0]["value"]) if rows else None
+
+
+async def put(tx: Transaction, name: str, value: str) -> None:
+    await tx.execute(
+        "INSERT INTO meta VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2", name, value
+    )
+
+
+async def check_embedder(db: Reader, embedder: str) -> str | None:
+    """Refuse an embedder other than the recorded one, which is returned."""
+    recorded = await get(db, EMBEDDER)
+    if recorded not in (None, embedder):
+        raise StorageError(
+            f"The stored memories were embedded with {recorded}, not {embedder}. "
+            "Run `emorag reindex` to convert them, or set EMORAG_EMBEDDER back."
+        )
+    return recorded
+
+
+async def claim_embedder(tx: Transaction, embedder: str) -> None:
+    """Call before writing vectors: the first write decides the database's embedder."""
+    if await check_embedder(tx, embedder) is None:
+        await put(tx, EMBEDDER, embedder)

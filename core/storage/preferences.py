@@ -1,0 +1,22 @@
+"""What admins chose for a channel or community, and people for themselves."""
+
+from collections.abc import Sequence
+
+from emorag.core.storage.database import Reader, Transaction, placeholders
+
+
+async def resolve(db: Reader, places: Sequence[str]) -> dict[str, str]:
+    """Each preference from the first of `places` that has it."""
+    rows = await db.fetch(
+        f"SELECT place, name, value FROM preferences WHERE place IN ({placeholders(places)})",
+        *places,
+    )
+    broadest_first = sorted(rows, key=lambda row: -places.index(row["place"]))
+    return {row["name"]: row["value"] for row in broadest_first}
+
+
+async def put(tx: Transaction, place: str, name: str, value: str | None) -> None:
+    """`None` removes the preference, so that the broader place's applies again."""
+    await tx.execute("DELETE FROM preferences WHERE place = $1 AND name = $2", place, name)
+    if value is not None:
+        await tx.execute("INSERT INTO preferences VALUES ($1, $2, $3)", place, name, value)

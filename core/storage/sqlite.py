@@ -1,0 +1,109 @@
+"""SQLite through aiosqlite."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+
+import aiosqlite
+
+from emorag.core.errors import StorageError
+from emorag.core.storage.database import Row, Transaction
+
+BUSY_SECONDS = 30
+_PRAGMAS = """
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = NORMAL;
+    PRAGMA foreign_keys = ON;
+    PRAGMA secure_delete = ON;
+"""
+_CURES = {
+    "SQLITE_FULL": "Free some disk space; nothing already stored is harmed.",
+    "SQLITE_IOERR": "Check that the disk has free space and is healthy.",
+    "SQLITE_BUSY": "Another program is holding it; close that and try again.",
+    "SQLITE_READONLY": "Make it writable, or set EMORAG_HOME to another folder.",
+    "SQLITE_CANTOPEN": "Make its folder writable, or set EMORAG_HOME to another folder.",
+    "SQLITE_NOTADB": "Restore a backup, or move the file away to start afresh.",
+    "SQLITE_CORRUPT": "Restore a backup, or move the file away to start afresh.",
+}
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn the faults that an operator can cure into `StorageError`; bugs pass through."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        if family not in _CURES:
+            raise
+        raise StorageError(f"Cannot use the database {path}: {error}. {_CURES[family]}") from error
+
+
+class _Connection:
+    def __init__(self, raw: aiosqlite.Connection, path: Path) -> None:
+        self.raw = raw
+        self._path = path
+
+    async def fetch(self, sql: str, *values: object) -> Sequence[Row]:
+        with explained(self._path):
+            return list(await self.raw.execute_fetchall(sql.replace("$", "?"), values))
+
+    async def execute(self, sql: str, *values: object) -> None:
+        await self.fetch(sql, *values)
+
+    async def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with explained(self._path):
+            await self.raw.executemany(sql.replace("$", "?"), rows)
+
+
+class SqliteDatabase:
+    """One connection writes and one reads, so a read never sees or waits for half a write."""
+
+    def __init__(self, path: Path, writer: _Connection, reader: _Connection) -> None:
+        self.path = path
+        self._writer = writer
+        self._reader = reader
+        # A connection has one transaction, which tasks would otherwise share.
+        self._writing = asyncio.Lock()
+
+    @classmethod
+    async def open(cls, path: Path) -> "SqliteDatabase":
+        try:
+            await asyncio.to_thread(path.parent.mkdir, 0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(
+                f"Cannot create the data folder {path.parent}: {error.strerror}. "
+                "Set EMORAG_HOME to a folder that you can write to."
+            ) from error
+        connections = []
+        async with AsyncExitStack() as on_failure:
+            with explained(path):
+                for _ in range(2):
+                    raw = await aiosqlite.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
+                    on_failure.push_async_callback(raw.close)
+                    raw.row_factory = sqlite3.Row
+                    await raw.executescript(_PRAGMAS)
+                    connections.append(_Connection(raw, path))
+            on_failure.pop_all()
+        return cls(path, *connections)
+
+    async def fetch(self, sql: str, *values: object) -> Sequence[Row]:
+        return await self._reader.fetch(sql, *values)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Transaction]:
+        async with self._writing:
+            try:
+                # A deferred transaction that reads first fails at once if another process writes.
+                await self._writer.execute("BEGIN IMMEDIATE")
+                yield self._writer
+                await self._writer.execute("COMMIT")
+            except BaseException:
+                await asyncio.shield(self._writer.raw.rollback())
+                raise
+
+    async def close(self) -> None:
+        await self._reader.raw.close()
+        await self._writer.raw.close()

@@ -1,0 +1,77 @@
+import asyncio
+
+import pytest
+
+from emorag.core.errors import StorageError
+from emorag.core.storage import jobs, meta
+from emorag.core.storage.migrate import bundled_migrations, migrate
+from emorag.core.storage.sqlite import SqliteDatabase
+from emorag.core.worker import Worker
+
+MIGRATIONS = bundled_migrations("sqlite")
+
+
+@pytest.fixture
+async def database(tmp_path):
+    database = await SqliteDatabase.open(tmp_path / "test.db")
+    await migrate(database, MIGRATIONS)
+    yield database
+    await database.close()
+
+
+async def test_a_cancelled_transaction_leaves_nothing_and_harms_no_other(database):
+    written = asyncio.Event()
+
+    async def stall():
+        async with database.transaction() as tx:
+            await meta.put(tx, "half", "written")
+            written.set()
+            await asyncio.Event().wait()
+
+    async def finish():
+        async with database.transaction() as tx:
+            await meta.put(tx, "whole", "written")
+
+    stalled = asyncio.create_task(stall())
+    await written.wait()
+    finishing = asyncio.create_task(finish())
+    assert await meta.get(database, "half") is None
+    stalled.cancel()
+    await finishing
+    assert await meta.get(database, "half") is None
+    assert await meta.get(database, "whole") == "written"
+
+
+async def test_a_failed_migration_changes_nothing(database):
+    with pytest.raises(Exception, match="syntax"):
+        await migrate(database, [*MIGRATIONS, "CREATE TABLE extra (a TEXT);\nNONSENSE;"])
+    await migrate(database, [*MIGRATIONS, "CREATE TABLE extra (a TEXT);"])
+    assert await database.fetch("SELECT * FROM extra") == []
+
+
+async def test_a_newer_schema_is_refused(database):
+    await migrate(database, [*MIGRATIONS, "CREATE TABLE extra (a TEXT);"])
+    with pytest.raises(StorageError, match="Upgrade emorag"):
+        await migrate(database, MIGRATIONS)
+
+
+async def test_a_file_that_is_no_database_is_named(tmp_path):
+    (tmp_path / "x.db").write_text("not a database, " * 100)
+    with pytest.raises(StorageError, match=r"x\.db.*backup"):
+        await SqliteDatabase.open(tmp_path / "x.db")
+
+
+async def test_a_job_runs_once_and_a_failed_one_waits(database):
+    ran = []
+
+    async def handle(subject):
+        ran.append(subject)
+        if subject == "bad":
+            raise StorageError("no")
+
+    async with database.transaction() as tx:
+        await jobs.add(tx, "test", ["good", "good", "bad"])
+    for _ in range(2):
+        await Worker(database, {"test": handle}).drain()
+    assert sorted(ran) == ["bad", "good"]
+    assert [row["subject"] for row in await database.fetch("SELECT subject FROM jobs")] == ["bad"]

@@ -1,0 +1,97 @@
+"""The real router and engine behind a platform that only records."""
+
+import itertools
+from contextlib import AsyncExitStack, nullcontext
+
+from emorag.bot.app import open_engine
+from emorag.bot.markup import unescaped
+from emorag.bot.messages import Incoming, Invocation
+from emorag.bot.router import Router
+from emorag.bot.settings import Settings
+from emorag.core.memory.scope import Person, Place
+
+OWNER = Person("discord:1", "Olga")
+ADMIN = Person("discord:2", "Ada")
+MARA = Person("discord:3", "Mara")
+NOOR = Person("discord:4", "Noor")
+
+HALL = Place("discord:101", "discord:100")
+GARDEN = Place("discord:102", "discord:100")
+VAULT = Place("discord:103", "discord:100", room="discord:103")
+ELSEWHERE = Place("discord:201", "discord:200")
+
+
+def dm(person):
+    return Place(f"{person.id}000", person.id, private=True)
+
+
+class Club:
+    platform = "discord"
+
+    def __init__(self, **settings):
+        self.settings = {"owners": OWNER.id, "allow": "*", "user_rate_limit": 0, **settings}
+        self.heard = []
+        self.send_failures = []
+        self._ids = itertools.count(1)
+
+    async def __aenter__(self):
+        self._stack = AsyncExitStack()
+        self.engine = await self._stack.enter_async_context(open_engine(Settings(**self.settings)))
+        self.router = Router(self.engine, [self])
+        self._stack.push_async_callback(self.router.abandon)
+        await self.router.connected(self.platform)
+        return self
+
+    async def __aexit__(self, *_):
+        await self._stack.aclose()
+
+    async def restart(self, **settings):
+        await self.__aexit__()
+        self.settings |= settings
+        await self.__aenter__()
+
+    def split(self, text):
+        return [text]
+
+    def typing(self, place):
+        return nullcontext()
+
+    async def send(self, place, message):
+        if self.send_failures:
+            raise self.send_failures.pop(0)
+        self.heard.append(message)
+        return self.new_id()
+
+    def new_id(self):
+        return f"discord:m{next(self._ids)}"
+
+    def message(self, place, person, text, addressed=True):
+        return Incoming(self.new_id(), place, person, text, addressed)
+
+    async def say(self, place, person, text, addressed=True, **fields):
+        """Sends a message or a /command, and returns all that the bot then said."""
+        start = len(self.heard)
+        if text.startswith("/"):
+            name, _, rest = text[1:].partition(" ")
+            await self.router.invoke(self.invocation(place, person, name, rest, **fields))
+        else:
+            await self.router.receive(self.message(place, person, text, addressed))
+        await self.router.settled()
+        return unescaped("\n".join(message.text for message in self.heard[start:]))
+
+    def invocation(self, place, person, name, arguments, **fields):
+        async def is_admin():
+            return person == ADMIN
+
+        async def respond(reply):
+            self.heard.append(reply)
+
+        return Invocation(
+            self.new_id(), place, person, name, arguments, is_admin, respond, **fields
+        )
+
+    async def remembered(self):
+        rows = await self.engine.database.fetch(
+            "SELECT text, reply FROM memories WHERE scope <> 'canon' ORDER BY id"
+        )
+        return [(row["text"], row["reply"]) for row in rows]
