@@ -40,6 +40,8 @@ _BREAKS = tuple(
     for pattern in (r"\n\n", r"\n", r"[.!?…][\"'”’)]*\s|[。！？]+[」』”）]*", r"\s|[，、；]")
 )
 _GRAPHEME = regex.compile(r"\X")
+# Thousands of open markers from a model stuck in a loop would take minutes to pair and cut.
+_MAX_NESTING = 6
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,7 @@ def _pair(markdown: str, run: range, openers: list[range]) -> Iterator[Span]:
     follows_word = before.isalnum() if char == "_" else _SPACED_LETTER.match(before)
     if len(run) >= least and not after.isspace() and not follows_word:
         openers.append(run)
+        del openers[:-_MAX_NESTING]
 
 
 def write(styled: Styled) -> str:

@@ -100,6 +100,7 @@ class SlashCall:
             arguments={option["name"]: str(option.get("value", "")) for option in self._options},
             is_admin=self._is_admin,
             respond=self._respond,
+            unseen=True,
         )
 
     async def finish(self) -> None:

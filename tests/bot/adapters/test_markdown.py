@@ -138,3 +138,7 @@ def test_escaped_text_is_shown_as_typed(text):
     shown, entities = telegram.render(escaped)
     assert (shown.replace("\u2060", ""), entities) == (text, [])
     assert discord.render(escaped) == escaped
+
+
+def test_runaway_nesting_stays_text():
+    assert len(styles("*a " * 1000 + "b* " * 1000)) < 10
