@@ -94,7 +94,7 @@ class Settings(BaseSettings):
     discord_token: Secret | None = Field(default=None, validation_alias="DISCORD_TOKEN")
     telegram_token: Secret | None = Field(default=None, validation_alias="TELEGRAM_TOKEN")
     discord_api_url: HttpUrl | None = None
-    discord_gateway_url: Annotated[str, _url("ws", "wss")] | None = None
+    discord_gateway_url: Annotated[str, _url("ws", "wss", "http", "https")] | None = None
     telegram_api_url: HttpUrl | None = None
 
     owners: Annotated[Ids, AfterValidator(_named_people)] = frozenset()

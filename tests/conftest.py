@@ -8,7 +8,9 @@ from hypothesis import settings as hypothesis_settings
 from emorag.bot.app import open_engine
 from emorag.bot.settings import Settings
 from emorag.core.cast.bundled import install_bundled
+from tests.loopback.discord import DiscordLoopback
 from tests.loopback.openai import ModelServer
+from tests.loopback.telegram import TelegramLoopback
 from tests.support.club import Club
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -63,3 +65,9 @@ async def engine(home, model):
 async def club(home, model):
     async with Club() as club:
         yield club
+
+
+@pytest.fixture
+async def platforms():
+    async with DiscordLoopback() as discord, TelegramLoopback() as telegram:
+        yield discord, telegram

@@ -51,8 +51,16 @@ def test_one_line_is_one_memory_in_order(texts):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["2023-05-18", "18 May 2023", "May 18, 2023", "5/18/2023", "18.05.2023", "2023年5月18日"]
-    + [1684368000, 1684368000000],
+    [
+        "2023-05-18",
+        "18 May 2023",
+        "May 18, 2023",
+        "5/18/2023",
+        "18.05.2023",
+        "2023年5月18日",
+        1684368000,
+        1684368000000,
+    ],
 )
 def test_dates_are_read_however_spelled(spelling):
     assert read_time(spelling, "") == (1684368000, None)
