@@ -6,6 +6,7 @@ from functools import cache
 
 from emorag.bot.adapters.base import Adapter
 from emorag.bot.engine import Engine
+from emorag.bot.model_pool import ModelPool
 from emorag.bot.settings import Settings, reveal
 from emorag.core.cast.cast import Cast
 from emorag.core.cast.importer import Importer
@@ -18,8 +19,6 @@ from emorag.core.emotion.rater import Rater
 from emorag.core.emotion.rerating import RERATE, rerate
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
-from emorag.core.models.chat import ChatModel
-from emorag.core.models.embedded import EmbeddedModel
 from emorag.core.models.embedder import Embedder, SentenceEmbedder
 from emorag.core.models.priority import BackgroundModel, Traffic
 from emorag.core.storage import meta
@@ -35,15 +34,6 @@ DATABASE_FILE = "emorag.db"
 def embedder_named(name: str) -> Embedder:
     """One copy of each model per process."""
     return SentenceEmbedder(name)
-
-
-def build_model(settings: Settings) -> ChatModel:
-    if not settings.has_server:
-        return EmbeddedModel(settings.embedded_model, settings.model_timeout)
-    from emorag.core.models.server import ServerModel
-
-    key = reveal(settings.openai_api_key)
-    return ServerModel(settings.model, settings.openai_base_url, key, settings.model_timeout)
 
 
 def build_adapters(settings: Settings) -> list[Adapter]:
@@ -77,12 +67,13 @@ async def open_engine(settings: Settings, any_embedder: bool = False) -> AsyncIt
         database = await stack.enter_async_context(open_database(settings))
         if not any_embedder:
             await meta.check_embedder(database, settings.embedder)
-        model = build_model(settings)
-        stack.push_async_callback(model.close)
-        yield _assemble(settings, database, model)
+        models = ModelPool(settings)
+        stack.push_async_callback(models.close)
+        yield _assemble(settings, database, models)
 
 
-def _assemble(settings: Settings, database: Database, model: ChatModel) -> Engine:
+def _assemble(settings: Settings, database: Database, models: ModelPool) -> Engine:
+    model = models.main
     traffic = Traffic()
     local = LocalRater(embedder_named(head.EMBEDDER))
     raters: dict[str, Rater] = {LOCAL: local, LLM: LlmRater(model, local)}
@@ -102,7 +93,7 @@ def _assemble(settings: Settings, database: Database, model: ChatModel) -> Engin
     return Engine(
         settings=settings,
         database=database,
-        model=model,
+        models=models,
         traffic=traffic,
         raters=raters,
         encoder=encoder,

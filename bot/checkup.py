@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from emorag.bot import app
 from emorag.bot.adapters.base import Finding
+from emorag.bot.model_pool import ModelPool
 from emorag.bot.service import model_notice
 from emorag.bot.settings import Settings, reveal
 from emorag.core.errors import EmoragError
@@ -39,7 +40,7 @@ async def _embedder(settings: Settings) -> str:
 
 
 async def _model(settings: Settings) -> str:
-    model = app.build_model(settings)
+    model = ModelPool(settings).main
     try:
         await model.complete(instruct("Be brief.", "Say hello."), max_tokens=16, temperature=0)
     finally:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from emorag.bot.model_pool import ModelPool
 from emorag.bot.settings import Settings
 from emorag.core.cast.cast import Cast
 from emorag.core.cast.importer import Importer
@@ -10,7 +11,6 @@ from emorag.core.conversation.stage import Stage
 from emorag.core.emotion.rater import Rater
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
-from emorag.core.models.chat import ChatModel
 from emorag.core.models.priority import Traffic
 from emorag.core.storage.database import Database
 from emorag.core.worker import Worker
@@ -20,7 +20,7 @@ from emorag.core.worker import Worker
 class Engine:
     settings: Settings
     database: Database
-    model: ChatModel
+    models: ModelPool
     traffic: Traffic
     raters: Mapping[str, Rater]
     encoder: Encoder

@@ -63,12 +63,32 @@ def _secret(value: Any) -> Any:
     return value
 
 
+def _listed(value: Any) -> Any:
+    return re.findall(r"[^,;\s]+", value) if isinstance(value, str) else value
+
+
+def _keys_by_host(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    pairs = [entry.partition("=") for entry in _listed(value)]
+    if not all(host and key for host, _, key in pairs):
+        raise ValueError("must be a list of host=key, such as api.example.org=abc123")
+    return {host.lower(): key for host, _, key in pairs}
+
+
+def _two_or_three(models: tuple[str, ...]) -> tuple[str, ...]:
+    if len(models) not in (0, 2, 3):
+        raise ValueError("must list two or three models, with commas between them")
+    return models
+
+
 def _embedder(name: str) -> str:
     """The default's short name must not count as another model."""
     return DEFAULT_EMBEDDER if DEFAULT_EMBEDDER.endswith(f"/{name}") else name
 
 
 Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(_ids)]
+Listed = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)]
 HttpUrl = Annotated[str, _url("http", "https")]
 Secret = Annotated[SecretStr, BeforeValidator(_secret)]
 AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
@@ -104,6 +124,7 @@ class Settings(BaseSettings):
     openai_base_url: HttpUrl | None = Field(default=None, validation_alias="OPENAI_BASE_URL")
     openai_api_key: Secret | None = Field(default=None, validation_alias="OPENAI_API_KEY")
     model: str = ""
+    api_keys: Annotated[dict[str, Secret], NoDecode, BeforeValidator(_keys_by_host)] = {}
     embedded_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     model_timeout: float = Field(default=120, gt=0, le=3600)
     context_tokens: int = Field(default=4096, ge=512)
@@ -114,8 +135,12 @@ class Settings(BaseSettings):
     strategy: Annotated[str, AfterValidator(_strategy)] = DEFAULT_STRATEGY
     memories: int = Field(default=10, ge=1, le=100)
     embedder: Annotated[str, AfterValidator(_embedder)] = DEFAULT_EMBEDDER
-    rater: Annotated[Literal["local", "llm"], AnyCase] = "local"
+    rater: Annotated[Literal["local", "llm", "negotiated"], AnyCase] = "local"
     cache_mb: int = Field(default=512, ge=1)
+
+    negotiators: Annotated[Listed, AfterValidator(_two_or_three)] = ()
+    negotiation_turns: int = Field(default=4, ge=2, le=12)
+    negotiation_daily_calls: int = Field(default=200, ge=0)
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -131,7 +156,8 @@ class Settings(BaseSettings):
 
     @property
     def secrets(self) -> list[str]:
-        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        values = [*dict(self).values(), *self.api_keys.values()]
+        return [value.get_secret_value() for value in values if isinstance(value, SecretStr)]
 
 
 def reveal(secret: SecretStr | None) -> str | None:

@@ -51,7 +51,7 @@ class Turns:
         text = message.text or f"{character.name}?"
         line = Line(tidy_name(sender.name), text, sender.id, time.time(), platform_id=message.id)
         turn = await engine.stage.compose(
-            message.place, character, line, venue.strategy, engine.model
+            message.place, character, line, venue.strategy, engine.models.main
         )
         parcels = await self._courier.pack(message, turn.reply)
         async with engine.database.transaction() as tx:
