@@ -5,7 +5,7 @@ The shipped weights are indexed by these hashes, so any change here needs a new 
 
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 import regex
@@ -31,35 +31,44 @@ _NEGATION = regex.compile(
 _NEGATION_REACH = 3
 _GRAM = 4
 # One emoji is a single feature against a word's half dozen, yet it says more.
-_EMOJI_COPIES = 4
+_EMOJI_COPIES = 16
 
 
 def buckets(text: str) -> Indices:
     """The rows of the weight table that the text's features select, each once."""
-    found = {zlib.crc32(name.encode(errors="replace")) % BUCKETS for name in _features(text)}
-    return np.array(sorted(found), dtype=np.intp)
-
-
-def _features(text: str) -> Iterator[str]:
     text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])[:MAX_CHARACTERS]
     text = _STRETCHED.sub(r"\1\1\1", text.replace("’", "'"))
+    found: set[int] = set()
     previous = "^"
-    negated = 0
+    reach = 0
     for match in _TOKEN.finditer(text):
         token, kind = match[0].casefold(), match.lastgroup
         if kind == "emoji":
-            yield from (f"{token}#{copy}" for copy in range(_EMOJI_COPIES))
+            found.update(_bucket(f"{token}#{copy}") for copy in range(_EMOJI_COPIES))
             continue
         if kind == "pause":
-            negated = 0
+            reach = 0
         # A negated word shares no feature with the plain one: "not happy" is not a little happy.
-        mark = "¬" if negated else ""
-        yield f"{mark}{token}"
-        yield f"{mark}{previous} {token}"
-        if kind == "word":
-            padded = f"<{token}>"
-            yield from (f"{mark}~{padded[i : i + _GRAM]}" for i in range(len(padded) - _GRAM + 1))
-            if len(token) > 2 and match[0].isupper():
-                yield "#shouted"
-        negated = _NEGATION_REACH if _NEGATION.fullmatch(token) else max(negated - 1, 0)
+        mark = "¬" if reach else ""
+        own, negates = _read(token, mark)
+        found.update(own)
+        found.add(_bucket(f"{mark}{previous} {token}"))
+        if len(token) > 2 and match[0].isupper():
+            found.add(_bucket("#shouted"))
+        reach = _NEGATION_REACH if negates else max(reach - 1, 0)
         previous = token
+    return np.sort(np.fromiter(found, dtype=np.intp, count=len(found)))
+
+
+@lru_cache(maxsize=8192)
+def _read(token: str, mark: str) -> tuple[tuple[int, ...], bool]:
+    """The buckets of a token and its character n-grams, and whether it negates what follows."""
+    padded = f"<{token}>"
+    grams = [f"~{padded[i : i + _GRAM]}" for i in range(len(padded) - _GRAM + 1)]
+    own = tuple(_bucket(mark + name) for name in (token, *grams))
+    return own, _NEGATION.fullmatch(token) is not None
+
+
+def _bucket(feature: str) -> int:
+    # Not hash(), which changes from one process to the next.
+    return zlib.crc32(feature.encode(errors="replace")) % BUCKETS

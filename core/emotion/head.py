@@ -50,5 +50,5 @@ class EmotionHead:
         evidence = np.maximum(vectors @ self.hidden + self.hidden_bias, 0) @ self.output
         for row, text in zip(evidence, texts, strict=True):
             found = buckets(text)
-            row += self.table[found].sum(axis=0) / max(len(found), 1) ** 0.5
+            row += self.table.take(found, axis=0).sum(axis=0) / max(len(found), 1) ** 0.5
         return np.asarray(evidence, dtype=np.float32)

@@ -1,0 +1,106 @@
+"""Train the local emotion rater: python -m training.rater --data PATH
+
+PATH holds three public corpora, all CC BY 4.0:
+
+    xed/en-annotated.tsv, xed/neu_en.txt
+        from github.com/Helsinki-NLP/XED
+    goemotions/train.tsv, goemotions/emotions.txt
+        from github.com/google-research/google-research, under goemotions/data
+    brighter/train/{eng,chn,ptbr,esp,deu,rus}.csv
+        from github.com/emotion-analysis-project/SemEval2025-Task11, track B
+
+A tenth of XED is left out for benchmarks.rater, which also reads brighter/dev/.
+"""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.rater import aucs
+from emorag.core.arrays import Floats
+from emorag.core.emotion.head import EmotionHead
+from training import corpora, network, roleplay
+from training.calibration import calibrate
+from training.corpora import Line
+from training.embedding import embed
+
+WEIGHTS = Path(__file__).parent.parent / "core" / "emotion" / "weights" / "head.npz"
+MEMBERS = 4
+
+
+def public_lines(data: Path) -> list[Line]:
+    xed = corpora.xed(data)
+    lines = xed + corpora.goemotions(data)
+    for language in corpora.LANGUAGES:
+        lines += corpora.brighter(data, "train", language)
+    # Short lines such as "Thank you." recur across the corpora, so all of them are filtered.
+    held_out = {corpora.wording(line.text) for line in xed if corpora.split(line.text) == "test"}
+    return [line for line in lines if corpora.wording(line.text) not in held_out]
+
+
+def train(public: Sequence[Line], settings: network.Settings) -> EmotionHead:
+    """Average several networks, calibrated on the role-play lines that each one never saw."""
+    families = roleplay.families()
+    members, evidence, unseen = [], [], []
+    for member in range(MEMBERS):
+        seen = [line for i, kin in enumerate(families) if i % MEMBERS != member for line in kin]
+        left = [line for kin in families[member::MEMBERS] for line in kin]
+        lines = [*public, *seen]
+        head = network.fit(lines, _vectors(lines), settings, seed=member)
+        members.append(head)
+        evidence.append(head.evidence([line.text for line in left], _vectors(left)))
+        unseen += left
+    return calibrate(_average(members), np.concatenate(evidence), corpora.levels(unseen))
+
+
+def _vectors(lines: Sequence[Line]) -> Floats:
+    return embed([line.text for line in lines])
+
+
+def _average(members: Sequence[EmotionHead]) -> EmotionHead:
+    """Side by side, the members' hidden layers are one wider network."""
+    return EmotionHead(
+        hidden=np.hstack([member.hidden for member in members]),
+        hidden_bias=np.hstack([member.hidden_bias for member in members]),
+        output=np.vstack([member.output / len(members) for member in members]),
+        table=np.mean([member.table for member in members], axis=0),
+        thresholds=members[0].thresholds,
+    )
+
+
+def _tune(public: Sequence[Line], settings: network.Settings) -> None:
+    head = train([line for line in public if corpora.split(line.text) != "tune"], settings)
+    tuning = [line for line in public if corpora.split(line.text) == "tune"]
+    for source in dict.fromkeys(line.source for line in tuning):
+        lines = [line for line in tuning if line.source == source]
+        scores = head.scores([line.text for line in lines], _vectors(lines))
+        print(f"{source:<12}{np.mean(list(aucs(lines, scores).values())):.3f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--data", type=Path, required=True, help="folder of the corpora")
+    parser.add_argument(
+        "--tune", action="store_true", help="report on a slice of the training sets; save nothing"
+    )
+    arguments = parser.parse_args()
+    # The matrices are too small to gain from threads.
+    torch.set_num_threads(1)
+    public = public_lines(arguments.data)
+    if arguments.tune:
+        _tune(public, network.Settings())
+        return
+    head = train(public, network.Settings())
+    halved = {name: weights.astype(np.float16) for name, weights in asdict(head).items()}
+    np.savez_compressed(WEIGHTS, allow_pickle=False, **halved)
+    print(f"Wrote {WEIGHTS} from {len(public):,} public lines.")
+
+
+if __name__ == "__main__":
+    main()
