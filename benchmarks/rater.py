@@ -4,7 +4,6 @@ PATH is laid out as training.rater describes.
 """
 
 import argparse
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -59,10 +58,6 @@ def evaluate(data: Path) -> dict[str, dict[str, float]]:
             "median": float(np.median(neutral)),
             "share_noticeable": float(np.mean(neutral >= NOTICEABLE)),
         },
-        "milliseconds_per_text": {
-            "xed": _milliseconds(head, xed),
-            "brighter_deu": _milliseconds(head, corpora.brighter(data, "dev", "deu")),
-        },
     }
 
 
@@ -80,21 +75,15 @@ def _correlation(levels: Floats, scores: Floats) -> float:
     return float(np.mean([np.corrcoef(levels[:, i], scores[:, i])[0, 1] for i in labelled]))
 
 
-def _milliseconds(head: EmotionHead, lines: Sequence[Line]) -> float:
-    """One text at a time, as a chat asks, and without the embedding."""
-    texts = [line.text for line in lines]
-    vectors = embed(texts)
-    start = time.perf_counter()
-    for text, vector in zip(texts, vectors, strict=True):
-        head.scores([text], vector[None])
-    return (time.perf_counter() - start) * 1000 / len(texts)
+def report(data: Path) -> None:
+    for measure, figures in evaluate(data).items():
+        print(f"{measure}: " + ", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="folder of the corpora")
-    for measure, figures in evaluate(parser.parse_args().data).items():
-        print(f"{measure}: " + ", ".join(f"{name} {value:.3f}" for name, value in figures.items()))
+    report(parser.parse_args().data)
 
 
 if __name__ == "__main__":

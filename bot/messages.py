@@ -1,7 +1,7 @@
 """What adapters and the router say to each other, in no platform's terms."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from emorag.core.memory.scope import Person, Place
 
@@ -22,6 +22,14 @@ class Incoming:
 
 
 @dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes = field(repr=False)
+    picture: bool = True
+    """Shown in the chat. Platforms recompress pictures, so a card must not be one."""
+
+
+@dataclass(frozen=True)
 class Outgoing:
     """One platform message, already split to size. It must ping nobody."""
 
@@ -30,6 +38,7 @@ class Outgoing:
     key: str
     """The same for every attempt at this message, for platforms that can drop a repeat."""
     reply_to: str | None = None
+    files: tuple[File, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,7 @@ class Reply:
     """A command's answer, as markdown of any length."""
 
     text: str
+    files: tuple[File, ...] = ()
 
 
 @dataclass(frozen=True)

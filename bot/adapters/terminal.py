@@ -7,13 +7,14 @@ import threading
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext, suppress
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
 from emorag.bot.adapters.base import Host
-from emorag.bot.markup import unescaped
-from emorag.bot.messages import Incoming, Invocation, Outgoing, Reply
+from emorag.bot.markup import plain, unescaped
+from emorag.bot.messages import File, Incoming, Invocation, Outgoing, Reply
 from emorag.core.memory.scope import Person, Place
 
 _COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL)
@@ -38,7 +39,9 @@ def _styled(markdown: str) -> Text:
 class TerminalAdapter:
     platform = "terminal"
 
-    def __init__(self, person: Person, place: Place) -> None:
+    def __init__(self, person: Person, place: Place, folder: Path) -> None:
+        """Files that the bot sends are saved in `folder`."""
+        self._folder = folder
         self._person = person
         self._place = place
         self._interactive = sys.stdin.isatty()
@@ -84,6 +87,15 @@ class TerminalAdapter:
 
     async def _respond(self, reply: Reply) -> None:
         self._show(reply.text)
+        for file in reply.files:
+            path = await asyncio.to_thread(self._save, file)
+            self._show(f"Saved {plain(str(path))}")
+
+    def _save(self, file: File) -> Path:
+        self._folder.mkdir(exist_ok=True)
+        path = self._folder / Path(file.name).name
+        path.write_bytes(file.data)
+        return path
 
     def _show(self, markdown: str) -> None:
         markdown = _CONTROL.sub("", markdown)

@@ -22,7 +22,7 @@ def recall(
     as_json: Json = False,
 ) -> None:
     """Rank a character's canon for each line of standard input."""
-    from emorag.core.memory.ranking import Query
+    from emorag.core.memory.query import Query
     from emorag.core.memory.scope import CANON
     from emorag.core.memory.strategies import strategy_named
 
@@ -49,6 +49,7 @@ def _record(recollection: "Recollection") -> dict[str, object]:
         "date": stored.memory.date,
         "semantic_distance": hit.semantic_distance,
         "emotion_distance": hit.emotion_distance,
+        "signals": hit.signals,
         "emotions": by_name(stored.encoding.emotion),
     }
 

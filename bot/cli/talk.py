@@ -65,7 +65,7 @@ async def _chat(engine: "Engine", typed: str | None, user: str) -> None:
     place = terminal_place(person, character.id if character else None)
     if character:
         await (await Venue.at(engine, place)).choose(CHARACTER, character.id)
-    terminal = TerminalAdapter(person, place)
+    terminal = TerminalAdapter(person, place, engine.settings.home / "files")
     router = Router(engine, [terminal])
     background = asyncio.create_task(engine.worker.serve())
     try:

@@ -1,13 +1,13 @@
 """A command, and what its handler is given."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from emorag.bot.adapters.base import Host
 from emorag.bot.commands.spec import CommandSpec
 from emorag.bot.engine import Engine
-from emorag.bot.messages import Invocation, Reply
+from emorag.bot.messages import File, Invocation, Reply
 from emorag.bot.venue import Venue
 from emorag.core.errors import InputError
 from emorag.core.memory.scope import Person, Place
@@ -32,8 +32,8 @@ class Call:
     def sender(self) -> Person:
         return self.invocation.sender
 
-    async def reply(self, *lines: str) -> None:
-        await self.invocation.respond(Reply("\n".join(lines)))
+    async def reply(self, *lines: str, files: Sequence[File] = ()) -> None:
+        await self.invocation.respond(Reply("\n".join(lines), tuple(files)))
 
     async def by_admin(self) -> bool:
         """Asked afresh each time. In a DM, the person is in charge of their own chat."""

@@ -7,14 +7,16 @@ from emorag.core.cast.character import Character
 from emorag.core.conversation.cleanup import clean_reply
 from emorag.core.conversation.line import Line
 from emorag.core.conversation.prompt import Prompt, PromptBuilder
+from emorag.core.emotion.mood import Mood
 from emorag.core.errors import ContextOverflowError, ModelError
 from emorag.core.memory.bank import Bank, Recollection
 from emorag.core.memory.memory import Encoding
-from emorag.core.memory.ranking import Query
+from emorag.core.memory.query import Query
 from emorag.core.models.chat import ChatModel
 
 SMALLEST_BUDGET = 400
 _DRAFTS = 2
+_CONTEXT_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Cue:
     history: Sequence[Line]
     line: Line
     encoding: Encoding
+    mood: Mood | None = None
 
 
 @dataclass(frozen=True)
@@ -69,12 +72,18 @@ class Actor:
     async def _prompt(self, cue: Cue, budget: int) -> Prompt:
         builder = PromptBuilder(cue.character, [*cue.history, cue.line], cue.line.speaker, budget)
         in_window = [line.memory_id for line in builder.window if line.memory_id]
-        query = Query(cue.line.text, cue.encoding, in_window)
-        return builder.finish(
-            await self._bank.recall(
-                cue.character.key, cue.scopes, query, cue.strategy, self._tuning.memories
-            )
+        query = Query(
+            cue.line.text,
+            cue.encoding,
+            in_window,
+            asker=cue.line.speaker,
+            context=" ".join(line.text[-_CONTEXT_CHARACTERS:] for line in cue.history[-2:]),
+            mood=cue.mood.stirred if cue.mood else None,
         )
+        recalled = await self._bank.recall(
+            cue.character.key, cue.scopes, query, cue.strategy, self._tuning.memories
+        )
+        return builder.finish(recalled, cue.mood.in_words() if cue.mood else None)
 
     async def _speak(self, cue: Cue, prompt: Prompt, model: ChatModel) -> str:
         lines = [*cue.history, cue.line]

@@ -25,6 +25,7 @@ _INSTRUCTIONS = (
 )
 _MEMORIES_OPEN = "[{name}'s memories. These are from the past, not the present scene.]"
 _MEMORIES_CLOSE = "[End of memories. The present scene follows.]"
+_MOOD = "[Your mood now: {mood}. Let it show without naming it.]"
 _SCENE_OPENS = "[The scene begins.]"
 _YOUR_TURN = "[Continue the scene.]"
 # Servers read these as the start of another role's message, wherever they stand.
@@ -37,7 +38,7 @@ _PROFILE_SHARE = 0.45
 _LATEST_SHARE = 0.25
 _HISTORY_SHARE_OF_REST = 0.55
 _MEMORY_TOKENS = 300
-_FRAME_TOKENS = 70
+_FRAME_TOKENS = 100
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class PromptBuilder:
         self._turns: list[Message] = []
         self._fit_lines(lines, int(budget * _LATEST_SHARE))
 
-    def finish(self, recollections: Sequence[Recollection]) -> Prompt:
+    def finish(self, recollections: Sequence[Recollection], mood: str | None = None) -> Prompt:
         left, recalled, entries = self._left, [], []
         for recollection in recollections:
             entry = self._describe_memory(recollection)
@@ -76,6 +77,8 @@ class PromptBuilder:
         if entries:
             heading = _MEMORIES_OPEN.format(name=self._character.name)
             opening = "\n".join([heading, *entries, _MEMORIES_CLOSE])
+        if mood:
+            opening += "\n" + _MOOD.format(mood=mood)
         turns: list[Message] = [{"role": "user", "content": opening}, *self._turns]
         if turns[-1]["role"] != "user":
             turns.append({"role": "user", "content": _YOUR_TURN})

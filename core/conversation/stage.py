@@ -7,11 +7,12 @@ from dataclasses import asdict, dataclass
 from emorag.core.cast.character import Character
 from emorag.core.conversation.actor import Actor, Cue
 from emorag.core.conversation.line import Line
+from emorag.core.emotion.mood import TURNS_THAT_COUNT, Mood, mood_after
 from emorag.core.emotion.rerating import RERATE
 from emorag.core.memory.bank import Bank, Recollection
 from emorag.core.memory.encoder import Encoder, joined
 from emorag.core.memory.memory import Encoding, Memory
-from emorag.core.memory.ranking import Hit
+from emorag.core.memory.query import Hit
 from emorag.core.memory.scope import Place
 from emorag.core.models.chat import ChatModel
 from emorag.core.storage import jobs, lines, memories
@@ -54,7 +55,8 @@ class Stage:
     ) -> Turn:
         history = await lines.recent(self._database, place, character.key, WINDOW_LINES)
         heard = await self._encoder.query(line.text)
-        cue = Cue(character, place.visible_scopes, strategy, history, line, heard)
+        mood = await self.mood(place, character)
+        cue = Cue(character, place.visible_scopes, strategy, history, line, heard, mood)
         performance = await self._actor.perform(cue, model)
         (said,) = await self._encoder.texts([performance.text])
         return Turn(place, cue, performance.text, performance.recalled, joined(heard, said))
@@ -69,7 +71,9 @@ class Stage:
             "emotion": turn.cue.encoding.emotion.tolist(),
             "hits": [asdict(recollection.hit) for recollection in turn.recalled],
         }
-        reply_id = await lines.add(tx, place, reply, [character.key], line_id, json.dumps(recall))
+        reply_id = await lines.add(
+            tx, place, reply, [character.key], line_id, json.dumps(recall), turn.encoding.emotion
+        )
         memory = Memory(
             line.text,
             line.speaker,
@@ -83,6 +87,10 @@ class Stage:
         if self._rerates:
             await jobs.add(tx, RERATE, ids)
         return reply_id
+
+    async def mood(self, place: Place, character: Character) -> Mood:
+        feelings = await lines.feelings(self._database, place, character.key, TURNS_THAT_COUNT)
+        return mood_after(feelings, await self._bank.temperament(character.key), time.time())
 
     async def explain(self, place: Place) -> Explanation | None:
         """What was recalled for the last reply here, less anything since forgotten."""

@@ -7,8 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeVar, TypeVarTuple
 
+import numpy as np
+
+from emorag.core.arrays import Floats
+from emorag.core.emotion.vector import EMOTIONS, LOWEST
 from emorag.core.memory.memory import Encoding, Memory, StoredMemory
-from emorag.core.memory.ranking import Hit, Query, rank
+from emorag.core.memory.query import Hit, Query
+from emorag.core.memory.ranking import rank
+from emorag.core.memory.scope import CANON
 from emorag.core.memory.segment import Segment
 from emorag.core.storage import memories, meta
 from emorag.core.storage.database import Database, Row, Transaction
@@ -50,19 +56,29 @@ class Bank:
         self, character: int, scopes: Sequence[str], query: Query, strategy: str, k: int
     ) -> list[Recollection]:
         """Only the given scopes' segments are read, so nothing else can be ranked."""
-        segments = [
-            await self._segment(character, version, len(query.encoding.semantic))
-            for version in await memories.versions(self._database, character, scopes)
-        ]
-        self._evict(keep=len(segments))
+        segments = await self._segments(character, scopes)
         hits = await self._in_thread(rank, segments, query, strategy, k)
         found = await memories.visible(self._database, [hit.memory_id for hit in hits], scopes)
         return [Recollection(found[hit.memory_id], hit) for hit in hits if hit.memory_id in found]
 
-    async def _segment(self, character: int, version: Row, dimensions: int) -> Segment:
+    async def temperament(self, character: int) -> Floats:
+        """The mean emotion scores of the character's canon."""
+        for segment in await self._segments(character, [CANON]):
+            return await self._in_thread(segment.temperament)
+        return np.full(len(EMOTIONS), LOWEST, np.float32)
+
+    async def _segments(self, character: int, scopes: Sequence[str]) -> list[Segment]:
+        segments = [
+            await self._segment(character, version)
+            for version in await memories.versions(self._database, character, scopes)
+        ]
+        self._evict(keep=len(segments))
+        return segments
+
+    async def _segment(self, character: int, version: Row) -> Segment:
         key = (character, version["scope"])
         if key not in self._cache:
-            self._cache[key] = _Cached(Segment(dimensions), removals=version["removals"])
+            self._cache[key] = _Cached(Segment(), removals=version["removals"])
         self._cache.move_to_end(key)
         cached = self._cache[key]
         async with cached.refreshing:
@@ -78,11 +94,9 @@ class Bank:
         await meta.check_embedder(self._database, self._embedder)
         scope, segment = version["scope"], cached.segment
         changed = await memories.changed_ids(self._database, character, scope, cached.revision)
-        if len(changed) > memories.PAGE:
-            await self._in_thread(segment.reserve, len(changed))
         for start in range(0, len(changed), memories.PAGE):
             rows = await memories.rows_by_id(self._database, changed[start : start + memories.PAGE])
-            await self._in_thread(_put_rows, segment, rows)
+            await self._in_thread(_put_rows, segment, rows, len(changed) - start)
         if cached.removals != version["removals"]:
             remaining = await memories.changed_ids(self._database, character, scope)
             await self._in_thread(segment.keep_only, remaining)
@@ -96,5 +110,5 @@ class Bank:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
 
 
-def _put_rows(segment: Segment, rows: Sequence[Row]) -> None:
-    segment.put([memories.from_row(row) for row in rows])
+def _put_rows(segment: Segment, rows: Sequence[Row], expected: int) -> None:
+    segment.put([memories.from_row(row) for row in rows], expected)

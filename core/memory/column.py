@@ -13,6 +13,10 @@ class Column:
         self._buffer = np.empty((0, *row_shape), dtype=dtype)
         self.values: NDArray[Any] = self._buffer
 
+    def widen(self, width: int) -> None:
+        """Give an empty column its width, where only the first row can tell it."""
+        self.values = self._buffer = np.empty((0, width), self._buffer.dtype)
+
     def reserve(self, extra_rows: int) -> None:
         size = len(self.values)
         if size + extra_rows > len(self._buffer):

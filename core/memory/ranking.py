@@ -1,37 +1,43 @@
 """Ranks the memories of the segments that a place may see."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 import numpy as np
 
-from emorag.core.memory.memory import Encoding
+from emorag.core.arrays import unit
+from emorag.core.memory import adaptive
+from emorag.core.memory.query import Hit, Query
 from emorag.core.memory.segment import Segment
 from emorag.core.memory.strategies import PUBLISHED
 
-
-@dataclass(frozen=True)
-class Query:
-    text: str
-    encoding: Encoding
-    excluded: Collection[int] = ()
+_WEIGHTS = adaptive.Weights()
 
 
-@dataclass(frozen=True)
-class Hit:
-    memory_id: int
-    semantic_distance: float
-    emotion_distance: float
-    signals: Mapping[str, float] = field(default_factory=dict)
-
-
-def rank(segments: Sequence[Segment], query: Query, strategy: str, k: int) -> list[Hit]:
+def rank(
+    segments: Sequence[Segment],
+    query: Query,
+    strategy: str,
+    k: int,
+    weights: adaptive.Weights = _WEIGHTS,
+) -> list[Hit]:
+    segments = [segment for segment in segments if len(segment)]
     if not segments:
         return []
-    distances = [segment.distances(query.encoding, query.excluded) for segment in segments]
-    semantic, emotion = (np.concatenate(parts) for parts in zip(*distances, strict=True))
+    direction = unit(query.encoding.emotion)
+    cosine = np.concatenate([s.semantic.values @ query.encoding.semantic for s in segments])
+    alike = np.concatenate(
+        [s.emotion.values @ direction / s.emotion_length.values for s in segments]
+    )
+    semantic, emotion = np.sqrt(np.maximum(2 - 2 * cosine, 0)), np.maximum(1 - alike, 0)
+    chosen: list[tuple[int, dict[str, float]]]
+    if strategy in PUBLISHED:
+        hidden = np.concatenate([segment.hidden(query.excluded) for segment in segments])
+        semantic[hidden] = emotion[hidden] = np.inf
+        chosen = [(row, {}) for row in PUBLISHED[strategy](semantic, emotion, k).tolist()]
+    else:
+        chosen = adaptive.choose(segments, query, cosine, k, weights)
     ids = np.concatenate([segment.ids.values for segment in segments])
     return [
-        Hit(int(ids[row]), float(semantic[row]), float(emotion[row]))
-        for row in PUBLISHED[strategy](semantic, emotion, k)
+        Hit(int(ids[row]), float(semantic[row]), float(emotion[row]), signals)
+        for row, signals in chosen
     ]

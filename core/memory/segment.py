@@ -1,55 +1,82 @@
 """One character's memories in one scope, as matrices in memory. It holds no text."""
 
+import re
+import zlib
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from emorag.core.arrays import Floats, Indices, Mask, unit
-from emorag.core.emotion.vector import EMOTIONS
+from emorag.core.arrays import Floats, Indices, Mask
+from emorag.core.emotion.vector import EMOTIONS, LOWEST
 from emorag.core.memory.column import Column
-from emorag.core.memory.memory import Encoding, StoredMemory
+from emorag.core.memory.memory import Memory, StoredMemory
+from emorag.core.memory.terms import asks, name_terms, terms
+from emorag.core.memory.words import WordIndex
+
+NOBODY = -1
+"""In `previous` and `following`: the story has no memory on that side."""
+_LABEL = re.compile(r"([^\s:：][^:：\n.!?,]{0,30})(?:: |：)")
+_DAY_SECONDS = 86400
 
 
 class Segment:
     """Rows are in the order of their ids. Not thread-safe: the bank uses one thread."""
 
-    def __init__(self, dimensions: int) -> None:
+    def __init__(self) -> None:
         self.ids = Column(np.int64)
+        self.previous = Column(np.int32)
+        self.following = Column(np.int32)
         self.alive = Column(np.bool_)
-        self.semantic = Column(np.float32, dimensions)
-        self.emotion_direction = Column(np.float32, len(EMOTIONS))
-        self._columns = (self.ids, self.alive, self.semantic, self.emotion_direction)
+        self.semantic = Column(np.float32)
+        self.emotion = Column(np.float32, len(EMOTIONS))
+        self.emotion_length = Column(np.float32)
+        self.word_count = Column(np.float32)
+        self.asks = Column(np.bool_)
+        self.day = Column(np.float32)
+        self.speaker = Column(np.int32)
+        self.checksum = Column(np.uint32)
+        self._columns = [value for value in vars(self).values() if isinstance(value, Column)]
+        self.words = WordIndex()
+        self._temperament: Floats | None = None
+        self._last_in_story: dict[str, int] = {}
+        self._speaker_codes: dict[tuple[int, ...], int] = {(): 0}
 
     def __len__(self) -> int:
         return len(self.ids.values)
 
     @property
     def nbytes(self) -> int:
-        return sum(column.nbytes for column in self._columns)
+        return self.words.nbytes + sum(column.nbytes for column in self._columns)
 
-    def reserve(self, extra_rows: int) -> None:
-        for column in self._columns:
-            column.reserve(extra_rows)
+    def put(self, memories: Sequence[StoredMemory], expected: int = 0) -> None:
+        """Append new memories and overwrite changed ones. They must come in the order of ids.
 
-    def put(self, memories: Sequence[StoredMemory]) -> None:
-        """Append new memories and overwrite changed ones. They must come in the order of ids."""
+        `expected` is how many rows to make room for, when more calls will follow.
+        """
         if not memories:
             return
-        ids = np.array([stored.id for stored in memories])
-        new = ids[ids > self.ids.values[-1]] if len(self) else ids
+        if not len(self):
+            self.semantic.widen(len(memories[0].encoding.semantic))
         for column in self._columns:
-            column.extend(np.zeros((len(new), *column.values.shape[1:]), column.values.dtype))
-        self.ids.values[len(self) - len(new) :] = new
-        rows = self.positions(ids.tolist())
-        self.alive.values[rows] = True
+            column.reserve(expected)
+        self._temperament = None
+        last_id = self.ids.values[-1] if len(self) else 0
+        self._append([stored for stored in memories if stored.id > last_id])
+        rows = self.positions([stored.id for stored in memories])
         self.semantic.values[rows] = np.stack([stored.encoding.semantic for stored in memories])
         emotions = np.stack([stored.encoding.emotion for stored in memories])
-        self.emotion_direction.values[rows] = unit(emotions)
+        self.emotion.values[rows] = emotions
+        self.emotion_length.values[rows] = np.linalg.norm(emotions, axis=1)
+        self._index_words(rows, [stored.memory for stored in memories])
+        self.alive.values[rows] = True
 
     def keep_only(self, ids: Sequence[int]) -> None:
         gone = self.alive.values & ~np.isin(self.ids.values, ids)
-        for column in self._columns[1:]:
+        self.words.drop(gone)
+        self._temperament = None
+        for column in (self.alive, self.semantic, self.word_count, self.speaker, self.checksum):
             column.values[gone] = 0
+        self.emotion.values[gone] = LOWEST
 
     def positions(self, ids: Collection[int]) -> Indices:
         """The rows of those ids that are here."""
@@ -63,10 +90,50 @@ class Segment:
         mask[self.positions(excluded)] = True
         return mask
 
-    def distances(self, query: Encoding, excluded: Collection[int]) -> tuple[Floats, Floats]:
-        """The semantic and emotion distance to every row; infinite for hidden ones."""
-        semantic = np.sqrt(np.maximum(2 - 2 * (self.semantic.values @ query.semantic), 0))
-        emotion = np.maximum(1 - self.emotion_direction.values @ unit(query.emotion), 0)
-        hidden = self.hidden(excluded)
-        semantic[hidden] = emotion[hidden] = np.inf
-        return semantic, emotion
+    def spoken_by(self, named: Collection[int]) -> Mask | None:
+        """The rows whose speaker's name has one of these terms, or None if no name has."""
+        codes = [any(term in named for term in name) for name in self._speaker_codes]
+        return np.array(codes)[self.speaker.values] if any(codes) else None
+
+    def temperament(self) -> Floats:
+        """The mean score of each emotion."""
+        if self._temperament is None:
+            above = (self.emotion.values - LOWEST).sum(axis=0) / max(self.alive.values.sum(), 1)
+            self._temperament = np.asarray(LOWEST + above, dtype=np.float32)
+        return self._temperament
+
+    def _append(self, memories: Sequence[StoredMemory]) -> None:
+        start = len(self)
+        for column in self._columns:
+            column.extend(np.zeros((len(memories), *column.values.shape[1:]), column.values.dtype))
+        self.ids.values[start:] = [stored.id for stored in memories]
+        self.following.values[start:] = NOBODY
+        for row, stored in enumerate(memories, start):
+            before = self._last_in_story.get(stored.memory.story, NOBODY)
+            self.previous.values[row] = before
+            if before != NOBODY:
+                self.following.values[before] = row
+            self._last_in_story[stored.memory.story] = row
+
+    def _index_words(self, rows: Indices, memories: Sequence[Memory]) -> None:
+        texts = [f"{memory.spoken}\n{memory.reply or ''}" for memory in memories]
+        checksums = np.array([zlib.crc32(text.encode()) for text in texts], np.uint32)
+        known = self.alive.values[rows]
+        changed = np.flatnonzero(~known | (checksums != self.checksum.values[rows]))
+        if known[changed].any():
+            self.words.drop(np.isin(np.arange(len(self)), rows[changed]))
+        rows, memories = rows[changed], [memories[at] for at in changed.tolist()]
+        documents = [terms(texts[at]) for at in changed.tolist()]
+        self.words.add(rows.tolist(), documents)
+        self.checksum.values[rows] = checksums[changed]
+        self.word_count.values[rows] = [len(document) for document in documents]
+        self.asks.values[rows] = [asks(memory.reply or memory.text) for memory in memories]
+        self.speaker.values[rows] = [self._speaker_code(memory) for memory in memories]
+        self.day.values[rows] = [
+            np.nan if memory.time is None else memory.time // _DAY_SECONDS for memory in memories
+        ]
+
+    def _speaker_code(self, memory: Memory) -> int:
+        label = _LABEL.match(memory.spoken)
+        name = name_terms(memory.speaker or (label[1] if label else ""))
+        return self._speaker_codes.setdefault(name, len(self._speaker_codes))

@@ -44,13 +44,14 @@ class Strategy:
 
 
 STRATEGIES = (
+    Strategy("adaptive", "auto", "facts for a flat message, feelings for a charged one"),
     Strategy("semantic", "meaning", "meaning alone: good for facts, blind to mood"),
-    Strategy("c-a", "sum", "meaning plus feeling: a little mood for a few lost facts"),
-    Strategy("c-m", "product", "meaning times feeling: feeling rules, many facts are lost"),
+    Strategy("c-a", "sum", "meaning plus feeling: a little more mood, but loses some facts"),
+    Strategy("c-m", "product", "meaning times feeling: feeling rules, and most facts are lost"),
     Strategy("s-c", "meaning-first", "on topic, then by feeling: loses some facts"),
     Strategy("s-s", "feeling-first", "same feeling, then by topic: loses most facts"),
 )
-DEFAULT_STRATEGY = "c-a"
+DEFAULT_STRATEGY = "adaptive"
 
 
 def strategy_named(typed: str) -> str:

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from emorag.core.arrays import Floats
 from emorag.core.conversation.line import Line
+from emorag.core.emotion.mood import Feeling
 from emorag.core.memory.scope import Place
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.memories import pack, unpack
 
 
 async def add(
@@ -14,13 +17,15 @@ async def add(
     witnesses: Sequence[int],
     answers: int | None = None,
     recall: str | None = None,
+    emotion: Floats | None = None,
 ) -> int:
     rows = await tx.fetch(
         "INSERT INTO lines (conversation, scope, author, speaker, text, said_at, platform_id,"
-        " character_key, answers, recall) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
-        " RETURNING id",
+        " character_key, answers, recall, emotion)"
+        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id",
         *(place.conversation, place.scope, line.author, line.speaker, line.text, line.said_at),
         *(line.platform_id, line.character_key, answers, recall),
+        None if emotion is None else pack(emotion),
     )
     line_id = int(rows[0]["id"])
     await tx.execute_many(
@@ -46,6 +51,17 @@ async def recent(db: Reader, place: Place, character: int, limit: int) -> list[L
         *place.visible_scopes,
     )
     return [Line(**{name: row[name] for name in Line.__annotations__}) for row in reversed(rows)]
+
+
+async def feelings(db: Reader, place: Place, character: int, limit: int) -> list[Feeling]:
+    """What the character felt in its last replies here, oldest first."""
+    rows = await db.fetch(
+        "SELECT said_at, emotion FROM lines"
+        " WHERE conversation = $1 AND character_key = $2 AND emotion IS NOT NULL"
+        f" AND scope IN ({placeholders(place.visible_scopes, 4)}) ORDER BY id DESC LIMIT $3",
+        *(place.conversation, character, limit, *place.visible_scopes),
+    )
+    return [Feeling(row["said_at"], unpack(row["emotion"])) for row in reversed(rows)]
 
 
 async def last_reply(db: Reader, place: Place) -> Row | None:

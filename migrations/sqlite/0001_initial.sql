@@ -35,6 +35,7 @@ CREATE TABLE lines (
     platform_id TEXT UNIQUE,
     character_key INTEGER REFERENCES characters ON DELETE CASCADE,
     answers INTEGER REFERENCES lines ON DELETE CASCADE,
+    emotion BLOB,  -- what the character felt in a reply, which moods are worked out from
     recall TEXT  -- JSON: ids and distances of the memories behind a reply, never their text
 );
 CREATE INDEX lines_by_conversation ON lines (conversation, id);

@@ -65,7 +65,8 @@ async def test_why_shows_both_distances_and_the_emotions(club):
     await club.say(HALL, MARA, "I am terrified of the hound!")
     why = await club.say(HALL, MARA, "/why")
     assert "felt: fear" in why
-    assert why.count("semantic ") == why.count(", emotion ") == 10
+    assert why.count("distance: semantic ") == why.count("score: ") == 10
+    assert all(signal in why for signal in ("meaning +", "words +", "neighbours ", "emotion +"))
 
 
 async def test_names_are_suggested_only_to_those_let_in(club):

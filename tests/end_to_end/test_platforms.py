@@ -47,6 +47,8 @@ async def test_both_platforms_answer_and_only_admins_switch_strategy(home, model
             while (await platform.next_message(groups[0], timeout=60)).text != "Quite so.":
                 pass
             assert model.prompt().endswith("Mara: Good night.")
+            mood = await command(platform, groups[1], member, "mood")
+            assert mood.files["mood.png"].startswith(b"\x89PNG")
         bot.terminate()
         assert await bot.wait() == 0
         assert not any(platform.token in bot.log() for platform in platforms)

@@ -12,7 +12,7 @@ from aiohttp import web
 
 from tests.loopback import discord_payloads as payloads
 from tests.loopback.discord_payloads import BOT, BOT_ID
-from tests.loopback.driver import Chat, Loopback, Message, eventually
+from tests.loopback.driver import Chat, Loopback, Message, eventually, read_form
 
 MESSAGE_CONTENT, EPHEMERAL = 1 << 15, 64
 COMMAND, AUTOCOMPLETE = 2, 4
@@ -247,7 +247,11 @@ class DiscordLoopback(Loopback):
             signed = request.headers.get("Authorization") == f"Bot {self.token}"
             if not signed and "token" not in request.match_info:
                 return self._error(401, "401: Unauthorized")
-            body = await request.json() if request.can_read_body else {}
+            if request.content_type == "multipart/form-data":
+                body = await read_form(request)
+                body |= json.loads(body.pop("payload_json"))
+            else:
+                body = await request.json() if request.can_read_body else {}
             return self._serve(endpoint, body, lambda: handle(body, **request.match_info))
 
         return route

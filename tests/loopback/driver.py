@@ -37,6 +37,22 @@ class Message:
     """For the bot's messages, the request that it made; for a person's, the event."""
     ephemeral: bool = False
 
+    @property
+    def files(self):
+        """The bytes of what was uploaded with it, by name."""
+        return self.raw.get("uploads", {})
+
+
+async def read_form(request):
+    """A form's fields, with any files under `uploads`."""
+    body = {}
+    for name, value in (await request.post()).items():
+        if isinstance(value, web.FileField):
+            body.setdefault("uploads", {})[value.filename] = value.file.read()
+        else:
+            body[name] = value
+    return body
+
 
 async def eventually(condition, timeout=10):
     async with asyncio.timeout(timeout):
@@ -78,7 +94,7 @@ class Loopback:
         self._registered = False
 
     async def __aenter__(self):
-        app = web.Application()
+        app = web.Application(client_max_size=50 * 2**20)
         self._add_routes(app.router)
         # Cancelling matters: a long poll must end when the bot that made it is killed.
         self._runner = web.AppRunner(

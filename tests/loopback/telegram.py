@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from tests.loopback.driver import Chat, Loopback, Message, eventually
+from tests.loopback.driver import Chat, Loopback, Message, eventually, read_form
 
 BOT = {"id": 42, "is_bot": True, "first_name": "Emorag", "username": "Emorag_bot"}
 ADMIN_RIGHTS = (
@@ -144,8 +144,8 @@ class TelegramLoopback(Loopback):
     async def _call(self, request):
         if request.match_info["token"] != self.token:
             return self._error(401, "Unauthorized")
-        body = dict(await request.post())
-        for name in body.keys() - {"text"}:
+        body = await read_form(request)
+        for name in body.keys() - {"text", "caption", "uploads"}:
             with suppress(ValueError):
                 body[name] = json.loads(body[name])
         method = request.match_info["method"]
@@ -157,6 +157,8 @@ class TelegramLoopback(Loopback):
             "getChatMember": self._get_member,
             "sendChatAction": self._send_action,
             "sendMessage": self._send_message,
+            "sendPhoto": self._send_file,
+            "sendDocument": self._send_file,
         }.get(method, lambda _: self._error(404, "Not Found"))
         response = self._serve(method, body, lambda: handle(body))
         return await response if asyncio.iscoroutine(response) else response
@@ -210,6 +212,14 @@ class TelegramLoopback(Loopback):
         chat = self._chat(body)
         raw = self._store(chat, BOT, text=body["text"], entities=body.get("entities"))
         self._sent[chat.key].append(Message(raw["message_id"], self._key(raw), raw["text"], body))
+        return self._ok(raw)
+
+    def _send_file(self, body):
+        caption = body.get("caption", "")
+        if (chat := self._chat(body)) is None or utf16_length(caption) > 1024:
+            return self._error(400, "Bad Request: chat not found, or caption too long")
+        raw = self._store(chat, BOT, caption=caption)
+        self._sent[chat.key].append(Message(raw["message_id"], self._key(raw), caption, body))
         return self._ok(raw)
 
     def _problem(self, body):

@@ -79,11 +79,13 @@ class DiscordAdapter:
                     fail_if_not_exists=False,
                 )
                 try:
-                    return events.key((await post(reference=reference)).id)
+                    return events.key(
+                        (await post(reference=reference, files=rendering.uploads(message.files))).id
+                    )
                 except discord.HTTPException as error:
                     if error.status != 400 and error.code != _REPLY_NEEDS_HISTORY:
                         raise
-            return events.key((await post()).id)
+            return events.key((await post(files=rendering.uploads(message.files))).id)
         except errors.FAILURES as error:
             raise errors.send_failure(error) from None
 

@@ -120,10 +120,12 @@ class SlashCall:
         return granted.manage_guild or granted.administrator or is_owner
 
     async def _respond(self, reply: Reply) -> None:
-        for part in rendering.split(reply.text):
+        parts = rendering.split(reply.text)
+        for number, part in enumerate(parts, start=1):
             try:
                 await self._interaction.followup.send(
                     rendering.render(part),
+                    files=rendering.uploads(reply.files if number == len(parts) else ()),
                     ephemeral=self._ephemeral,
                     allowed_mentions=discord.AllowedMentions.none(),
                 )

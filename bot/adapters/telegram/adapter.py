@@ -57,7 +57,9 @@ class TelegramAdapter:
         return rendering.split(text)
 
     async def send(self, place: Place, message: Outgoing) -> str:
-        return await sending.send(self._connected(), place, message.text, message.reply_to)
+        return await sending.send(
+            self._connected(), place, message.text, message.reply_to, message.files
+        )
 
     def typing(self, place: Place) -> AbstractAsyncContextManager[None]:
         async def show() -> None:

@@ -37,8 +37,10 @@ def invocation(bot: Bot, message: Message, line: Incoming, command: Command) -> 
 
     async def respond(reply: Reply) -> None:
         reply_to = None if line.place.private else line.id
-        for part in rendering.split(reply.text):
-            await sending.send(bot, line.place, part, reply_to)
+        parts = rendering.split(reply.text)
+        for number, part in enumerate(parts, start=1):
+            files = reply.files if number == len(parts) else ()
+            await sending.send(bot, line.place, part, reply_to, files)
             reply_to = None
 
     return Invocation(

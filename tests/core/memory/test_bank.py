@@ -11,7 +11,7 @@ from emorag.core.errors import StorageError
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.column import Column
 from emorag.core.memory.memory import Memory
-from emorag.core.memory.ranking import Query
+from emorag.core.memory.query import Query
 from emorag.core.memory.reindex import reindex
 from emorag.core.memory.scope import CANON, Place
 from emorag.core.storage import memories

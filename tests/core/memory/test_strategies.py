@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from emorag.core.arrays import unit
 from emorag.core.errors import InputError
 from emorag.core.memory.memory import Encoding, Memory, StoredMemory
-from emorag.core.memory.ranking import Query, rank
+from emorag.core.memory.query import Query
+from emorag.core.memory.ranking import rank
 from emorag.core.memory.segment import Segment
 from emorag.core.memory.strategies import PUBLISHED, STRATEGIES, strategy_named
 
@@ -52,7 +53,7 @@ def test_segments_rank_as_a_loop_over_raw_vectors_does(name, seed, size, k):
     random = np.random.default_rng(seed)
     stored = [StoredMemory(i + 1, 1, "", Memory("x"), encoding(random)) for i in range(size)]
     excluded = [memory.id for memory in stored if random.random() < 0.2]
-    segments = [Segment(16), Segment(16)]
+    segments = [Segment(), Segment()]
     for memory in stored:
         segments[memory.id % 2].put([memory])
     query = encoding(random)

@@ -1,0 +1,41 @@
+"""The picture behind `/mood`."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from emorag.core import charts
+from emorag.core.cast.character import Character
+from emorag.core.emotion.mood import Mood
+from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST
+
+COLOURS = ("#d9a400", "#6aa833", "#14795a", "#1ba3c6", "#2f55b5", "#8b4bb0", "#cf3434", "#e67817")
+
+
+def draw_mood(character: Character, mood: Mood) -> bytes:
+    with charts.canvas(6.4) as figure:
+        charts.set_title(figure, character.name, character.id, "mood")
+        now, course = charts.panels(figure, 1, 1)
+        _draw_now(now, mood)
+        _draw_course(course, mood)
+        return charts.as_png(figure)
+
+
+def _draw_now(axes: Axes, mood: Mood) -> None:
+    axes.barh(EMOTIONS, mood.now - LOWEST, left=LOWEST, color=COLOURS, height=0.65)
+    axes.scatter(mood.baseline, EMOTIONS, marker="|", s=220, color=charts.INK, label="at rest")
+    axes.set(xlim=(LOWEST, HIGHEST), xticks=range(1, 11), title="Now")
+    axes.invert_yaxis()
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.95), frameon=False, handletextpad=0)
+
+
+def _draw_course(axes: Axes, mood: Mood) -> None:
+    course = np.array([mood.baseline, *mood.course])
+    turns = np.arange(1 - len(course), 1)
+    for values, colour in zip(course.T, COLOURS, strict=True):
+        moved = np.ptp(values) > 0.75
+        axes.plot(turns, values, color=colour, lw=2.4 if moved else 1, alpha=1 if moved else 0.5)
+    axes.set(ylim=(LOWEST, HIGHEST), xlim=(min(turns[0], -1), 0), title="Recent course")
+    axes.set_xlabel("turns ago")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_formatter(lambda turn, _: f"{abs(turn):.0f}")

@@ -1,0 +1,28 @@
+"""What a recall is asked, and what it finds."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from emorag.core.arrays import Floats
+from emorag.core.memory.memory import Encoding
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    encoding: Encoding
+    excluded: Collection[int] = ()
+    asker: str = ""
+    context: str = ""
+    """What was said just before."""
+    mood: Floats | None = None
+    """How far the character is stirred above its baseline, from 0 to 1 for each emotion."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    memory_id: int
+    semantic_distance: float
+    emotion_distance: float
+    signals: Mapping[str, float] = field(default_factory=dict)
+    """For `adaptive`, each signal's part of the score."""

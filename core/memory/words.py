@@ -1,0 +1,68 @@
+"""An inverted index of term hashes that takes appends without a rebuild."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emorag.core.arrays import Mask
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Postings, sorted by term."""
+
+    terms: NDArray[np.uint32]
+    rows: NDArray[np.int32]
+    counts: NDArray[np.uint8]
+
+    def select(self, chosen: Mask | NDArray[np.intp]) -> "_Block":
+        return _Block(self.terms[chosen], self.rows[chosen], self.counts[chosen])
+
+    def sorted(self) -> "_Block":
+        return self.select(np.argsort(self.terms, kind="stable"))
+
+    def joined(self, other: "_Block") -> "_Block":
+        return _Block(
+            np.concatenate([self.terms, other.terms]),
+            np.concatenate([self.rows, other.rows]),
+            np.concatenate([self.counts, other.counts]),
+        ).sorted()
+
+
+class WordIndex:
+    """Blocks of like size merge, so there are few of them and a posting is seldom moved."""
+
+    def __init__(self) -> None:
+        self._blocks: list[_Block] = []
+
+    @property
+    def nbytes(self) -> int:
+        return sum(b.terms.nbytes + b.rows.nbytes + b.counts.nbytes for b in self._blocks)
+
+    def add(self, rows: Sequence[int], documents: Sequence[Sequence[int]]) -> None:
+        counted = [Counter(document) for document in documents]
+        block = _Block(
+            np.array([term for counts in counted for term in counts], np.uint32),
+            np.repeat(np.array(rows, np.int32), [len(counts) for counts in counted]),
+            np.array([min(n, 255) for counts in counted for n in counts.values()], np.uint8),
+        ).sorted()
+        while self._blocks and len(self._blocks[-1].terms) <= 2 * len(block.terms):
+            block = self._blocks.pop().joined(block)
+        self._blocks.append(block)
+
+    def drop(self, rows: Mask) -> None:
+        self._blocks = [block.select(~rows[block.rows]) for block in self._blocks]
+
+    def postings(
+        self, terms: Sequence[int]
+    ) -> Iterator[tuple[int, NDArray[np.int32], NDArray[np.uint8]]]:
+        """For each term's position in `terms`: rows that have it, and how often. In pieces."""
+        wanted = np.array(terms, np.uint32)
+        for block in self._blocks:
+            starts = np.searchsorted(block.terms, wanted, "left")
+            ends = np.searchsorted(block.terms, wanted, "right")
+            for at in np.flatnonzero(ends > starts).tolist():
+                yield at, block.rows[starts[at] : ends[at]], block.counts[starts[at] : ends[at]]
