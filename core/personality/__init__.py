@@ -1,0 +1,1 @@
+"""Interviews, their judges, and the drift between two of them."""

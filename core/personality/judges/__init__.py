@@ -1,0 +1,1 @@
+"""Judges turn a character's answers into scores."""
