@@ -1,8 +1,9 @@
 """Builds and closes everything. The only place that picks implementations."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import cache
+from functools import cache, partial
 
 from emorag.bot.adapters.base import Adapter
 from emorag.bot.engine import Engine
@@ -15,10 +16,16 @@ from emorag.core.conversation.stage import Stage
 from emorag.core.emotion import head
 from emorag.core.emotion.llm import LLM, LlmRater
 from emorag.core.emotion.local import LOCAL, LocalRater
+from emorag.core.emotion.negotiation.demonstrations import Demonstrations
+from emorag.core.emotion.negotiation.meters import DailyBudget, Rationed
+from emorag.core.emotion.negotiation.negotiator import Negotiator
+from emorag.core.emotion.negotiation.rater import NEGOTIATED, NegotiatedRater
+from emorag.core.emotion.negotiation.task import EMOTION
 from emorag.core.emotion.rater import Rater
-from emorag.core.emotion.rerating import RERATE, rerate
+from emorag.core.emotion.rerating import RERATE, renegotiate, rerate
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
+from emorag.core.models.chat import ChatModel
 from emorag.core.models.embedder import Embedder, SentenceEmbedder
 from emorag.core.models.priority import BackgroundModel, Traffic
 from emorag.core.storage import meta
@@ -26,6 +33,8 @@ from emorag.core.storage.database import Database
 from emorag.core.storage.migrate import bundled_migrations, migrate
 from emorag.core.storage.sqlite import SqliteDatabase
 from emorag.core.worker import Worker
+
+log = logging.getLogger(__name__)
 
 DATABASE_FILE = "emorag.db"
 
@@ -72,11 +81,30 @@ async def open_engine(settings: Settings, any_embedder: bool = False) -> AsyncIt
         yield _assemble(settings, database, models)
 
 
+def _negotiators(models: ModelPool) -> list[ChatModel]:
+    chosen = models.negotiators
+    if chosen[0] is chosen[1]:
+        log.warning(
+            "One model is negotiating with itself, and will repeat its own mistakes. "
+            "List two different models in EMORAG_NEGOTIATORS."
+        )
+    return chosen
+
+
 def _assemble(settings: Settings, database: Database, models: ModelPool) -> Engine:
     model = models.main
     traffic = Traffic()
     local = LocalRater(embedder_named(head.EMBEDDER))
-    raters: dict[str, Rater] = {LOCAL: local, LLM: LlmRater(model, local)}
+    negotiators = cache(partial(_negotiators, models))
+    negotiator = Negotiator(
+        Demonstrations(database, embedder_named(settings.embedder), EMOTION),
+        settings.negotiation_turns,
+    )
+    raters: dict[str, Rater] = {
+        LOCAL: local,
+        LLM: LlmRater(model, local),
+        NEGOTIATED: NegotiatedRater(negotiator, negotiators, local),
+    }
     uses_llm = settings.rater == LLM
     encoder = Encoder(embedder_named(settings.embedder), local, raters[LLM] if uses_llm else None)
     bank = Bank(database, settings.embedder, settings.cache_mb * 2**20)
@@ -85,21 +113,30 @@ def _assemble(settings: Settings, database: Database, models: ModelPool) -> Engi
         settings.context_tokens, settings.reply_tokens, settings.temperature, settings.memories
     )
     background_rater = LlmRater(BackgroundModel(model, traffic), local)
+    budget = DailyBudget(database, settings.negotiation_daily_calls)
+    background_negotiation = NegotiatedRater(
+        negotiator,
+        lambda: [BackgroundModel(Rationed(each, budget), traffic) for each in negotiators()],
+        local,
+    )
 
     async def rerate_memory(memory_id: str) -> None:
         if uses_llm:
             await rerate(database, background_rater, int(memory_id))
+        elif settings.rater == NEGOTIATED:
+            await renegotiate(database, background_negotiation, budget, int(memory_id))
 
     return Engine(
         settings=settings,
         database=database,
         models=models,
+        negotiators=negotiators,
         traffic=traffic,
         raters=raters,
         encoder=encoder,
         bank=bank,
         cast=cast,
         importer=Importer(database, cast, bank, encoder),
-        stage=Stage(database, bank, encoder, Actor(bank, tuning), rerates=uses_llm),
+        stage=Stage(database, bank, encoder, Actor(bank, tuning), rerates=settings.rater != LOCAL),
         worker=Worker(database, {RERATE: rerate_memory}),
     )

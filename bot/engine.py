@@ -1,6 +1,6 @@
 """The running core, as the router, the commands and the command line see it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from emorag.bot.model_pool import ModelPool
@@ -11,6 +11,7 @@ from emorag.core.conversation.stage import Stage
 from emorag.core.emotion.rater import Rater
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
+from emorag.core.models.chat import ChatModel
 from emorag.core.models.priority import Traffic
 from emorag.core.storage.database import Database
 from emorag.core.worker import Worker
@@ -21,6 +22,8 @@ class Engine:
     settings: Settings
     database: Database
     models: ModelPool
+    negotiators: Callable[[], Sequence[ChatModel]]
+    """Opens them at the first call, and warns if they are all one model."""
     traffic: Traffic
     raters: Mapping[str, Rater]
     encoder: Encoder

@@ -1,9 +1,11 @@
 """Gives stored memories a slower rater's scores, away from the live turn."""
 
 from emorag.core.emotion.local import LOCAL
+from emorag.core.emotion.negotiation.meters import DailyBudget
+from emorag.core.emotion.negotiation.rater import NegotiatedRater, rating_from, unsure
 from emorag.core.emotion.rater import Rater, Utterance
 from emorag.core.memory.memory import Memory
-from emorag.core.storage import memories
+from emorag.core.storage import memories, negotiations
 from emorag.core.storage.database import Database
 
 RERATE = "rerate"
@@ -26,3 +28,28 @@ async def rerate(database: Database, rater: Rater, memory_id: int) -> bool:
     async with database.transaction() as tx:
         await memories.set_emotion(tx, stored, rating.scores, rating.rater)
     return True
+
+
+async def renegotiate(
+    database: Database, rater: NegotiatedRater, budget: DailyBudget, memory_id: int
+) -> None:
+    """Negotiates a memory once, if the local rater was unsure of it and calls are left today."""
+    rows = await memories.rows_by_id(database, [memory_id])
+    if not rows:
+        return
+    stored = memories.from_row(rows[0])
+    earlier = stored.encoding
+    if earlier.rater != LOCAL or not unsure(earlier.emotion) or not await budget.left():
+        return
+    if await negotiations.about(database, memory_id, [stored.scope]):
+        return
+    outcome = await rater.negotiate(utterance_of(stored.memory))
+    rating = rating_from(outcome, earlier.emotion)
+    async with database.transaction() as tx:
+        # It may have been erased or rewritten while the models talked.
+        rows = await memories.rows_by_id(tx, [memory_id])
+        if not rows or memories.from_row(rows[0]).memory != stored.memory:
+            return
+        await negotiations.add(tx, memory_id, outcome)
+        if outcome.resolved:
+            await memories.set_emotion(tx, stored, rating.scores, rating.rater)
