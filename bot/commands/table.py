@@ -1,6 +1,6 @@
 """Every command, for every platform."""
 
-from emorag.bot.commands import access, characters, recall, scene
+from emorag.bot.commands import access, characters, mood, negotiation, recall, scene
 from emorag.bot.commands.arguments import bind
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.spec import CommandSpec
@@ -29,6 +29,8 @@ COMMANDS: dict[str, Command] = {
         *scene.COMMANDS,
         *characters.COMMANDS,
         *recall.COMMANDS,
+        *mood.COMMANDS,
+        *negotiation.COMMANDS,
         *access.COMMANDS,
     )
 }
