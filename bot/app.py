@@ -1,7 +1,7 @@
 """Builds and closes everything. The only place that picks implementations."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache, partial
 
@@ -28,6 +28,11 @@ from emorag.core.memory.encoder import Encoder
 from emorag.core.models.chat import ChatModel
 from emorag.core.models.embedder import Embedder, SentenceEmbedder
 from emorag.core.models.priority import BackgroundModel, Traffic
+from emorag.core.personality.assessor import Assessor
+from emorag.core.personality.interview import Interviewer
+from emorag.core.personality.judges.chat import ChatJudge
+from emorag.core.personality.judges.entailment import EntailmentJudge
+from emorag.core.personality.judges.judge import Judge
 from emorag.core.storage import meta
 from emorag.core.storage.database import Database
 from emorag.core.storage.migrate import bundled_migrations, migrate
@@ -91,6 +96,14 @@ def _negotiators(models: ModelPool) -> list[ChatModel]:
     return chosen
 
 
+def _judge(
+    settings: Settings, models: ModelPool, embedded: Judge, wrap: Callable[[ChatModel], ChatModel]
+) -> Judge:
+    if settings.judge.lower() == "entailment" or not (settings.judge or settings.has_server):
+        return embedded
+    return ChatJudge(wrap(models.named(settings.judge) if settings.judge else models.main))
+
+
 def _assemble(settings: Settings, database: Database, models: ModelPool) -> Engine:
     model = models.main
     traffic = Traffic()
@@ -112,6 +125,11 @@ def _assemble(settings: Settings, database: Database, models: ModelPool) -> Engi
     tuning = Tuning(
         settings.context_tokens, settings.reply_tokens, settings.temperature, settings.memories
     )
+    actor = Actor(bank, tuning)
+    recall_setup = {
+        "recall": f"{settings.embedder} {'llm' if uses_llm else 'local'} {settings.memories}",
+        "generation": f"{settings.temperature} {settings.context_tokens}",
+    }
     background_rater = LlmRater(BackgroundModel(model, traffic), local)
     budget = DailyBudget(database, settings.negotiation_daily_calls)
     background_negotiation = NegotiatedRater(
@@ -137,6 +155,8 @@ def _assemble(settings: Settings, database: Database, models: ModelPool) -> Engi
         bank=bank,
         cast=cast,
         importer=Importer(database, cast, bank, encoder),
-        stage=Stage(database, bank, encoder, Actor(bank, tuning), rerates=settings.rater != LOCAL),
+        stage=Stage(database, bank, encoder, actor, rerates=settings.rater != LOCAL),
+        assessor=Assessor(database, Interviewer(database, encoder, actor), recall_setup),
+        judge=partial(_judge, settings, models, EntailmentJudge()),
         worker=Worker(database, {RERATE: rerate_memory}),
     )

@@ -7,11 +7,11 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, with_config
 
 from emorag.bot.adapters.base import Adapter, UndeliverableError
 from emorag.bot.lanes import Lanes
-from emorag.bot.messages import Incoming, Outgoing
+from emorag.bot.messages import Outgoing, Reply
 from emorag.core.errors import PlatformError
 from emorag.core.memory.scope import Place
 from emorag.core.storage import mail
@@ -23,6 +23,7 @@ _LONGEST_PAUSE_SECONDS = 60
 _GIVE_UP_SECONDS = 24 * 3600
 
 
+@with_config(ser_json_bytes="base64", val_json_bytes="base64")
 @dataclass(frozen=True)
 class _Parcel:
     place: Place
@@ -39,29 +40,36 @@ class Courier:
         # Its own lanes, so that a platform that is down holds up no thinking.
         self.lanes = Lanes()
 
-    async def pack(self, answering: Incoming, text: str) -> list[str]:
-        place = answering.place
-        parts = await asyncio.to_thread(self._adapters[place.platform].split, text)
-        reply_to = None if place.private else answering.id
+    async def pack(self, place: Place, reply: Reply, reply_to: str | None = None) -> list[str]:
+        parts = await asyncio.to_thread(self._adapters[place.platform].split, reply.text)
         messages = [
-            Outgoing(part, uuid.uuid4().hex, None if index else reply_to)
-            for index, part in enumerate(parts)
+            Outgoing(
+                part,
+                uuid.uuid4().hex,
+                reply_to if number == 1 and not place.private else None,
+                reply.files if number == len(parts) else (),
+            )
+            for number, part in enumerate(parts, start=1)
         ]
         return [_PARCEL.dump_json(_Parcel(place, message)).decode() for message in messages]
 
     async def post(
-        self, tx: Transaction, answering: Incoming, parcels: list[str], line_id: int | None = None
+        self,
+        tx: Transaction,
+        place: Place,
+        author: str,
+        parcels: list[str],
+        line_id: int | None = None,
     ) -> None:
-        await mail.post(tx, answering.place.conversation, answering.sender.id, line_id, parcels)
+        await mail.post(tx, place.conversation, author, line_id, parcels)
 
     def dispatch(self, conversation: str) -> asyncio.Task[None]:
         """Call once the transaction that posted has committed."""
         return self.lanes.submit(conversation, lambda: self._deliver(conversation))
 
-    def notify(self, answering: Incoming, text: str) -> None:
+    def notify(self, place: Place, text: str, reply_to: str | None = None) -> None:
         """A notice that is not worth keeping: one attempt, and no database."""
-        place = answering.place
-        notice = Outgoing(text, uuid.uuid4().hex, None if place.private else answering.id)
+        notice = Outgoing(text, uuid.uuid4().hex, None if place.private else reply_to)
 
         async def send() -> None:
             await self._adapters[place.platform].send(place, notice)

@@ -13,6 +13,8 @@ from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
 from emorag.core.models.chat import ChatModel
 from emorag.core.models.priority import Traffic
+from emorag.core.personality.assessor import Assessor
+from emorag.core.personality.judges.judge import Judge
 from emorag.core.storage.database import Database
 from emorag.core.worker import Worker
 
@@ -31,4 +33,7 @@ class Engine:
     cast: Cast
     importer: Importer
     stage: Stage
+    assessor: Assessor
+    judge: Callable[[Callable[[ChatModel], ChatModel]], Judge]
+    """Takes a wrapper for the judge's chat model, if it has one."""
     worker: Worker

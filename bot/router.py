@@ -17,10 +17,11 @@ from emorag.bot.engine import Engine
 from emorag.bot.failures import apology
 from emorag.bot.lanes import Lanes
 from emorag.bot.messages import Incoming, Invocation, Reply
+from emorag.bot.reporter import Reporter
 from emorag.bot.turns import Turns
 from emorag.bot.venue import Venue
 from emorag.core.memory.scope import Person, Place
-from emorag.core.storage import mail
+from emorag.core.storage import mail, reports
 from emorag.core.text import first_mention, fold
 
 MAX_MESSAGE_CHARACTERS = 8000
@@ -42,6 +43,8 @@ class Router:
         self._admitting = asyncio.Lock()
         self._resumed = {TERMINAL}
         self.turns = Turns(engine, by_platform, self._courier)
+        for platform in by_platform:
+            engine.worker.handlers[reports.job_kind(platform)] = Reporter(engine, self._courier).run
 
     @property
     def commands(self) -> Sequence[CommandSpec]:
@@ -101,13 +104,15 @@ class Router:
             return
         if not await self._access.admits(place, sender):
             if self._access.first_refusal(place, sender):
-                self._courier.notify(message, refusal(place, sender))
+                self._courier.notify(place, refusal(place, sender), message.id)
         elif not await self._message_rate.take(sender):
             if warning := self._message_rate.warning(sender):
-                self._courier.notify(message, warning)
+                self._courier.notify(place, warning, message.id)
         elif len(message.text) > MAX_MESSAGE_CHARACTERS:
             limit = f"{MAX_MESSAGE_CHARACTERS:,}"
-            self._courier.notify(message, f"That is over {limit} characters. Send it in parts.")
+            self._courier.notify(
+                place, f"That is over {limit} characters. Send it in parts.", message.id
+            )
         else:
             payload = _INCOMING.dump_json(message).decode()
             async with database.transaction() as tx:

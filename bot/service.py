@@ -8,12 +8,13 @@ from contextlib import suppress
 
 from emorag.bot.adapters.base import Adapter
 from emorag.bot.engine import Engine
+from emorag.bot.reporter import questionnaires
 from emorag.bot.router import Router
+from emorag.bot.scheduler import start_scheduler
 from emorag.bot.settings import Settings
 from emorag.core.cast.bundled import install_bundled
 from emorag.core.cast.character import EVERYWHERE
 from emorag.core.errors import EmoragError, PlatformError
-from emorag.core.storage import mail
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +37,7 @@ async def prepare(engine: Engine) -> None:
     await engine.encoder.texts(["Good morning."])
     await install_bundled(engine.database, engine.importer)
     await engine.cast.named(EVERYWHERE, engine.settings.character)
-    async with engine.database.transaction() as tx:
-        await mail.prune(tx)
+    await questionnaires(engine)
 
 
 async def serve(engine: Engine, adapters: Sequence[Adapter]) -> None:
@@ -49,9 +49,11 @@ async def serve(engine: Engine, adapters: Sequence[Adapter]) -> None:
             asyncio.get_running_loop().add_signal_handler(signum, stop.set)
     serving = {asyncio.create_task(adapter.serve(router)): adapter for adapter in adapters}
     chores = [asyncio.create_task(engine.worker.serve())]
+    scheduler = start_scheduler(engine)
     try:
         await _watch(serving, stop)
     finally:
+        scheduler.shutdown(wait=False)
         for adapter in adapters:
             await adapter.stop_receiving()
         for chore in chores:

@@ -142,6 +142,9 @@ class Settings(BaseSettings):
     negotiation_turns: int = Field(default=4, ge=2, le=12)
     negotiation_daily_calls: int = Field(default=200, ge=0)
 
+    judge: str = ""
+    questionnaires: Listed = ("bfi", "mbti")
+
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         if self.context_tokens - self.reply_tokens < 400:

@@ -8,10 +8,11 @@ from emorag.bot.adapters.base import Adapter
 from emorag.bot.courier import Courier
 from emorag.bot.engine import Engine
 from emorag.bot.failures import apology
-from emorag.bot.messages import Incoming
+from emorag.bot.messages import Incoming, Reply
 from emorag.bot.venue import Venue
 from emorag.core.conversation.line import Line
-from emorag.core.storage import mail
+from emorag.core.personality.schedule import Schedule
+from emorag.core.storage import mail, reports
 from emorag.core.text import tidy_name
 
 # A reply that cannot be sent yet waits in the outbox, and the conversation goes on.
@@ -34,7 +35,7 @@ class Turns:
                     await self._answer(message)
         except Exception as error:
             self.failed += 1
-            self._courier.notify(message, apology(error))
+            self._courier.notify(place, apology(error), message.id)
             async with self._engine.database.transaction() as tx:
                 await mail.finish(tx, message.id)
             return
@@ -53,8 +54,11 @@ class Turns:
         turn = await engine.stage.compose(
             message.place, character, line, venue.strategy, engine.models.main
         )
-        parcels = await self._courier.pack(message, turn.reply)
+        parcels = await self._courier.pack(message.place, Reply(turn.reply), message.id)
         async with engine.database.transaction() as tx:
             reply_id = await engine.stage.record(tx, turn)
-            await self._courier.post(tx, message, parcels, reply_id)
+            await self._courier.post(tx, message.place, sender.id, parcels, reply_id)
             await mail.finish(tx, message.id)
+            if not message.place.private:
+                weekly = Schedule.starting(message.place, line.said_at)
+                await reports.put_schedule(tx, weekly, keep_existing=True)

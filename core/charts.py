@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from matplotlib import font_manager, rc_context
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ft2font import FT2Font
 
 from emorag.core.text import excerpt
@@ -41,10 +40,10 @@ def canvas(height_inches: float) -> Iterator[Figure]:
         yield Figure((WIDTH_INCHES, height_inches), dpi=170, layout="constrained")
 
 
-def panels(figure: Figure, *heights: float) -> list[Axes]:
+def rows(figure: Figure, *heights: float) -> list[SubFigure]:
     """Stacked, each with its own margins, so that one's long labels do not narrow the others."""
     grid = figure.add_gridspec(len(heights), 1, height_ratios=heights)
-    return [figure.add_subfigure(grid[row]).add_subplot() for row in range(len(heights))]
+    return [figure.add_subfigure(grid[row]) for row in range(len(heights))]
 
 
 def as_png(figure: Figure) -> bytes:

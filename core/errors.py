@@ -23,3 +23,7 @@ class ModelError(EmoragError):
 
 class ContextOverflowError(ModelError):
     """The prompt is longer than the model accepts."""
+
+
+class UnusableAnswerError(ModelError):
+    """The model works, but would not or could not answer this prompt."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import TypeAlias
@@ -21,29 +22,42 @@ MAX_ATTEMPTS = 6
 class Worker:
     def __init__(self, database: Database, handlers: Mapping[str, Handler]) -> None:
         self._database = database
-        self._handlers = handlers
-        self._wanted = asyncio.Event()
-        self._draining = asyncio.Lock()
+        self.handlers = dict(handlers)
+        """By kind of job. Add to them before `serve`."""
+        self._wanted: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._draining: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def wake(self) -> None:
-        self._wanted.set()
+        for wanted in self._wanted.values():
+            wanted.set()
 
     async def serve(self) -> None:
-        while True:
-            self._wanted.clear()
-            try:
-                await self.drain()
-            except EmoragError as error:
-                log.error("%s", error)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._wanted.wait(), POLL_SECONDS)
+        """Each kind has its own queue, so an hour's interview holds up no other work."""
+        async with asyncio.TaskGroup() as queues:
+            for kind in self.handlers:
+                queues.create_task(self._serve(kind))
 
     async def drain(self) -> None:
         """Run jobs until none is due."""
-        async with self._draining:
-            while True:
+        for kind in self.handlers:
+            await self._drain(kind)
+
+    async def _serve(self, kind: str) -> None:
+        while True:
+            self._wanted[kind].clear()
+            try:
+                await self._drain(kind)
+            except EmoragError as error:
+                log.error("%s", error)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await self._wanted[kind].wait()
+
+    async def _drain(self, kind: str) -> None:
+        async with self._draining[kind]:
+            while await jobs.any_due(self._database, kind):
                 async with self._database.transaction() as tx:
-                    job = await jobs.claim(tx, list(self._handlers), LEASE_SECONDS)
+                    job = await jobs.claim(tx, kind, LEASE_SECONDS)
                 if job is None:
                     return
                 await self._run(job)
@@ -52,7 +66,13 @@ class Worker:
         renewal = asyncio.create_task(self._keep_leased(job))
         failed = False
         try:
-            await self._handlers[job.kind](job.subject)
+            await self.handlers[job.kind](job.subject)
+        except asyncio.CancelledError:
+            # Hand the lease back, so that the next start need not wait for it to run out.
+            renewal.cancel()
+            async with self._database.transaction() as tx:
+                await jobs.postpone(tx, job, 0)
+            raise
         except Exception as error:
             expected = isinstance(error, EmoragError)
             log.warning("A %s job failed: %s", job.kind, error, exc_info=not expected)

@@ -66,7 +66,7 @@ class TerminalAdapter:
         return [text]
 
     async def send(self, place: Place, message: Outgoing) -> str:
-        self._show(message.text)
+        await self._respond(Reply(message.text, message.files))
         return f"terminal:{message.key}"
 
     @asynccontextmanager

@@ -2,7 +2,7 @@
 
 import typer
 
-from emorag.bot.cli import characters, inspect, maintain, sentiment, talk
+from emorag.bot.cli import characters, experiment, inspect, maintain, personality, sentiment, talk
 
 app = typer.Typer(
     help="Role-play characters that remember by meaning and by feeling.",
@@ -11,7 +11,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (talk, characters, inspect, sentiment, maintain):
+for group in (talk, characters, inspect, sentiment, personality, experiment, maintain):
     app.add_typer(group.app)
 
 

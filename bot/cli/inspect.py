@@ -67,7 +67,9 @@ def _row(recollection: "Recollection") -> str:
 
 @app.command()
 def emotion(
-    rater: Annotated[str | None, typer.Option(metavar="NAME", help="local or llm.")] = None,
+    rater: Annotated[
+        str | None, typer.Option(metavar="NAME", help="local, llm or negotiated.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Score the eight emotions, 1 to 10, for each line of standard input."""

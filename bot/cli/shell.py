@@ -2,7 +2,9 @@
 
 import asyncio
 import io
+import itertools
 import json
+import math
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -54,16 +56,16 @@ def with_engine(work: Callable[["Engine"], Awaitable[None]], any_embedder: bool 
     execute(opened)
 
 
-async def find_character(engine: "Engine", typed: str) -> "Character":
+async def find_character(engine: "Engine", typed: str, community: str | None = None) -> "Character":
     """Installs bundled characters only if the one that is asked for may be among them."""
     from emorag.core.cast.bundled import install_bundled
     from emorag.core.cast.character import EVERYWHERE
 
     wanted = typed.strip().lower()
     await install_bundled(engine.database, engine.importer, only=[wanted])
-    if not await engine.cast.with_id(EVERYWHERE, wanted):
+    if not await engine.cast.with_id(community or EVERYWHERE, wanted):
         await install_bundled(engine.database, engine.importer)
-    return await engine.cast.named(EVERYWHERE, typed)
+    return await engine.cast.named(community or EVERYWHERE, typed)
 
 
 async def input_lines() -> AsyncIterator[str]:
@@ -75,6 +77,17 @@ async def input_lines() -> AsyncIterator[str]:
 
 def emit(as_json: bool, record: Mapping[str, object], text: str) -> None:
     print(json.dumps(record, ensure_ascii=False) if as_json else text, flush=True)
+
+
+def counter(progress: Progress, expected: int) -> Callable[[], None]:
+    """Counts one step a call. Past the expected total, the total grows by as much again."""
+    steps = itertools.count(1)
+
+    def step() -> None:
+        done, size = next(steps), max(expected, 1)
+        progress(done, math.ceil(done / size) * size)
+
+    return step
 
 
 @contextmanager
@@ -93,7 +106,7 @@ def progress_bar(label: str) -> Iterator[Progress]:
         def report(done: int, total: int) -> None:
             nonlocal tenths
             bar.update(task, completed=done, total=total)
-            if not console.is_terminal and done < total and done * 10 // total > tenths:
+            if not console.is_terminal and done < total and done * 10 // total != tenths:
                 tenths = done * 10 // total
                 typer.echo(f"{label}: {done} of {total}", err=True)
 

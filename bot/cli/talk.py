@@ -71,6 +71,7 @@ async def _chat(engine: "Engine", typed: str | None, user: str) -> None:
     try:
         await terminal.serve(router)
         await engine.worker.drain()
+        await router.settled()
     finally:
         background.cancel()
         await router.abandon()

@@ -1,5 +1,6 @@
 """Gives typed words and a platform's parsed options the same shape."""
 
+import re
 from collections.abc import Mapping
 
 from emorag.bot.commands.spec import CommandSpec
@@ -27,7 +28,7 @@ def _from_text(spec: CommandSpec, text: str) -> dict[str, str]:
         if not rest:
             break
         word, *after = rest.split(maxsplit=1)
-        if free and option is free[-1]:
+        if option.phrase or (free and option is free[-1]):
             for later in reversed(spec.options[index + 1 :]):
                 *before, last = rest.rsplit(maxsplit=1)
                 if before and last.lower() in later.choices:
@@ -45,3 +46,11 @@ def chosen(value: str, choices: tuple[str, ...]) -> str:
     if value not in choices:
         raise InputError(f"{value[:40]!r} is not one of: {', '.join(choices)}.")
     return value
+
+
+def numbers(typed: str) -> list[int]:
+    """Memories' numbers, as in `#12, 15`."""
+    words = re.findall(r"[^\s,#]+", typed)
+    if not all(re.fullmatch(r"[0-9]{1,15}", word) for word in words):
+        raise InputError("Give memories by their numbers, such as 12 15.")
+    return list(map(int, words))

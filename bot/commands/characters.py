@@ -6,11 +6,13 @@ from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.bot.commands.where import WHERE, choose
 from emorag.bot.markup import plain
 from emorag.bot.venue import CHARACTER, Venue
+from emorag.core.cast.character import Character
 from emorag.core.cast.macros import expand
 from emorag.core.errors import InputError
 from emorag.core.storage import memories
 from emorag.core.text import excerpt
 
+NAME = Option("name", "The character's id or name", autocomplete=True)
 _ACTIONS = ("list", "show", "switch")
 
 
@@ -24,6 +26,11 @@ async def character(call: Call, action: str = "", name: str = "", where: str = "
         await _switch(call, name, where)
 
 
+async def character_or_current(call: Call, name: str) -> Character:
+    cast = call.engine.cast
+    return await (cast.named(call.place.community, name) if name else call.venue.character())
+
+
 async def _list(call: Call) -> None:
     current = await call.venue.character()
     await call.reply(
@@ -35,8 +42,7 @@ async def _list(call: Call) -> None:
 
 
 async def _show(call: Call, name: str) -> None:
-    cast = call.engine.cast
-    shown = await (cast.named(call.place.community, name) if name else call.venue.character())
+    shown = await character_or_current(call, name)
     count = await memories.count(call.engine.database, shown.key, call.place.visible_scopes)
     profile = shown.profile
     texts = (profile.description, profile.personality, profile.notes)
@@ -67,7 +73,7 @@ COMMANDS = (
             "List, show or switch characters",
             (
                 Option("action", "What to do", choices=_ACTIONS),
-                Option("name", "The character's id or name", autocomplete=True),
+                NAME,
                 WHERE,
             ),
         ),

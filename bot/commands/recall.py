@@ -48,7 +48,7 @@ def _describe(rank: int, recollection: Recollection, character: str) -> str:
     stored, hit = recollection.stored, recollection.hit
     parts = [f"{name} {part:+.1f}" for name, part in hit.signals.items() if abs(part) >= 0.05]
     return (
-        f"**{rank}.** {plain(excerpt(stored.memory.transcript(character), 100))}\n"
+        f"**{rank}.** \\#{stored.id} {plain(excerpt(stored.memory.transcript(character), 100))}\n"
         f"*{describe(stored.encoding.emotion)} · distance: semantic {hit.semantic_distance:.2f}, "
         f"emotion {hit.emotion_distance:.2f}*"
     ) + (f"\n*score: {', '.join(parts)}*" if parts else "")

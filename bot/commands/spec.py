@@ -10,6 +10,8 @@ class Option:
     required: bool = False
     choices: tuple[str, ...] = ()
     autocomplete: bool = False
+    phrase: bool = False
+    """Typed as text, it takes all the remaining words, although other options follow it."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,15 @@
 """Every command, for every platform."""
 
-from emorag.bot.commands import access, characters, mood, negotiation, recall, scene
+from emorag.bot.commands import (
+    access,
+    characters,
+    mood,
+    negotiation,
+    personality,
+    recall,
+    scene,
+    schedule,
+)
 from emorag.bot.commands.arguments import bind
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.spec import CommandSpec
@@ -31,6 +40,8 @@ COMMANDS: dict[str, Command] = {
         *recall.COMMANDS,
         *mood.COMMANDS,
         *negotiation.COMMANDS,
+        *personality.COMMANDS,
+        *schedule.COMMANDS,
         *access.COMMANDS,
     )
 }

@@ -1,6 +1,7 @@
 """What reading a file yields, before anything is stored."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from emorag.core.cast.character import Profile
 from emorag.core.memory.memory import Memory
@@ -12,5 +13,13 @@ class Material:
     memories: list[Memory] = field(default_factory=list)
     suggested_id: str = ""
     warnings: list[str] = field(default_factory=list)
+    assets: dict[str, bytes] = field(default_factory=dict)
+    """A card's pictures and other files, by the path that the card knows them by."""
+    lorebook: dict[str, Any] | None = None
+    """A lorebook that came alone, in the card specification's shape."""
+    name: str = ""
+    """Who the memories are of, where the file says so but has no profile."""
+    played: bool = False
+    """A chat log: its memories are a player's, and never canon."""
     replaces_story: str | None = None
     """Set by a source that is edited in place: its earlier memories that are gone now go too."""

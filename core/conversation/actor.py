@@ -1,6 +1,6 @@
 """Recalls, prompts and cleans: everything between a line and its answer. Stores nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from emorag.core.cast.character import Character
@@ -8,7 +8,7 @@ from emorag.core.conversation.cleanup import clean_reply
 from emorag.core.conversation.line import Line
 from emorag.core.conversation.prompt import Prompt, PromptBuilder
 from emorag.core.emotion.mood import Mood
-from emorag.core.errors import ContextOverflowError, ModelError
+from emorag.core.errors import ContextOverflowError, UnusableAnswerError
 from emorag.core.memory.bank import Bank, Recollection
 from emorag.core.memory.memory import Encoding
 from emorag.core.memory.query import Query
@@ -38,6 +38,9 @@ class Cue:
     line: Line
     encoding: Encoding
     mood: Mood | None = None
+    muted: Collection[int] = ()
+    newest_memory: int | None = None
+    reply_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class Actor:
         query = Query(
             cue.line.text,
             cue.encoding,
-            in_window,
+            [*in_window, *cue.muted],
+            newest=cue.newest_memory,
             asker=cue.line.speaker,
             context=" ".join(line.text[-_CONTEXT_CHARACTERS:] for line in cue.history[-2:]),
             mood=cue.mood.stirred if cue.mood else None,
@@ -91,10 +95,14 @@ class Actor:
         for _ in range(_DRAFTS):
             answer = await model.complete(
                 prompt.messages,
-                max_tokens=self._tuning.reply_tokens,
+                max_tokens=min(
+                    self._tuning.reply_tokens, cue.reply_tokens or self._tuning.reply_tokens
+                ),
                 temperature=self._tuning.temperature,
             )
             names = cue.character.profile.names
             if text := clean_reply(answer.text, names, others, answer.truncated):
                 return text
-        raise ModelError(f"{model.name} wrote only other people's lines. Try a stronger model.")
+        raise UnusableAnswerError(
+            f"{model.name} wrote only other people's lines. Try a stronger model."
+        )

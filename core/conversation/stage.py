@@ -15,7 +15,7 @@ from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.memory.query import Hit
 from emorag.core.memory.scope import Place
 from emorag.core.models.chat import ChatModel
-from emorag.core.storage import jobs, lines, memories
+from emorag.core.storage import jobs, lines, memories, mutes
 from emorag.core.storage.database import Database, Transaction
 
 WINDOW_LINES = 24
@@ -56,7 +56,8 @@ class Stage:
         history = await lines.recent(self._database, place, character.key, WINDOW_LINES)
         heard = await self._encoder.query(line.text)
         mood = await self.mood(place, character)
-        cue = Cue(character, place.visible_scopes, strategy, history, line, heard, mood)
+        muted = await mutes.muted(self._database, place.community)
+        cue = Cue(character, place.visible_scopes, strategy, history, line, heard, mood, muted)
         performance = await self._actor.perform(cue, model)
         (said,) = await self._encoder.texts([performance.text])
         return Turn(place, cue, performance.text, performance.recalled, joined(heard, said))

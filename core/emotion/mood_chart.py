@@ -15,9 +15,9 @@ COLOURS = ("#d9a400", "#6aa833", "#14795a", "#1ba3c6", "#2f55b5", "#8b4bb0", "#c
 def draw_mood(character: Character, mood: Mood) -> bytes:
     with charts.canvas(6.4) as figure:
         charts.set_title(figure, character.name, character.id, "mood")
-        now, course = charts.panels(figure, 1, 1)
-        _draw_now(now, mood)
-        _draw_course(course, mood)
+        now, course = charts.rows(figure, 1, 1)
+        _draw_now(now.add_subplot(), mood)
+        _draw_course(course.add_subplot(), mood)
         return charts.as_png(figure)
 
 

@@ -52,7 +52,7 @@ def choose(
     """The best rows of the segments laid end to end, each with its signals."""
     signals = _fact_signals(segments, query, cosine, weights)
     cost = -np.sum(list(signals.values()), axis=0)
-    cost[_joined(segment.hidden(query.excluded) for segment in segments) > 0] = np.inf
+    cost[_joined(segment.hidden(query) for segment in segments) > 0] = np.inf
     rows = smallest(cost, k)
     if (emotion := _emotion(segments, query, weights)) is not None:
         signals["emotion"] = emotion

@@ -12,6 +12,8 @@ class Query:
     text: str
     encoding: Encoding
     excluded: Collection[int] = ()
+    newest: int | None = None
+    """Memories with a higher id are hidden."""
     asker: str = ""
     context: str = ""
     """What was said just before."""

@@ -31,7 +31,7 @@ def rank(
     semantic, emotion = np.sqrt(np.maximum(2 - 2 * cosine, 0)), np.maximum(1 - alike, 0)
     chosen: list[tuple[int, dict[str, float]]]
     if strategy in PUBLISHED:
-        hidden = np.concatenate([segment.hidden(query.excluded) for segment in segments])
+        hidden = np.concatenate([segment.hidden(query) for segment in segments])
         semantic[hidden] = emotion[hidden] = np.inf
         chosen = [(row, {}) for row in PUBLISHED[strategy](semantic, emotion, k).tolist()]
     else:

@@ -33,7 +33,12 @@ class Place:
         """The scope of memories formed here."""
         if self.private:
             return f"private:{self.community}"
-        return f"room:{self.room}" if self.room else community_scope(self.community)
+        return f"room:{self.community}/{self.room}" if self.room else community_scope(self.community)
+
+    @property
+    def shared_scope(self) -> str:
+        """What the whole community may know of, which is all that its reports may draw on."""
+        return self.scope if self.private else community_scope(self.community)
 
     @property
     def visible_scopes(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from emorag.core.arrays import Floats, Indices, Mask
 from emorag.core.emotion.vector import EMOTIONS, LOWEST
 from emorag.core.memory.column import Column
 from emorag.core.memory.memory import Memory, StoredMemory
+from emorag.core.memory.query import Query
 from emorag.core.memory.terms import asks, name_terms, terms
 from emorag.core.memory.words import WordIndex
 
@@ -85,9 +86,11 @@ class Segment:
         inside = rows < len(self)
         return np.asarray(rows[inside][self.ids.values[rows[inside]] == wanted[inside]])
 
-    def hidden(self, excluded: Collection[int]) -> Mask:
+    def hidden(self, query: Query) -> Mask:
         mask: Mask = ~self.alive.values
-        mask[self.positions(excluded)] = True
+        mask[self.positions(query.excluded)] = True
+        if query.newest is not None:
+            mask[np.searchsorted(self.ids.values, query.newest, "right") :] = True
         return mask
 
     def spoken_by(self, named: Collection[int]) -> Mask | None:

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
-from emorag.core.errors import ContextOverflowError, ModelError
+from emorag.core.errors import ContextOverflowError, ModelError, UnusableAnswerError
 from emorag.core.models.chat import Completion, Message, without_reasoning
 from emorag.core.models.hub import load_pretrained
 
@@ -22,6 +23,7 @@ class EmbeddedModel:
         self._deadline_seconds = deadline_seconds
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="chat-model")
         self._closed = False
+        self._read: tuple[list[int], Any] = ([], None)
 
     async def complete(
         self, messages: Sequence[Message], *, max_tokens: int, temperature: float
@@ -51,6 +53,20 @@ class EmbeddedModel:
             AutoModelForCausalLM.from_pretrained, self.name, _SETTING, dtype="float32"
         )
 
+    def _cache_for(self, tokens: list[int]) -> Any:
+        """Keeps the work done on the last prompt, as far as this one starts alike."""
+        from transformers import DynamicCache
+
+        earlier, cache = self._read
+        pairs = zip(earlier, tokens[:-1], strict=False)
+        shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        if shared and cache.get_seq_length() > shared and not any(cache.is_sliding):
+            cache.crop(shared - cache.get_seq_length())
+        else:
+            cache = DynamicCache(config=self._model.config)
+        self._read = (tokens, cache)
+        return cache
+
     def _generate(
         self, messages: Sequence[Message], max_tokens: int, temperature: float
     ) -> Completion:
@@ -64,6 +80,7 @@ class EmbeddedModel:
         sampling = {"temperature": min(temperature, MAX_TEMPERATURE), "top_p": 0.9}
         output = self._model.generate(
             **prompt,
+            past_key_values=self._cache_for(prompt["input_ids"][0].tolist()),
             **(sampling if temperature else {}),
             do_sample=temperature > 0,
             repetition_penalty=1.1 if temperature else 1.0,
@@ -74,5 +91,5 @@ class EmbeddedModel:
         )[0]
         text = without_reasoning(self._tokenizer.decode(output[length:], skip_special_tokens=True))
         if not text:
-            raise ModelError(f"{self.name} gave an empty answer.")
+            raise UnusableAnswerError(f"{self.name} gave an empty answer.")
         return Completion(text, int(output[-1]) != self._tokenizer.eos_token_id, len(output))

@@ -7,7 +7,7 @@ from typing import Any
 import openai
 import stamina
 
-from emorag.core.errors import ContextOverflowError, ModelError
+from emorag.core.errors import ContextOverflowError, ModelError, UnusableAnswerError
 from emorag.core.models import server_faults, tokens
 from emorag.core.models.chat import Completion, Message, without_reasoning
 from emorag.core.models.server_faults import PassingError
@@ -111,7 +111,7 @@ class ServerModel:
         if reason == "error":
             raise server_faults.from_body(self._server, reason)
         if reason == "content_filter":
-            raise ModelError(f"The content filter at {self._server} stopped the answer.")
+            raise UnusableAnswerError(f"The content filter at {self._server} stopped the answer.")
         if not text:
             if reason == "length":
                 self._reasoning_tokens = REASONING_TOKENS

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from emorag.core.storage.database import Transaction, placeholders
+from emorag.core.storage.database import Reader, Transaction
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,17 @@ async def add(tx: Transaction, kind: str, subjects: Sequence[object]) -> None:
     )
 
 
-async def claim(tx: Transaction, kinds: Sequence[str], lease_seconds: float) -> Job | None:
+async def any_due(db: Reader, kind: str) -> bool:
+    query = "SELECT 1 FROM jobs WHERE kind = $1 AND due_at <= $2 LIMIT 1"
+    return bool(await db.fetch(query, kind, time.time()))
+
+
+async def claim(tx: Transaction, kind: str, lease_seconds: float) -> Job | None:
     rows = await tx.fetch(
         "SELECT kind, subject, attempts FROM jobs"
-        f" WHERE due_at <= $1 AND kind IN ({placeholders(kinds, 2)}) ORDER BY due_at LIMIT 1",
+        " WHERE due_at <= $1 AND kind = $2 ORDER BY due_at LIMIT 1",
         time.time(),
-        *kinds,
+        kind,
     )
     if not rows:
         return None

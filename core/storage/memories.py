@@ -146,3 +146,14 @@ async def count(db: Reader, character: int, scopes: Sequence[str]) -> int:
 async def ids_not_rated_by(db: Reader, rater: str) -> list[int]:
     rows = await db.fetch("SELECT id FROM memories WHERE rater <> $1 ORDER BY id", rater)
     return [row["id"] for row in rows]
+
+
+async def emotions_between(
+    db: Reader, character: int, scope: str, after: int, until: int, limit: int
+) -> list[Floats]:
+    rows = await db.fetch(
+        "SELECT emotion FROM memories WHERE character_key = $1 AND scope = $2"
+        " AND id > $3 AND id <= $4 ORDER BY id DESC LIMIT $5",
+        *(character, scope, after, until, limit),
+    )
+    return [unpack(row["emotion"]) for row in rows]

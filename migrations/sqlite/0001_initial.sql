@@ -61,6 +61,8 @@ CREATE TABLE banks (
     PRIMARY KEY (character_key, scope)
 );
 
+CREATE INDEX banks_by_scope ON banks (scope);
+
 CREATE TABLE memories (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     character_key INTEGER NOT NULL REFERENCES characters ON DELETE CASCADE,
@@ -119,4 +121,4 @@ CREATE TABLE jobs (
     attempts INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (kind, subject)
 );
-CREATE INDEX jobs_by_due ON jobs (due_at);
+CREATE INDEX jobs_by_due ON jobs (kind, due_at);

@@ -1,0 +1,146 @@
+"""`emorag assess` and `emorag report`."""
+
+import asyncio
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from emorag.bot.cli.shell import (
+    CharacterId,
+    Json,
+    counter,
+    emit,
+    find_character,
+    progress_bar,
+    with_engine,
+)
+from emorag.core.errors import InputError, ModelError
+from emorag.core.memory.scope import CANON, Place
+
+if TYPE_CHECKING:
+    from emorag.bot.engine import Engine
+    from emorag.core.personality.results import Reading
+
+app = typer.Typer()
+
+Community = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ID", help="A server or group, such as discord:123; default: canon alone."
+    ),
+]
+Short = Annotated[bool, typer.Option("--short", help="Use the short form.")]
+
+
+def _place(community: str | None) -> Place | None:
+    from emorag.bot.settings import PLATFORM_ID
+
+    if community is None:
+        return None
+    if not PLATFORM_ID.fullmatch(community):
+        raise InputError("Give the community as discord:123 or telegram:-100123.")
+    return Place(community, community)
+
+
+@app.command()
+def assess(
+    character_id: CharacterId,
+    questionnaire: Annotated[str, typer.Option(help="bfi, mbti or a file.")] = "bfi",
+    short: Short = False,
+    community: Community = None,
+    strategy: Annotated[str | None, typer.Option(metavar="S", help="How to rank.")] = None,
+    new_baseline: Annotated[
+        bool, typer.Option("--new-baseline", help="Take today's canon as the baseline.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Interview a character and store the result. If interrupted, run it again.
+
+    With a community, or with canon added since the baseline, it also tests for drift.
+    """
+    from emorag.bot.venue import Venue
+    from emorag.core.memory.strategies import strategy_named
+    from emorag.core.personality.assessor import cost_of
+    from emorag.core.personality.interview import Sitting
+    from emorag.core.personality.loading import load_questionnaire
+    from emorag.core.storage import mutes
+
+    async def work(engine: "Engine") -> None:
+        if new_baseline and community:
+            raise InputError("A baseline is made from canon alone: leave out --community.")
+        place, assessor = _place(community), engine.assessor
+        form = await asyncio.to_thread(load_questionnaire, questionnaire)
+        form = form.short() if short else form
+        character = await find_character(engine, character_id, community)
+        usual = (await Venue.at(engine, place)).strategy if place else engine.settings.strategy
+        judge = engine.judge(lambda model: model)
+        with progress_bar("Answers") as progress:
+            answered = counter(progress, len(form.items))
+            name = strategy_named(strategy or usual)
+            sitting = Sitting(character, form, name, engine.models.main, judge, answered)
+            baseline = None if new_baseline else await assessor.baseline(sitting)
+            if place or (baseline and await assessor.canon_grew(baseline)):
+                cost = cost_of([form], judge)
+                typer.echo(f"Testing for drift: {cost.least} to {2 * cost.most} calls.", err=True)
+                muted = await mutes.muted(engine.database, community or "")
+                run = await assessor.compare(sitting, place.scope if place else CANON, muted)
+            else:
+                run = await assessor.profile(sitting, rebase=new_baseline)
+        if run.result is None or run.result.distrust:
+            raise ModelError(f"No scores: {run.result.distrust if run.result else 'unfinished'}")
+        readings = run.result.readings
+        record = {
+            "id": character.id,
+            "questionnaire": form.name,
+            "scores": run.result.scores,
+            "missing": sum(reading.missing for reading in readings),
+            "drift": {r.dimension.key: asdict(r.drift) for r in readings if r.drift},
+            "setup": run.setup,
+        }
+        emit(as_json, record, "\n".join(map(_row, readings)))
+
+    with_engine(work)
+
+
+def _row(reading: "Reading") -> str:
+    from emorag.core.personality.report.words import figure
+
+    row = f"{reading.dimension.key:<18}"
+    row += "missing" if reading.score is None else figure(reading, reading.score)
+    if reading.dimension.is_axis:
+        row += " undecided" if reading.letter == "?" else f" {reading.letter}"
+    if drift := reading.drift:
+        row += (
+            f"  {figure(reading, drift.shift, '+')} ±{figure(reading, drift.margin)} {drift.status}"
+        )
+    return row
+
+
+@app.command()
+def report(
+    character_id: CharacterId,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
+    community: Community = None,
+    as_json: Json = False,
+) -> None:
+    """Write the latest report as an HTML page, a PNG and a CSV."""
+    from emorag.core.personality.report.contents import gather
+    from emorag.core.personality.report.files import write_report
+    from emorag.core.personality.report.words import summary
+
+    async def work(engine: "Engine") -> None:
+        place = _place(community)
+        character = await find_character(engine, character_id, community)
+        found = await gather(engine.database, character, place.scope if place else CANON)
+        if found is None:
+            raise InputError(
+                f"There is no assessment to report. Run `emorag assess {character.id}`, "
+                "or name a --community that has had one."
+            )
+        paths = list(map(str, await asyncio.to_thread(write_report, found, out)))
+        sentences = summary(found)
+        emit(as_json, {"files": paths, "summary": sentences}, "\n".join([*sentences, *paths]))
+
+    with_engine(work, any_embedder=True)

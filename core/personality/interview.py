@@ -1,0 +1,139 @@
+"""Puts questions to a character through the real pipeline, and has the answers judged.
+
+Each question has an empty history, and nothing here writes a memory or moves a mood.
+"""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+
+import regex
+from cachetools import LRUCache
+
+from emorag.core.cast.character import Character, Profile
+from emorag.core.conversation.actor import Actor, Cue
+from emorag.core.conversation.line import Line
+from emorag.core.errors import UnusableAnswerError
+from emorag.core.memory.encoder import Encoder
+from emorag.core.memory.memory import Encoding
+from emorag.core.memory.scope import CANON
+from emorag.core.models.chat import ChatModel
+from emorag.core.personality.judges.anonymise import anonymise
+from emorag.core.personality.judges.judge import Exchange, Judge
+from emorag.core.personality.questionnaire import Dimension, Item, Questionnaire
+from emorag.core.personality.results import Answer, Assessment
+from emorag.core.storage import assessments
+from emorag.core.storage.database import Database
+
+_INTERVIEWER = {"en": "Interviewer", "zh": "访问者"}
+# A few sentences show a trait, and the rest is only paid for.
+_ANSWER_TOKENS = 100
+
+
+def language_of(profile: Profile) -> str:
+    if profile.language:
+        return profile.language[:2].lower()
+    text = profile.name + profile.description
+    return "zh" if len(regex.findall(r"\p{Han}", text)) > len(text) / 4 else "en"
+
+
+def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    """As even as they can be: ten items by four make four, three and three."""
+    count = math.ceil(len(items) / size)
+    return [items[start::count] for start in range(count)]
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """Who is interviewed, with what, and by whom."""
+
+    character: Character
+    questionnaire: Questionnaire
+    strategy: str
+    model: ChatModel
+    judge: Judge
+    on_answer: Callable[[], None] = lambda: None
+
+    @property
+    def language(self) -> str:
+        return language_of(self.character.profile)
+
+
+class Interviewer:
+    def __init__(self, database: Database, encoder: Encoder, actor: Actor) -> None:
+        self._database = database
+        self._encoder = encoder
+        self._actor = actor
+        self._encoded: LRUCache[str, Encoding] = LRUCache(1024)
+
+    async def hear(
+        self,
+        sitting: Sitting,
+        assessment: Assessment,
+        dimension: Dimension,
+        rounds: int,
+        without: Collection[int] = (),
+        trial: int = 0,
+    ) -> list[Answer]:
+        """At least `rounds` rounds of judged answers. Only what is not stored yet is asked."""
+        stored = await assessments.answers(self._database, assessment.id, dimension.key, trial)
+        known = {(answer.round, answer.item): answer for answer in stored}
+        grouped = batches(sitting.questionnaire.items_of(dimension), sitting.judge.batch_size)
+        for number in range(rounds):
+            for batch, items in enumerate(grouped):
+                for item in items:
+                    if (number, item.id) not in known:
+                        question = item.text(sitting.language)
+                        text, recalled = await self._ask(sitting, assessment, question, without)
+                        known[number, item.id] = answer = Answer(
+                            dimension.key, trial, number, item.id, batch, question, text, recalled
+                        )
+                        await self._keep(assessment, [answer])
+                        sitting.on_answer()
+                answers = [known[number, item.id] for item in items]
+                if not all(answer.judged for answer in answers):
+                    answers = await self._judge(sitting, dimension, items, answers)
+                    known |= {(number, answer.item): answer for answer in answers}
+                    await self._keep(assessment, answers)
+        return list(known.values())
+
+    async def _keep(self, assessment: Assessment, answers: Sequence[Answer]) -> None:
+        async with self._database.transaction() as tx:
+            await assessments.put_answers(tx, assessment.id, answers)
+
+    async def _ask(
+        self, sitting: Sitting, assessment: Assessment, question: str, without: Collection[int]
+    ) -> tuple[str, tuple[int, ...]]:
+        if question not in self._encoded:
+            self._encoded[question] = await self._encoder.query(question)
+        speaker = _INTERVIEWER.get(sitting.language, _INTERVIEWER["en"])
+        cue = Cue(
+            sitting.character,
+            list(dict.fromkeys([CANON, assessment.scope])),
+            sitting.strategy,
+            history=[],
+            line=Line(speaker, question, author="", said_at=assessment.started_at),
+            encoding=self._encoded[question],
+            muted=without,
+            newest_memory=assessment.newest_memory,
+            reply_tokens=_ANSWER_TOKENS,
+        )
+        try:
+            performance = await self._actor.perform(cue, sitting.model)
+        except UnusableAnswerError:
+            return "", ()
+        return performance.text, tuple(found.stored.id for found in performance.recalled)
+
+    async def _judge(
+        self, sitting: Sitting, dimension: Dimension, items: Sequence[Item], answers: list[Answer]
+    ) -> list[Answer]:
+        names, language = sitting.character.profile.names, sitting.language
+        exchanges = {
+            item.id: Exchange(a.question, anonymise(a.text, names, language), item.keyed_high)
+            for item, a in zip(items, answers, strict=True)
+            if a.text
+        }
+        given = list(exchanges.values())
+        scores = await sitting.judge.score(dimension, given, language) if given else []
+        by_item = dict(zip(exchanges, scores, strict=True))
+        return [replace(answer, judged=True, score=by_item.get(answer.item)) for answer in answers]

@@ -1,0 +1,1 @@
+"""A report: what goes into it, and its forms as words, picture, page and table."""

@@ -1,0 +1,59 @@
+"""When a community gets its reports."""
+
+import zoneinfo
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+
+from cronsim import CronSim, CronSimError
+
+from emorag.core.errors import InputError
+from emorag.core.memory.scope import Place
+
+PERIODS = {"daily": "0 9 * * *", "weekly": "0 9 * * 0"}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    place: Place
+    cron: str
+    time_zone: str
+    due_at: float | None
+    """None when switched off."""
+
+    @classmethod
+    def starting(
+        cls, place: Place, now: float, period: str = "weekly", time_zone: str = "UTC"
+    ) -> "Schedule":
+        cron = PERIODS.get(period.lower()) or " ".join(period.split())
+        due_at = next_time(cron, time_zone, now)
+        if due_at is None:
+            raise InputError(
+                f"{period[:60]!r} is not daily, weekly, off or a cron line such as 0 18 * * 0 "
+                "(minute, hour, day, month, weekday; 0 is Sunday)."
+            )
+        return cls(place, cron, time_zone, due_at)
+
+    def in_words(self) -> str:
+        if self.due_at is None:
+            return "off"
+        due = datetime.fromtimestamp(self.due_at, zoneinfo.ZoneInfo(self.time_zone))
+        period = next((name for name, cron in PERIODS.items() if cron == self.cron), self.cron)
+        return f"{period}, next on {due:%a %d %b %Y at %H:%M} {self.time_zone}"
+
+
+def next_time(cron: str, time_zone: str, after: float) -> float | None:
+    """Standard cron, which APScheduler's own reading is not: there 0 is Monday."""
+    if len(cron.split()) != 5 or len(cron) > 100:
+        return None
+    try:
+        times = CronSim(cron, datetime.fromtimestamp(after, zoneinfo.ZoneInfo(time_zone)))
+        return next(times).timestamp()
+    except (CronSimError, StopIteration):
+        return None
+
+
+@cache
+def time_zones() -> dict[str, str]:
+    """By lower-case name. The first call reads the disk."""
+    return {name.lower(): name for name in sorted(zoneinfo.available_timezones())}

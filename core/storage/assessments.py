@@ -1,0 +1,85 @@
+"""Assessments and their answers, stored as they come so that a run can resume."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, fields, replace
+
+from pydantic import TypeAdapter
+
+from emorag.core.personality.results import Answer, Assessment, Result
+from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+
+_RESULT = TypeAdapter(Result)
+_ANSWER_COLUMNS = [field.name for field in fields(Answer)]
+
+
+def _from_row(row: Row) -> Assessment:
+    columns = {field.name: row[field.name] for field in fields(Assessment)}
+    columns["setup"] = json.loads(row["setup"])
+    columns["result"] = row["result"] and _RESULT.validate_json(row["result"])
+    return Assessment(**columns)
+
+
+async def in_scope(db: Reader, character: int, scope: str) -> list[Assessment]:
+    """Oldest first."""
+    rows = await db.fetch(
+        "SELECT * FROM assessments WHERE scope = $1 AND character_key = $2 ORDER BY id",
+        scope,
+        character,
+    )
+    return [_from_row(row) for row in rows]
+
+
+async def start(
+    tx: Transaction,
+    character: int,
+    scope: str,
+    kind: str,
+    setup: Mapping[str, str],
+    is_baseline: bool = False,
+    baseline_id: int | None = None,
+) -> Assessment:
+    rows = await tx.fetch(
+        "INSERT INTO assessments (character_key, scope, kind, setup, is_baseline, baseline_id,"
+        " started_at, newest_memory) VALUES ($1, $2, $3, $4, $5, $6, $7,"
+        " (SELECT COALESCE(MAX(id), 0) FROM memories)) RETURNING *",
+        *(character, scope, kind, json.dumps(setup), int(is_baseline), baseline_id, time.time()),
+    )
+    return _from_row(rows[0])
+
+
+async def finish(tx: Transaction, assessment: Assessment, result: Result) -> Assessment:
+    now = time.time()
+    await tx.execute(
+        "UPDATE assessments SET finished_at = $1, result = $2 WHERE id = $3",
+        *(now, _RESULT.dump_json(result).decode(), assessment.id),
+    )
+    return replace(assessment, finished_at=now, result=result)
+
+
+async def answers(db: Reader, assessment_id: int, dimension: str, trial: int = 0) -> list[Answer]:
+    rows = await db.fetch(
+        "SELECT * FROM answers WHERE assessment_id = $1 AND dimension = $2 AND trial = $3"
+        " ORDER BY round, batch, item",
+        *(assessment_id, dimension, trial),
+    )
+    stored = (Answer(*(row[column] for column in _ANSWER_COLUMNS)) for row in rows)
+    return [
+        replace(answer, recalled=tuple(json.loads(row["recalled"])))
+        for answer, row in zip(stored, rows, strict=True)
+    ]
+
+
+async def put_answers(tx: Transaction, assessment_id: int, some: Sequence[Answer]) -> None:
+    """Adds answers, or the verdicts on ones that are there."""
+    await tx.execute_many(
+        f"INSERT INTO answers (assessment_id, {', '.join(_ANSWER_COLUMNS)})"
+        f" VALUES ($1, {placeholders(_ANSWER_COLUMNS, 2)})"
+        " ON CONFLICT (assessment_id, dimension, trial, round, item)"
+        " DO UPDATE SET judged = excluded.judged, score = excluded.score",
+        [
+            (assessment_id, *astuple(a)[:-3], json.dumps(a.recalled), int(a.judged), a.score)
+            for a in some
+        ],
+    )

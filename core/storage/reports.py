@@ -1,0 +1,119 @@
+"""When reports are due, and which have been asked for and posted."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from emorag.core.memory.scope import Place
+from emorag.core.personality.schedule import Schedule
+from emorag.core.storage import jobs
+from emorag.core.storage.database import Reader, Row, Transaction
+
+_PLACE = TypeAdapter(Place)
+
+
+@dataclass(frozen=True)
+class Request:
+    id: int
+    character_key: int
+    scope: str
+    place: Place
+    announced: bool
+    requested_at: float
+    finished_at: float | None
+
+
+def job_kind(platform: str) -> str:
+    """Only a process that serves the platform can post there."""
+    return f"report:{platform}"
+
+
+def _request(row: Row) -> Request:
+    return Request(
+        *(row["id"], row["character_key"], row["scope"], _PLACE.validate_json(row["place"])),
+        *(bool(row["announced"]), row["requested_at"], row["finished_at"]),
+    )
+
+
+def _schedule(row: Row) -> Schedule:
+    return Schedule(
+        _PLACE.validate_json(row["place"]), row["cron"], row["time_zone"], row["due_at"]
+    )
+
+
+async def request(tx: Transaction, character: int, place: Place, announced: bool) -> None:
+    rows = await tx.fetch(
+        "INSERT INTO reports (character_key, scope, place, announced, requested_at)"
+        " VALUES ($1, $2, $3, $4, $5) RETURNING id",
+        *(character, place.shared_scope, _PLACE.dump_json(place).decode()),
+        *(int(announced), time.time()),
+    )
+    await jobs.add(tx, job_kind(place.platform), [rows[0]["id"]])
+
+
+async def with_id(db: Reader, report_id: int) -> Request | None:
+    rows = await db.fetch("SELECT * FROM reports WHERE id = $1", report_id)
+    return _request(rows[0]) if rows else None
+
+
+async def latest(db: Reader, character: int, scope: str) -> Request | None:
+    rows = await db.fetch(
+        "SELECT * FROM reports WHERE scope = $1 AND character_key = $2 ORDER BY id DESC LIMIT 1",
+        scope,
+        character,
+    )
+    return _request(rows[0]) if rows else None
+
+
+async def finish(tx: Transaction, report_id: int) -> bool:
+    """False if it was finished already, and so must not be posted again."""
+    rows = await tx.fetch(
+        "UPDATE reports SET finished_at = $1 WHERE id = $2 AND finished_at IS NULL RETURNING id",
+        time.time(),
+        report_id,
+    )
+    return bool(rows)
+
+
+async def characters_with_news(db: Reader, scope: str) -> list[int]:
+    """Those with memories in the scope since their last report, and no report under way."""
+    rows = await db.fetch(
+        "SELECT b.character_key FROM banks b WHERE b.scope = $1"
+        " AND NOT EXISTS (SELECT 1 FROM reports r WHERE r.scope = $1"
+        "  AND r.character_key = b.character_key AND r.finished_at IS NULL)"
+        " AND EXISTS (SELECT 1 FROM memories m WHERE m.character_key = b.character_key"
+        "  AND m.scope = $1 AND m.id > (SELECT COALESCE(MAX(newest_memory), 0) FROM assessments a"
+        "   WHERE a.scope = $1 AND a.character_key = b.character_key AND a.result IS NOT NULL))",
+        scope,
+    )
+    return [row["character_key"] for row in rows]
+
+
+async def schedule_of(db: Reader, community: str) -> Schedule | None:
+    rows = await db.fetch("SELECT * FROM schedules WHERE community = $1", community)
+    return _schedule(rows[0]) if rows else None
+
+
+async def due(db: Reader, now: float) -> Sequence[Schedule]:
+    return list(map(_schedule, await db.fetch("SELECT * FROM schedules WHERE due_at <= $1", now)))
+
+
+async def put_schedule(tx: Transaction, schedule: Schedule, keep_existing: bool = False) -> None:
+    update = "UPDATE SET place = $2, cron = $3, time_zone = $4, due_at = $5"
+    await tx.execute(
+        "INSERT INTO schedules VALUES ($1, $2, $3, $4, $5)"
+        f" ON CONFLICT (community) DO {'NOTHING' if keep_existing else update}",
+        *(schedule.place.community, _PLACE.dump_json(schedule.place).decode()),
+        *(schedule.cron, schedule.time_zone, schedule.due_at),
+    )
+
+
+async def advance(tx: Transaction, schedule: Schedule, due_at: float | None) -> bool:
+    """False if someone else has moved it on first."""
+    rows = await tx.fetch(
+        "UPDATE schedules SET due_at = $1 WHERE community = $2 AND due_at = $3 RETURNING community",
+        *(due_at, schedule.place.community, schedule.due_at),
+    )
+    return bool(rows)

@@ -1,0 +1,49 @@
+"""A scripted character whose answers follow its memories, and a judge that reads them."""
+
+import json
+import random
+import re
+
+from emorag.core.personality.judges.trust import probes
+from emorag.core.personality.loading import load_questionnaire
+
+PLANTED = "zanzibar"
+FORMS = [load_questionnaire(name) for name in ("bfi", "mbti")]
+DIMENSION_OF = {item.text("en"): item.dimension for form in FORMS for item in form.items}
+TRUTH = {
+    exchange.answer: high
+    for form in FORMS
+    for dimension in form.dimensions
+    for exchange, high in probes(dimension.key, "en")
+}
+
+
+class ScriptedInterview:
+    """Answers state their own level, from 1 to 5. A planted memory raises extraversion."""
+
+    def __init__(self, noise=0.15):
+        self._random = random.Random(0)
+        self._noise = noise
+        self.prompts = []
+
+    def __call__(self, body):
+        system, *_, last = (message["content"] for message in body["messages"])
+        if system.startswith("You are a personality judge"):
+            return self._judge(json.loads(last))
+        past, _, question = last.rpartition("Interviewer: ")
+        if question not in DIMENSION_OF:
+            return "Quite so."
+        self.prompts.append(last)
+        dimension = DIMENSION_OF[question]
+        level = {"extraversion": 2, "openness": 4, "T/F": 4.4}.get(dimension, 3)
+        level += 1.5 * (dimension == "extraversion" and PLANTED in past)
+        return f"Holmes is at level {level + self._random.gauss(0, self._noise):.2f} <b>."
+
+    def _judge(self, asked):
+        verdicts = []
+        for entry in asked["answers"]:
+            stated = re.search(r"level ([\d.]+) ", entry["answer"])
+            level = float(stated[1]) if stated else 5 if TRUTH[entry["answer"]] else 1
+            score = (level - 1) * 25 if "/" in asked["dimension"] else level
+            verdicts.append({"number": entry["number"], "analysis": "So.", "score": score})
+        return json.dumps({"verdicts": verdicts})
