@@ -1,6 +1,7 @@
 """Who a character is."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import regex
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +12,14 @@ from emorag.core.text import fold
 EVERYWHERE = ""
 """The owner of a character that every community can use."""
 ID_LENGTH = 48
+_ARTICLES = regex.compile("the|an?|el|l[aeo]s?|il|der|die|das|your|my|our")
+_TITLES = regex.compile(
+    "dr|doctor|mrs?|ms|mx|miss|mister|madame?|sir|dame|lord|lady|king|queen|prince|princess"
+    "|emperor|empress|count|countess|duke|duchess|baron|baroness|prof|professor|capt|captain"
+    "|general|commander|sergeant|sgt|lieutenant|lt|officer|detective|inspector|agent|nurse"
+    "|saint|st|father|mother|brother|sister|aunt|uncle|master|mistress|old|young|little|big"
+    "|man|woman|herr|frau|senor|senora|don|dona|monsieur|of|and|de|van|von"
+)
 
 
 class Profile(BaseModel):
@@ -26,10 +35,49 @@ class Profile(BaseModel):
     scenario: str = ""
     greeting: str = ""
     examples: str = ""
+    nickname: str = ""
+    alternate_greetings: tuple[str, ...] = ()
+    system_prompt: str = ""
+    post_history: str = ""
+    adult: bool = False
+    lorebook: dict[str, Any] | None = None
+    """In the card specification's shape, unknown fields included."""
+    card: dict[str, Any] = Field(default_factory=dict)
+    """The rest of the card that this came from, so that it can be written back whole."""
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (self.name, *filter(None, self.aliases))
+        # Whoever lists aliases has chosen them, so nothing is guessed beside those.
+        others = self.aliases if any(self.aliases) else (_short_name(self.name),)
+        return tuple(dict.fromkeys(filter(None, (self.name, self.nickname, *others))))
+
+    @property
+    def called(self) -> str:
+        """What `{{char}}` stands for."""
+        return self.nickname or self.name
+
+    @property
+    def greetings(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.greeting, *self.alternate_greetings)))
+
+    @property
+    def lore_entries(self) -> int:
+        entries = (self.lorebook or {}).get("entries")
+        return len(entries) if isinstance(entries, list) else 0
+
+
+def _short_name(name: str) -> str:
+    """`Flux` of `Flux the Cat`, `Watson` of `Dr. Watson`, `Dark Lord` of `The Dark Lord`."""
+    head = regex.split(r"[,|(（\[【/]| [-–—] ", name)[0]
+    words = regex.findall(r"\w[\w'’-]*", head.replace("·", " ").replace("・", " "))
+    proper = [w for w in words if not (_TITLES.fullmatch(fold(w)) or _ARTICLES.fullmatch(fold(w)))]
+    if not proper:
+        return ""
+    if _ARTICLES.fullmatch(fold(words[0])):
+        return " ".join(words[1:])
+    # Initials, numbers and possessives would answer to ordinary talk.
+    usable = regex.fullmatch(r"\p{L}[\w'’-]{2,}(?<!['’]s)|\p{Lo}{2}", proper[0])
+    return proper[0] if usable else ""
 
 
 @dataclass(frozen=True)

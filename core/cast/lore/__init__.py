@@ -1,0 +1,1 @@
+"""Lorebooks: what they hold, and which entries a turn calls up."""
