@@ -1,0 +1,73 @@
+"""Two ways to weigh an answer against pairs of statements, one for each end of a dimension."""
+
+import asyncio
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any, Protocol
+
+from emorag.core.arrays import Floats, unit
+from emorag.core.models import tokens
+from emorag.core.models.embedder import SentenceEmbedder
+from emorag.core.models.hub import load_pretrained
+
+_SETTING = "EMORAG_JUDGE"
+# Time grows with length, and this holds some ninety words.
+_ANSWER_TOKENS = 160
+# Gives cosines about the spread of the entailment model's log-odds.
+_COSINE_TO_LOG_ODDS = 25
+
+
+class Reader(Protocol):
+    async def lean(self, answer: str, statements: Sequence[str]) -> float:
+        """Log-odds of the high end over the low. The statements alternate: high, low."""
+
+
+class EntailmentReader:
+    """Loads on first use. One thread does all the work, which keeps it off the event loop."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="judge")
+
+    async def lean(self, answer: str, statements: Sequence[str]) -> float:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._thread, self._lean, answer, statements)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        return load_pretrained(AutoTokenizer.from_pretrained, self._name, _SETTING)
+
+    @cached_property
+    def _model(self) -> Any:
+        from transformers import AutoModelForSequenceClassification as Classifier
+
+        # The weights are stored in float16, which is slow on a CPU.
+        return load_pretrained(Classifier.from_pretrained, self._name, _SETTING, dtype="float32")
+
+    def _lean(self, answer: str, statements: Sequence[str]) -> float:
+        import torch
+
+        premises = [tokens.clip(answer, _ANSWER_TOKENS)] * len(statements)
+        inputs = self._tokenizer(premises, list(statements), padding=True, return_tensors="pt")
+        with torch.inference_mode():
+            entailed, not_entailed = self._model(**inputs).logits.T
+        odds = entailed - not_entailed
+        return float((odds[0::2] - odds[1::2]).mean())
+
+
+class SimilarityReader:
+    """Projects the answer's sentence vector on the line from the low statements to the high."""
+
+    def __init__(self, name: str) -> None:
+        self._embedder = SentenceEmbedder(name)
+        self._directions: dict[tuple[str, ...], Floats] = {}
+
+    async def lean(self, answer: str, statements: Sequence[str]) -> float:
+        if (key := tuple(statements)) not in self._directions:
+            ends = await self._embedder.embed(statements)
+            self._directions[key] = unit((ends[0::2] - ends[1::2]).mean(axis=0, keepdims=True))[0]
+        [vector] = await self._embedder.embed([answer])
+        return _COSINE_TO_LOG_ODDS * float(vector @ self._directions[key])
