@@ -10,6 +10,7 @@ from emorag.core.cast.formats.decoding import decode, invalid, parse_json, read_
 from emorag.core.errors import InputError
 from emorag.core.personality.questionnaire import BFI, MBTI, Dimension, Item, Questionnaire
 from emorag.core.personality.questionnaires import built_in
+from emorag.core.text import tidy_name
 
 BUILT_IN = (BFI, MBTI, f"{BFI}-short", f"{MBTI}-short")
 MAX_FILE_BYTES = 2 * 2**20
@@ -57,7 +58,7 @@ def load_questionnaire(name_or_path: str) -> Questionnaire:
             items.append(_item(number, question, dimension, path))
     if not items:
         raise InputError(f"{path.name} has no questions with a `dimension`.")
-    name = file.name or path.stem
+    name = tidy_name(file.name or path.stem)
     for kind in (BFI, MBTI):
         if set(dimensions.values()) == set(built_in(kind).dimensions):
             return Questionnaire(name, kind, built_in(kind).dimensions, _mark_short_form(items))
