@@ -30,6 +30,24 @@ class File:
 
 
 @dataclass(frozen=True)
+class Speaker:
+    """A character that must be told apart from the bot and from other characters."""
+
+    key: str
+    """The same for one character in one community, until its profile changes."""
+    name: str
+
+
+@dataclass(frozen=True)
+class Button:
+    """Pressing it is a use of `command`, with `argument` as the typed text. Nothing is kept."""
+
+    label: str
+    command: str
+    argument: str
+
+
+@dataclass(frozen=True)
 class Outgoing:
     """One platform message, already split to size. It must ping nobody."""
 
@@ -39,6 +57,8 @@ class Outgoing:
     """The same for every attempt at this message, for platforms that can drop a repeat."""
     reply_to: str | None = None
     files: tuple[File, ...] = ()
+    speaker: Speaker | None = None
+    buttons: tuple[Button, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,6 +67,14 @@ class Reply:
 
     text: str
     files: tuple[File, ...] = ()
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    size: int
+    read: Callable[[], Awaitable[bytes]]
+    """Downloads it from the platform."""
 
 
 @dataclass(frozen=True)
@@ -66,3 +94,8 @@ class Invocation:
     """May be called several times, or not at all."""
     unseen: bool = False
     """True where the others in the chat cannot see what was typed."""
+    attachment: Attachment | None = None
+    roles: frozenset[str] = frozenset()
+    """The sender's roles in this server, as `discord:ID`."""
+    pressed: bool = False
+    """It came from a button. Answers are short, and for the sender alone."""

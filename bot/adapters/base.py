@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from emorag.bot.commands.spec import CommandSpec
-from emorag.bot.messages import Incoming, Invocation, Outgoing
+from emorag.bot.messages import Incoming, Invocation, Outgoing, Speaker
 from emorag.core.errors import PlatformError
 from emorag.core.memory.scope import Person, Place
 
@@ -38,6 +38,21 @@ class Host(Protocol):
 
         Call it in the order in which a conversation's messages arrived.
         """
+
+    async def edited(self, message: Incoming) -> None:
+        """A person changed a message: `message` has its old id and its new text. As `receive`."""
+
+    async def deleted(self, conversation: str, message_id: str) -> None:
+        """A message was deleted, a person's or the bot's. As `receive`."""
+
+    async def membership(self, community: str, present: bool) -> None:
+        """The bot was added to a server or group, or removed from it. An outage is neither."""
+
+    async def moved(self, old: str, new: str) -> None:
+        """A group got a new id, both as `Place.community`. It may be told more than once."""
+
+    async def avatar(self, speaker: Speaker) -> bytes | None:
+        """A small PNG."""
 
     async def invoke(self, invocation: Invocation) -> asyncio.Future[None]:
         """Returns once the command is queued; the future ends with it and never fails."""
@@ -73,6 +88,21 @@ class Adapter(Protocol):
 
         Raises `UndeliverableError`, or `PlatformError` when a later attempt may succeed.
         """
+
+    async def edit(self, place: Place, message_id: str, message: Outgoing) -> None:
+        """Replace the text and buttons of a message sent with this speaker, also after a restart.
+
+        An edit that changes nothing succeeds. Raises as `send`.
+        """
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        """Remove a message that the bot sent. One that is gone already is no error."""
+
+    async def private_place(self, person: Person) -> Place:
+        """The person's DM. Raises as `send`."""
+
+    def edit_seconds(self, place: Place) -> float | None:
+        """The pause between edits that keeps within flood limits, or None for no streaming."""
 
     def typing(self, place: Place) -> AbstractAsyncContextManager[None]:
         """Show that a reply is being written. Never fails and never delays the reply."""

@@ -13,14 +13,12 @@ from rich.console import Console
 from rich.text import Text
 
 from emorag.bot.adapters.base import Host
-from emorag.bot.markup import plain, unescaped
+from emorag.bot.markup import plain, printable, unescaped
 from emorag.bot.messages import File, Incoming, Invocation, Outgoing, Reply
 from emorag.core.memory.scope import Person, Place
 
 _COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL)
 _EMPHASIS = re.compile(r"(?<![\\\w])(?:\*\*(.+?)(?<!\\)\*\*|\*(\S.*?)(?<!\\)\*(?!\w)|`(.+?)`)")
-# A model or a card must not be able to drive the terminal with escape sequences.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def terminal_place(person: Person, character_id: str | None = None) -> Place:
@@ -66,8 +64,21 @@ class TerminalAdapter:
         return [text]
 
     async def send(self, place: Place, message: Outgoing) -> str:
-        await self._respond(Reply(message.text, message.files))
+        label = f"**{plain(message.speaker.name)}:** " if message.speaker else ""
+        await self._respond(Reply(label + message.text, message.files))
         return f"terminal:{message.key}"
+
+    async def edit(self, place: Place, message_id: str, message: Outgoing) -> None:
+        await self.send(place, message)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        """What is printed stays printed."""
+
+    async def private_place(self, person: Person) -> Place:
+        return self._place
+
+    def edit_seconds(self, place: Place) -> float | None:
+        return None
 
     @asynccontextmanager
     async def typing(self, place: Place) -> AsyncIterator[None]:
@@ -98,7 +109,7 @@ class TerminalAdapter:
         return path
 
     def _show(self, markdown: str) -> None:
-        markdown = _CONTROL.sub("", markdown)
+        markdown = printable(markdown)
         if self._console.is_terminal:
             self._console.print(_styled(markdown), end="\n\n")
         else:

@@ -12,6 +12,10 @@ class Option:
     autocomplete: bool = False
     phrase: bool = False
     """Typed as text, it takes all the remaining words, although other options follow it."""
+    named: bool = False
+    """Typed as text, it is given as `name=value`."""
+    attachment: bool = False
+    """It comes as `Invocation.attachment`, and not as an argument."""
 
 
 @dataclass(frozen=True)
@@ -27,5 +31,6 @@ class CommandSpec:
         words = [f"/{self.name}"]
         for option in self.options:
             label = "|".join(option.choices) if 0 < len(option.choices) <= 5 else option.name
+            label += "=…" if option.named else ""
             words.append(f"<{label}>" if option.required else f"[{label}]")
         return " ".join(words)

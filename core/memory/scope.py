@@ -23,6 +23,7 @@ class Place:
     """The restricted channel or private thread whose audience this place has, if any."""
     parent: str | None = None
     """The channel that a thread belongs to."""
+    age_restricted: bool = False
 
     @property
     def platform(self) -> str:

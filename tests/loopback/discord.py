@@ -122,6 +122,14 @@ class DiscordLoopback(Loopback):
         given = [{"name": key, "type": 3, "value": str(value)} for key, value in options.items()]
         self._interact(COMMAND, chat, user, name, given)
 
+    async def upload(self, chat, user, name, filename, data):
+        number = str(next(self._ids))
+        self._attachments[number] = data
+        file = {"id": number, "filename": filename, "size": len(data)}
+        resolved = {"attachments": {number: file | {"url": f"{self.url}/cdn/{number}"}}}
+        given = [{"name": "file", "type": 11, "value": number}]
+        self._interact(COMMAND, chat, user, name, given, resolved=resolved)
+
     async def autocomplete(self, chat, user, name, option, typed):
         focused = {"name": option, "type": 3, "value": typed, "focused": True}
         interaction = self._interact(AUTOCOMPLETE, chat, user, name, [focused])
@@ -151,9 +159,9 @@ class DiscordLoopback(Loopback):
         owner, channels = self._guilds[guild]
         return payloads.guild(guild, channels, owner)
 
-    def _interact(self, kind, chat, user, name, options):
+    def _interact(self, kind, chat, user, name, options, **more):
         number = next(self._ids)
-        data = {"id": "1", "type": 1, "name": name, "options": options}
+        data = {"id": "1", "type": 1, "name": name, "options": options, **more}
         raw = payloads.interaction(number, kind, chat, self._channels[chat.id], user, data)
         self._by_token[raw["token"]] = interaction = Interaction(chat, time.monotonic())
         self.interactions.append(interaction)
@@ -228,6 +236,7 @@ class DiscordLoopback(Loopback):
 
     def _add_routes(self, router):
         router.add_get("/gateway", self._gateway)
+        router.add_get("/cdn/{file}", self._download)
         hook = "/webhooks/{application}/{token}"
         for endpoint, method, path, handle in (
             ("me", "GET", "/users/@me", lambda _: self._json(BOT)),

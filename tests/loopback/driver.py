@@ -70,6 +70,7 @@ class Loopback:
     - `await say(chat, user, text, mention=False, reply_to=None)`: returns the `Message`.
       `reply_to` is a `Message`, the bot's or a person's.
     - `await command(chat, user, name, **options)`: options in the command's order.
+    - `await upload(chat, user, name, filename, data)`: a command with a file attached.
     - `await redeliver(message=None)`: that event again; by default the last message or command.
     - `await next_message(chat, timeout=10)`: the next thing the bot posted, or `TimeoutError`.
     - `sent(chat)`: everything the bot posted there. `typing`: the chats' keys, once per signal.
@@ -87,6 +88,7 @@ class Loopback:
         self.commands = {}
         self.requests = []
         self.typing = []
+        self._attachments = {}
         self._ids = itertools.count(1001)
         self._sent = defaultdict(list)
         self._read = defaultdict(int)
@@ -138,6 +140,9 @@ class Loopback:
         if failure.pop("delivered", False):
             handle()
         return self._error(**failure)
+
+    async def _download(self, request):
+        return web.Response(body=self._attachments[request.match_info["file"]])
 
     def _add_routes(self, router):
         raise NotImplementedError

@@ -90,6 +90,14 @@ class TelegramLoopback(Loopback):
     async def command(self, chat, user, name, /, **options):
         await self.say(chat, user, " ".join([f"/{name}", *map(str, options.values())]))
 
+    async def upload(self, chat, user, name, filename, data):
+        number = str(next(self._ids))
+        self._attachments[number] = data
+        file = {"file_id": number, "file_unique_id": number, "file_size": len(data)}
+        await self.say(
+            chat, user, None, caption=f"/{name}", document=file | {"file_name": filename}
+        )
+
     async def edit(self, message, text):
         await self.push(edited_message=message.raw | {"text": text, "edit_date": int(time.time())})
 
@@ -131,6 +139,7 @@ class TelegramLoopback(Loopback):
 
     def _add_routes(self, router):
         router.add_post("/bot{token}/{method}", self._call)
+        router.add_get("/file/bot{token}/{file}", self._download)
 
     def _ok(self, result=True):
         return web.json_response({"ok": True, "result": result})
@@ -157,6 +166,7 @@ class TelegramLoopback(Loopback):
             "getChatMember": self._get_member,
             "sendChatAction": self._send_action,
             "sendMessage": self._send_message,
+            "getFile": self._get_file,
             "sendPhoto": self._send_file,
             "sendDocument": self._send_file,
         }.get(method, lambda _: self._error(404, "Not Found"))
@@ -189,6 +199,10 @@ class TelegramLoopback(Loopback):
         self.commands = {entry["command"]: entry for entry in body["commands"]}
         self._registered, self._polled = True, False
         return self._ok()
+
+    def _get_file(self, body):
+        number = str(body["file_id"])
+        return self._ok({"file_id": number, "file_unique_id": number, "file_path": number})
 
     def _get_member(self, body):
         user = self._users[body["user_id"]]

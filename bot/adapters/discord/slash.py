@@ -10,12 +10,13 @@ from emorag.bot.adapters.base import Host
 from emorag.bot.adapters.discord import events, rendering
 from emorag.bot.adapters.discord.errors import FAILURES, describe, send_failure
 from emorag.bot.commands.spec import CommandSpec, Option
-from emorag.bot.messages import Invocation, Reply
+from emorag.bot.messages import Attachment, Invocation, Reply
+from emorag.core.errors import PlatformError
 from emorag.core.memory.scope import Place
 
 log = logging.getLogger(__name__)
 
-_CHAT_INPUT, _STRING = 1, 3
+_CHAT_INPUT, _STRING, _ATTACHMENT = 1, 3, 11
 _IN_SERVERS, _IN_BOT_DMS, _INSTALLED_IN_SERVER = 0, 1, 0
 _MAX_CHOICES, _MAX_LABEL = 25, 100
 
@@ -43,7 +44,7 @@ def _command_json(spec: CommandSpec) -> dict[str, Any]:
 
 def _option_json(option: Option) -> dict[str, Any]:
     payload: dict[str, Any] = {
-        "type": _STRING,
+        "type": _ATTACHMENT if option.attachment else _STRING,
         "name": option.name,
         "description": option.description[:_MAX_LABEL],
         "required": option.required,
@@ -66,6 +67,7 @@ class SlashCall:
         self._sender = events.person(interaction.user)
         self._name: str = data["name"]
         self._options: list[dict[str, Any]] = data.get("options", [])
+        self._files: dict[str, Any] = data.get("resolved", {}).get("attachments", {})
         self._ephemeral = not any(s.public for s in host.commands if s.name == self._name)
         self._answered = False
 
@@ -101,7 +103,17 @@ class SlashCall:
             is_admin=self._is_admin,
             respond=self._respond,
             unseen=True,
+            attachment=next(map(self._attachment, self._files.values()), None),
         )
+
+    def _attachment(self, file: dict[str, Any]) -> Attachment:
+        async def read() -> bytes:
+            try:
+                return await self._interaction.client.http.get_from_cdn(file["url"])
+            except FAILURES as error:
+                raise PlatformError(f"Could not fetch an attachment: {describe(error)}") from None
+
+        return Attachment(file["filename"], file["size"], read)
 
     async def finish(self) -> None:
         """Without an answer, Discord would show "thinking" for a quarter of an hour."""

@@ -9,7 +9,8 @@ from telegram.error import TelegramError
 from emorag.bot.adapters.telegram import api, rendering, sending
 from emorag.bot.adapters.telegram.events import Command
 from emorag.bot.commands.spec import CommandSpec
-from emorag.bot.messages import Incoming, Invocation, Reply
+from emorag.bot.messages import Attachment, Incoming, Invocation, Reply
+from emorag.core.errors import PlatformError
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +45,30 @@ def invocation(bot: Bot, message: Message, line: Incoming, command: Command) -> 
             reply_to = None
 
     return Invocation(
-        line.id, line.place, line.sender, command.name, command.arguments, is_admin, respond
+        line.id,
+        line.place,
+        line.sender,
+        command.name,
+        command.arguments,
+        is_admin,
+        respond,
+        attachment=_attachment(bot, message) or _attachment(bot, message.reply_to_message),
     )
+
+
+def _attachment(bot: Bot, message: Message | None) -> Attachment | None:
+    file = message and (message.document or (message.photo and message.photo[-1]))
+    if not message or not file:
+        return None
+
+    async def read() -> bytes:
+        try:
+            return bytes(await (await bot.get_file(file.file_id)).download_as_bytearray())
+        except TelegramError as error:
+            raise PlatformError(f"Could not fetch an attachment: {api.describe(error)}") from None
+
+    name = message.document.file_name if message.document else "photo.jpg"
+    return Attachment(name or "file", file.file_size or 0, read)
 
 
 async def _manages_chat(bot: Bot, message: Message) -> bool:
