@@ -66,7 +66,9 @@ class Reporter:
     async def run(self, report_id: str) -> None:
         engine = self._engine
         request = await reports.with_id(engine.database, int(report_id))
-        character = request and await engine.cast.with_key(request.character_key)
+        character = request and await engine.cast.with_key(
+            request.place.community, request.character_key
+        )
         if not request or not character or request.finished_at:
             return
         try:

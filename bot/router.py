@@ -68,8 +68,10 @@ class Router:
             task = self._lanes.submit(invocation.id, partial(self._run, invocation))
             await asyncio.wait([task])
             return task
+        place = invocation.place
+        lane = f"slow {place.community}" if command and command.slow else place.conversation
         async with self._admitting:
-            return self._lanes.submit(invocation.place.conversation, partial(self._run, invocation))
+            return self._lanes.submit(lane, partial(self._run, invocation))
 
     async def suggest(
         self, place: Place, sender: Person, command: str, option: str, typed: str

@@ -44,7 +44,7 @@ def _record(recollection: "Recollection") -> dict[str, object]:
     stored, hit = recollection.stored, recollection.hit
     return {
         "source_id": stored.memory.source_id,
-        "text": stored.memory.text,
+        "text": "\n".join(filter(None, (stored.memory.text, stored.memory.reply))),
         "speaker": stored.memory.speaker,
         "date": stored.memory.date,
         "semantic_distance": hit.semantic_distance,

@@ -9,7 +9,9 @@ import typer
 
 from emorag.bot.cli.shell import (
     CharacterId,
+    Community,
     Json,
+    community_place,
     counter,
     emit,
     find_character,
@@ -17,7 +19,7 @@ from emorag.bot.cli.shell import (
     with_engine,
 )
 from emorag.core.errors import InputError, ModelError
-from emorag.core.memory.scope import CANON, Place
+from emorag.core.memory.scope import CANON
 
 if TYPE_CHECKING:
     from emorag.bot.engine import Engine
@@ -25,23 +27,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Community = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ID", help="A server or group, such as discord:123; default: canon alone."
-    ),
-]
 Short = Annotated[bool, typer.Option("--short", help="Use the short form.")]
-
-
-def _place(community: str | None) -> Place | None:
-    from emorag.bot.settings import PLATFORM_ID
-
-    if community is None:
-        return None
-    if not PLATFORM_ID.fullmatch(community):
-        raise InputError("Give the community as discord:123 or telegram:-100123.")
-    return Place(community, community)
 
 
 @app.command()
@@ -70,7 +56,7 @@ def assess(
     async def work(engine: "Engine") -> None:
         if new_baseline and community:
             raise InputError("A baseline is made from canon alone: leave out --community.")
-        place, assessor = _place(community), engine.assessor
+        place, assessor = community_place(community), engine.assessor
         form = await asyncio.to_thread(load_questionnaire, questionnaire)
         form = form.short() if short else form
         character = await find_character(engine, character_id, community)
@@ -131,7 +117,7 @@ def report(
     from emorag.core.personality.report.words import summary
 
     async def work(engine: "Engine") -> None:
-        place = _place(community)
+        place = community_place(community)
         character = await find_character(engine, character_id, community)
         found = await gather(engine.database, character, place.scope if place else CANON)
         if found is None:

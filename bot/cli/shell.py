@@ -9,10 +9,13 @@ import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
 
 import typer
 
-from emorag.core.errors import EmoragError
+from emorag.bot.markup import printable
+from emorag.core.errors import EmoragError, InputError
+from emorag.core.memory.scope import Person, Place
 from emorag.core.progress import Progress
 
 if TYPE_CHECKING:
@@ -22,6 +25,27 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 CharacterId = Annotated[str, typer.Argument(metavar="ID", help="The character's id.")]
+Community = Annotated[
+    str | None, typer.Option(metavar="ID", help="A server or group, such as discord:123.")
+]
+User = Annotated[str, typer.Option(metavar="NAME", help="Who you are in the terminal.")]
+
+
+def community_place(community: str | None) -> Place | None:
+    from emorag.bot.settings import PLATFORM_ID
+
+    if community is None:
+        return None
+    if not PLATFORM_ID.fullmatch(community):
+        raise InputError("Give the community as discord:123 or telegram:-100123.")
+    return Place(community, community)
+
+
+def terminal_person(user: str) -> Person:
+    from emorag.core.text import tidy_name
+
+    name = tidy_name(user)
+    return Person(f"terminal:{quote(name.casefold(), safe='')}", name)
 
 
 def execute(work: Callable[["Settings"], Awaitable[None]]) -> None:
@@ -76,7 +100,7 @@ async def input_lines() -> AsyncIterator[str]:
 
 
 def emit(as_json: bool, record: Mapping[str, object], text: str) -> None:
-    print(json.dumps(record, ensure_ascii=False) if as_json else text, flush=True)
+    print(json.dumps(record, ensure_ascii=False) if as_json else printable(text), flush=True)
 
 
 def counter(progress: Progress, expected: int) -> Callable[[], None]:

@@ -3,12 +3,10 @@
 import asyncio
 import logging
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import quote
 
 import typer
 
-from emorag.bot.cli.shell import with_engine
-from emorag.core.memory.scope import Person
+from emorag.bot.cli.shell import User, terminal_person, with_engine
 
 if TYPE_CHECKING:
     from emorag.bot.engine import Engine
@@ -45,7 +43,7 @@ def run() -> None:
 @app.command()
 def chat(
     character: Annotated[str | None, typer.Argument(metavar="[ID]", help="Who to talk to.")] = None,
-    user: Annotated[str, typer.Option(metavar="NAME", help="Who you are.")] = _DEFAULT_USER,
+    user: User = _DEFAULT_USER,
 ) -> None:
     """Chat in the terminal. Piped input is one message or /command per line."""
     with_engine(lambda engine: _chat(engine, character, user))
@@ -56,11 +54,9 @@ async def _chat(engine: "Engine", typed: str | None, user: str) -> None:
     from emorag.bot.router import Router
     from emorag.bot.service import prepare
     from emorag.bot.venue import CHARACTER, Venue
-    from emorag.core.text import tidy_name
 
     await prepare(engine)
-    name = tidy_name(user)
-    person = Person(f"terminal:{quote(name.casefold(), safe='')}", name)
+    person = terminal_person(user)
     character = await engine.cast.named(person.id, typed) if typed else None
     place = terminal_place(person, character.id if character else None)
     if character:

@@ -1,17 +1,18 @@
 """Gives typed words and a platform's parsed options the same shape."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from emorag.bot.commands.spec import CommandSpec
+from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.errors import InputError
 
 
 def bind(spec: CommandSpec, arguments: Mapping[str, str] | str) -> dict[str, str]:
-    given = _from_text(spec, arguments) if isinstance(arguments, str) else arguments
+    options = [option for option in spec.options if not option.attachment]
+    given = _from_text(spec, options, arguments) if isinstance(arguments, str) else arguments
     bound = {}
-    for option in spec.options:
-        value = given.get(option.name, "").strip()
+    for option in options:
+        value = given.get(option.name, "").replace("\0", "").strip()
         if value:
             bound[option.name] = value.lower() if value.lower() in option.choices else value
         elif option.required:
@@ -19,20 +20,24 @@ def bind(spec: CommandSpec, arguments: Mapping[str, str] | str) -> dict[str, str
     return bound
 
 
-def _from_text(spec: CommandSpec, text: str) -> dict[str, str]:
+def _from_text(spec: CommandSpec, options: Sequence[Option], text: str) -> dict[str, str]:
     """A word for each option in turn. The last free-text option takes all that is left."""
-    given: dict[str, str] = {}
     rest = text.strip()
-    free = [option for option in spec.options if not option.choices]
-    for index, option in enumerate(spec.options):
+    given: dict[str, str] = {}
+    if named := [option.name for option in options if option.named]:
+        rest, *pairs = re.split(rf"(?:^|\s+)({'|'.join(named)})=", rest)
+        given = dict(zip(pairs[::2], pairs[1::2], strict=True))
+    options = [option for option in options if not option.named]
+    free = [option for option in options if not option.choices]
+    for index, option in enumerate(options):
         if not rest:
             break
         word, *after = rest.split(maxsplit=1)
         if option.phrase or (free and option is free[-1]):
-            for later in reversed(spec.options[index + 1 :]):
-                *before, last = rest.rsplit(maxsplit=1)
-                if before and last.lower() in later.choices:
-                    given[later.name], rest = last, before[0]
+            for later in reversed(options[index + 1 :]):
+                *before, last = rest.rsplit(maxsplit=1) or [""]
+                if (before or not option.required) and last.lower() in later.choices:
+                    given[later.name], rest = last, "".join(before)
             given[option.name], rest = rest, ""
         # A word that is none of an optional list's choices is meant for a later option.
         elif word.lower() in option.choices or not option.choices or option.required or not free:

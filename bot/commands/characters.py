@@ -47,7 +47,8 @@ async def _show(call: Call, name: str) -> None:
     profile = shown.profile
     texts = (profile.description, profile.personality, profile.notes)
     await call.reply(
-        f"**{plain(shown.name)}** (`{shown.id}`), {count} memories here",
+        f"**{plain(shown.name)}** (`{shown.id}`), {count} memories here, "
+        f"{profile.lore_entries} lore entries, {len(profile.greetings)} greetings",
         *(f"\n{plain(excerpt(expand(t, shown.name, 'the player'), 1000))}" for t in texts if t),
     )
 

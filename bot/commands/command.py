@@ -60,5 +60,7 @@ class Command:
     who: str = "anyone"
     """For help and the reference. The handler does the checking."""
     suggestions: Mapping[str, Suggestions] = field(default_factory=dict)
+    slow: bool = False
+    """Runs beside the conversation instead of holding it up, one at a time per community."""
     speaks: bool = False
     """Whether it puts a line into the scene, as a message would."""

@@ -8,13 +8,22 @@ from emorag.bot.markup import plain
 from emorag.bot.messages import Incoming
 from emorag.core.cast.macros import expand
 from emorag.core.conversation.line import Line
+from emorag.core.errors import InputError
 from emorag.core.storage import lines
 from emorag.core.text import tidy_name
 
 
-async def start(call: Call) -> None:
+async def start(call: Call, greeting: str = "") -> None:
     character = await call.venue.character()
-    greeting = expand(character.profile.greeting, character.name, tidy_name(call.sender.name))
+    profile = character.profile
+    # Telegram's deep links put their own word after /start.
+    number = int(greeting) if greeting.isdecimal() and len(greeting) < 6 else 1
+    greetings = profile.greetings or ("",)
+    if not 1 <= number <= len(greetings):
+        raise InputError(f"Choose a greeting from 1 to {len(greetings)}.")
+    greeting = expand(
+        greetings[number - 1], profile.nickname or profile.name, tidy_name(call.sender.name)
+    )
     if greeting:
         line = Line(character.name, greeting, call.sender.id, time.time(), character.key)
         async with call.engine.database.transaction() as tx:
@@ -36,7 +45,15 @@ async def reset(call: Call) -> None:
 
 
 COMMANDS = (
-    Command(CommandSpec("start", "Meet the character", public=True), start),
+    Command(
+        CommandSpec(
+            "start",
+            "Meet the character",
+            (Option("greeting", "Which greeting, by number"),),
+            public=True,
+        ),
+        start,
+    ),
     Command(
         CommandSpec(
             "say",

@@ -3,6 +3,8 @@
 from emorag.bot.commands import (
     access,
     characters,
+    editing,
+    files,
     mood,
     negotiation,
     personality,
@@ -37,6 +39,8 @@ COMMANDS: dict[str, Command] = {
         Command(CommandSpec("help", "List the commands"), _help),
         *scene.COMMANDS,
         *characters.COMMANDS,
+        *editing.COMMANDS,
+        *files.COMMANDS,
         *recall.COMMANDS,
         *mood.COMMANDS,
         *negotiation.COMMANDS,

@@ -1,17 +1,23 @@
-"""Finds the characters that a community may use."""
+"""Finds and saves the characters that a community may use.
+
+When a community edits a shared character it gets its own profile over the same bank, so its
+memories carry on and no other community sees the edit.
+"""
 
 import asyncio
 import difflib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cachetools import LRUCache
 
-from emorag.core.cast.character import Character, Profile
+from emorag.core.cast.character import EVERYWHERE, Character, Profile
 from emorag.core.errors import InputError
 from emorag.core.storage import characters
-from emorag.core.storage.database import Database, Row
+from emorag.core.storage.database import Database, Row, Transaction
 from emorag.core.text import fold
 
+MAX_PER_COMMUNITY = 100
 _CACHED_PROFILES = 256
 
 
@@ -32,36 +38,59 @@ class Cast:
 
     async def with_id(self, community: str, character_id: str) -> Character | None:
         rows = await characters.available(self._database, community)
-        return await self._first([row for row in rows if row["id"] == character_id])
+        return await self._only([row for row in rows if row["id"] == character_id])
+
+    async def with_key(self, community: str, key: int) -> Character | None:
+        rows = await characters.available(self._database, community)
+        return await self._only([row for row in rows if (row["base_key"] or row["key"]) == key])
+
+    async def called(self, community: str, name: str) -> Character | None:
+        rows = await characters.available(self._database, community)
+        return await self._only([row for row in rows if fold(row["name"]) == fold(name)])
 
     async def named(self, community: str, typed: str) -> Character:
         """By id, or by name where only one character has it."""
-        rows = await characters.available(self._database, community)
         wanted = fold(typed.strip())
-        matches = [row for row in rows if row["id"] == wanted] or [
-            row for row in rows if fold(row["name"]) == wanted
-        ]
-        if len(matches) == 1 and (character := await self._first(matches)):
-            return character
-        ids = [row["id"] for row in matches or rows]
-        if matches:
-            raise InputError(f"Several characters have that name. Use an id: {', '.join(ids)}.")
+        if found := await self.with_id(community, wanted) or await self.called(community, wanted):
+            return found
+        listings = await self.listings(community)
+        if namesakes := [listing.id for listing in listings if fold(listing.name) == wanted]:
+            raise InputError(f"Several have that name. Use an id: {', '.join(namesakes)}.")
+        ids = [listing.id for listing in listings]
         near = difflib.get_close_matches(wanted[:100], ids, n=8, cutoff=0)
         advice = f" Try: {', '.join(near)}." if near else ""
         raise InputError(f"There is no character {typed[:60]!r}.{advice}")
 
-    async def with_key(self, key: int) -> Character | None:
-        """Whoever owns it: for keys that come from a row that was already in scope."""
-        row = await characters.load(self._database, key)
+    async def source_of(self, character: Character) -> str | None:
+        rows = await characters.available(self._database, character.owner)
+        return next((row["source"] for row in rows if row["id"] == character.id), None)
+
+    async def save(
+        self,
+        tx: Transaction,
+        owner: str,
+        character_id: str,
+        profile: Profile,
+        editing: Character | None = None,
+    ) -> Row:
+        own = [row["id"] for row in await characters.available(tx, owner) if row["owner"] == owner]
+        if owner != EVERYWHERE and len(own) >= MAX_PER_COMMUNITY and character_id not in own:
+            raise InputError(f"A community can have {MAX_PER_COMMUNITY} characters. See /delete.")
+        stored = await asyncio.to_thread(profile.model_dump_json, exclude_defaults=True)
+        base_key = editing.key if editing and editing.owner != owner else None
+        return await characters.save(tx, owner, character_id, profile.name, stored, base_key)
+
+    async def _only(self, rows: Sequence[Row]) -> Character | None:
+        if len(rows) != 1:
+            return None
+        if cached := self._loaded.get((rows[0]["key"], rows[0]["revision"])):
+            return cached
+        row = await characters.load(self._database, rows[0]["key"])
         if row is None:
             return None
         profile = await asyncio.to_thread(Profile.model_validate_json, row["profile"])
-        character = Character(key, row["id"], row["owner"], row["revision"], profile)
-        self._loaded[key, character.revision] = character
+        shared = row["owner"] == EVERYWHERE or row["base_key"] is not None
+        key = row["base_key"] or row["key"]
+        character = Character(key, row["id"], row["owner"], row["revision"], profile, shared)
+        self._loaded[row["key"], character.revision] = character
         return character
-
-    async def _first(self, rows: list[Row]) -> Character | None:
-        if not rows:
-            return None
-        key, revision = rows[0]["key"], rows[0]["revision"]
-        return self._loaded.get((key, revision)) or await self.with_key(key)

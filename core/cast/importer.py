@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 
 from emorag.core.cast.cast import Cast
 from emorag.core.cast.character import EVERYWHERE, Character, Profile, checked_id
+from emorag.core.cast.lore.book import merged
 from emorag.core.cast.material import Material
+from emorag.core.emotion.vector import leading_shares
 from emorag.core.errors import InputError
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
 from emorag.core.memory.memory import Memory
-from emorag.core.memory.scope import CANON
+from emorag.core.memory.scope import CANON, Place
 from emorag.core.progress import Progress, silent
 from emorag.core.storage import characters, memories
 from emorag.core.storage.database import Database
@@ -24,6 +26,10 @@ class Destination:
     new_id: str | None = None
     into: str | None = None
     owner: str = EVERYWHERE
+    place: Place | None = None
+    """Where the import is made. A chat log's memories are formed there."""
+    player: str | None = None
+    """Whose a chat log is."""
     bundle: str | None = None
 
 
@@ -36,23 +42,67 @@ class Imported:
     added_ids: list[int]
     removed: int
     lore_entries: int
+    spread: dict[str, float]
+    """The share of the new memories in which each emotion leads."""
+    notes: str
     warnings: list[str]
 
+    def in_words(self) -> list[str]:
+        counts = f"{len(self.added_ids)} new" + (
+            f", {self.removed} removed" if self.removed else ""
+        )
+        felt = sorted(self.spread.items(), key=lambda pair: -pair[1])
+        spread = ", ".join(f"{emotion} {share:.0%}" for emotion, share in felt if share >= 0.005)
+        lines = [
+            f"{self.name} ({self.id}): {self.memories} memories ({counts}), "
+            f"{self.lore_entries} lore entries.",
+            spread and f"Emotional spread: {spread}.",
+            self.notes and f"Creator's notes: {self.notes}",
+            *(f"Warning: {warning}" for warning in self.warnings),
+        ]
+        return [line for line in lines if line]
 
-def fingerprinted(items: Sequence[Memory]) -> list[Memory]:
+
+@dataclass(frozen=True)
+class _Plan:
+    id: str
+    profile: Profile
+    existing: Character | None
+    """The character whose bank is added to."""
+    source: str | None = None
+    """The digest of a card or folder whose profile and assets replace what is there."""
+    warning: str | None = None
+
+
+def _digest(content: str) -> str:
+    return hashlib.sha256(content.encode()).hexdigest()[:32]
+
+
+def _fingerprinted(items: Sequence[Memory], author: str | None) -> list[Memory]:
     """Give each memory a digest. A line that one file repeats is counted, and so kept."""
     seen: Counter[str] = Counter()
     digests = []
-    for memory in items:
-        content = repr(
-            (memory.source_id, memory.spoken, memory.reply, memory.time, memory.time_label)
-        )
+    for m in items:
+        content = _digest(repr((m.source_id, m.spoken, m.reply, m.time, m.time_label, author)))
         seen[content] += 1
-        digests.append(hashlib.sha256(f"{seen[content]}{content}".encode()).hexdigest()[:32])
+        digests.append(f"{content}{seen[content]}")
     return [
-        replace(memory, digest=digest, story=memory.story or f"import:{digests[0]}")
+        replace(memory, digest=digest, story=memory.story or f"import:{digests[0]}", author=author)
         for memory, digest in zip(items, digests, strict=True)
     ]
+
+
+def _source_of(material: Material) -> str:
+    assets = {path: hashlib.sha256(data).hexdigest() for path, data in material.assets.items()}
+    profile = material.profile and material.profile.model_dump_json(exclude_defaults=True)
+    return _digest(repr((profile, assets)))
+
+
+def _with_lore(profile: Profile, material: Material) -> Profile:
+    book = material.lorebook or (material.profile and material.profile.lorebook)
+    return (
+        profile.model_copy(update={"lorebook": merged(profile.lorebook, book)}) if book else profile
+    )
 
 
 class Importer:
@@ -65,45 +115,98 @@ class Importer:
     async def store(
         self, material: Material, to: Destination, progress: Progress = silent
     ) -> Imported:
-        character_id, profile, existing = await self._identify(material, to)
-        incoming = await asyncio.to_thread(fingerprinted, material.memories)
-        known = await memories.digests(self._database, existing.key, CANON) if existing else []
+        plan = await self._plan(material, to)
+        existing, scope = plan.existing, self._scope(material, to, plan.existing)
+        items = material.memories
+        if to.into and material.replaces_story:
+            items = [replace(memory, story="") for memory in items]
+        author = to.player if material.played else None
+        incoming = await asyncio.to_thread(_fingerprinted, items, author)
+        known = await memories.digests(self._database, existing.key, scope) if existing else []
         known_digests = {row["digest"] for row in known}
         fresh = [memory for memory in incoming if memory.digest not in known_digests]
         kept = {memory.digest for memory in incoming}
         story = None if to.into else material.replaces_story
         dropped = [r["id"] for r in known if r["story"] == story and r["digest"] not in kept]
-        if to.into:
-            fresh = [replace(memory, story=f"import:{incoming[0].digest}") for memory in fresh]
 
         encodings = await self._encoder.memories(fresh, progress)
         async with self._database.transaction() as tx:
-            if existing and (to.into or material.profile is None):
+            if existing and not plan.source and plan.profile == existing.profile:
                 key = existing.key
             else:
-                key = await characters.save(tx, to.owner, character_id, profile, to.bundle)
+                row = await self._cast.save(tx, to.owner, plan.id, plan.profile, existing)
+                key = row["base_key"] or row["key"]
+                if plan.source:
+                    await characters.set_source(
+                        tx, row["key"], plan.source, to.bundle, material.assets
+                    )
             await memories.remove(tx, dropped)
-            added = await self._bank.add(tx, key, CANON, list(zip(fresh, encodings, strict=True)))
-            total = await memories.count(tx, key, [CANON])
+            added = await self._bank.add(tx, key, scope, list(zip(fresh, encodings, strict=True)))
+            total = await memories.count(tx, key, [scope])
         return Imported(
-            character_id, profile.name, total, added, len(dropped), 0, material.warnings
+            id=plan.id,
+            name=plan.profile.name,
+            memories=total,
+            added_ids=added,
+            removed=len(dropped),
+            lore_entries=plan.profile.lore_entries,
+            spread=await asyncio.to_thread(leading_shares, [e.emotion for e in encodings]),
+            notes=material.profile.notes if material.profile else "",
+            warnings=[*material.warnings, *filter(None, [plan.warning])],
         )
 
-    async def _identify(
-        self, material: Material, to: Destination
-    ) -> tuple[str, Profile, Character | None]:
+    def _scope(self, material: Material, to: Destination, existing: Character | None) -> str:
+        if to.place and material.played:
+            return to.place.scope
+        # A shared character's canon is everyone's, so a community's additions stay with it.
+        if to.place and to.owner != EVERYWHERE and existing and existing.shared_canon:
+            return to.place.shared_scope
+        if material.played:
+            raise InputError("A chat log needs a place to be imported into.")
+        return CANON
+
+    async def _plan(self, material: Material, to: Destination) -> _Plan:
         if to.into:
             target = await self._cast.named(to.owner, to.into)
-            return target.id, target.profile, target
+            profile = await asyncio.to_thread(_with_lore, target.profile, material)
+            unused = (
+                material.profile and "The file's profile was left out; only lore and memories came."
+            )
+            return _Plan(target.id, profile, target, warning=unused)
         character_id = checked_id(to.new_id or material.suggested_id)
         existing = await self._cast.with_id(to.owner, character_id)
-        if material.profile is None:
-            bare = existing.profile if existing else Profile(name=to.new_id or character_id)
-            return character_id, bare, existing
-        renames = existing and existing.name not in (material.profile.name, character_id)
-        if existing and renames and not (to.new_id or to.bundle):
+        if material.profile is not None:
+            return await self._plan_profile(material, material.profile, to, character_id, existing)
+        if existing is None and material.name and not to.new_id:
+            existing = await self._cast.called(to.owner, material.name)
+        bare = Profile(name=material.name or to.new_id or character_id)
+        profile = await asyncio.to_thread(
+            _with_lore, existing.profile if existing else bare, material
+        )
+        return _Plan(existing.id if existing else character_id, profile, existing)
+
+    async def _plan_profile(
+        self,
+        material: Material,
+        profile: Profile,
+        to: Destination,
+        character_id: str,
+        existing: Character | None,
+    ) -> _Plan:
+        source = await asyncio.to_thread(_source_of, material)
+        if existing is None:
+            return _Plan(character_id, profile, None, source)
+        other = existing.owner != to.owner or existing.name not in (profile.name, character_id)
+        if other and not (to.new_id or to.bundle):
             raise InputError(
                 f"The id {character_id} is taken by {existing.name}. Give another id, "
-                "or give this one to replace that character's profile."
+                "or give this one to replace that character."
             )
-        return character_id, material.profile, existing
+        if existing.owner != to.owner:
+            return _Plan(
+                character_id, profile, None, source, f"It hides the shared {existing.name}."
+            )
+        if not to.bundle and await self._cast.source_of(existing) == source:
+            # The same file again leaves later edits and lorebooks alone.
+            return _Plan(character_id, existing.profile, existing)
+        return _Plan(character_id, profile, existing, source, "It replaced the earlier profile.")

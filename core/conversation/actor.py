@@ -1,5 +1,6 @@
 """Recalls, prompts and cleans: everything between a line and its answer. Stores nothing."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -73,7 +74,10 @@ class Actor:
                 return Performance(text, prompt.recalled)
 
     async def _prompt(self, cue: Cue, budget: int) -> Prompt:
-        builder = PromptBuilder(cue.character, [*cue.history, cue.line], cue.line.speaker, budget)
+        # Lore keys can be slow patterns.
+        builder = await asyncio.to_thread(
+            PromptBuilder, cue.character, [*cue.history, cue.line], cue.line.speaker, budget
+        )
         in_window = [line.memory_id for line in builder.window if line.memory_id]
         query = Query(
             cue.line.text,

@@ -1,5 +1,8 @@
 """The emotion vector: Plutchik's eight emotions, each scored from 1 to 10."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 import numpy as np
 
 from emorag.core.arrays import Floats
@@ -25,3 +28,9 @@ def describe(scores: Floats) -> str:
     strongest = np.argsort(-scores, kind="stable")[:2]
     named = [f"{EMOTIONS[i]} {scores[i]:.0f}" for i in strongest if scores[i] >= NOTICEABLE]
     return ", ".join(named) or "neutral"
+
+
+def leading_shares(rows: Sequence[Floats]) -> dict[str, float]:
+    """The share of the rows in which each emotion is the strongest, and noticeable."""
+    leading = Counter(int(scores.argmax()) for scores in rows if scores.max() >= NOTICEABLE)
+    return {name: leading[index] / max(len(rows), 1) for index, name in enumerate(EMOTIONS)}

@@ -80,7 +80,7 @@ class EmbeddedModel:
         sampling = {"temperature": min(temperature, MAX_TEMPERATURE), "top_p": 0.9}
         output = self._model.generate(
             **prompt,
-            past_key_values=self._cache_for(prompt["input_ids"][0].tolist()),
+            cache=self._cache_for(prompt["input_ids"][0].tolist()),
             **(sampling if temperature else {}),
             do_sample=temperature > 0,
             repetition_penalty=1.1 if temperature else 1.0,

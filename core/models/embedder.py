@@ -47,14 +47,14 @@ class SentenceEmbedder:
     def _count_tokens(self, text: str) -> int:
         return len(self._model.tokenizer(text, add_special_tokens=False, verbose=False).input_ids)
 
-    def _chunks(self, text: str) -> list[str]:
+    def chunks(self, text: str) -> list[str]:
         if self._count_tokens(text) + 2 <= self._model.max_seq_length:
             return [text]
         return self._splitter.chunks(text)
 
     def _embed(self, texts: Sequence[str]) -> Floats:
         """A text longer than the model reads is the length-weighted mean of its chunks."""
-        chunked = [self._chunks(text) for text in texts]
+        chunked = [self.chunks(text) for text in texts]
         chunks = [chunk for pieces in chunked for chunk in pieces]
         vectors = self._model.encode(chunks, normalize_embeddings=True, show_progress_bar=False)
         weights = np.array([[max(len(chunk), 1)] for chunk in chunks], dtype=np.float32)

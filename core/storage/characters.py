@@ -1,15 +1,15 @@
-"""Characters' profiles."""
+"""Characters' profiles and the files that came with them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from emorag.core.cast.character import EVERYWHERE, Profile
+from emorag.core.cast.character import EVERYWHERE
 from emorag.core.storage.database import Reader, Row, Transaction
 
 
 async def available(db: Reader, community: str) -> Sequence[Row]:
     """One row per id, without the profile. A community's own character hides a shared one."""
     rows = await db.fetch(
-        "SELECT key, owner, id, name, bundle, revision FROM characters"
+        "SELECT key, base_key, owner, id, name, bundle, source, revision FROM characters"
         " WHERE owner IN ($1, $2) ORDER BY id, owner",
         EVERYWHERE,
         community,
@@ -23,17 +23,42 @@ async def load(db: Reader, key: int) -> Row | None:
 
 
 async def save(
-    tx: Transaction, owner: str, character_id: str, profile: Profile, bundle: str | None = None
-) -> int:
+    tx: Transaction, owner: str, character_id: str, name: str, profile: str, base_key: int | None
+) -> Row:
+    """`base_key` counts only when the row is new. Gives the row's `key` and `base_key`."""
     rows = await tx.fetch(
-        "INSERT INTO characters (owner, id, name, profile, bundle) VALUES ($1, $2, $3, $4, $5)"
+        "INSERT INTO characters (owner, id, name, profile, base_key) VALUES ($1, $2, $3, $4, $5)"
         " ON CONFLICT (owner, id) DO UPDATE"
-        " SET name = $3, profile = $4, bundle = $5, revision = characters.revision + 1"
-        " RETURNING key",
+        " SET name = $3, profile = $4, bundle = NULL, revision = characters.revision + 1"
+        " RETURNING key, base_key",
+        *(owner, character_id, name, profile, base_key),
+    )
+    return rows[0]
+
+
+async def set_source(
+    tx: Transaction, key: int, source: str, bundle: str | None, files: Mapping[str, bytes]
+) -> None:
+    await tx.execute(
+        "UPDATE characters SET source = $1, bundle = $2 WHERE key = $3", source, bundle, key
+    )
+    await tx.execute("DELETE FROM assets WHERE character_key = $1", key)
+    await tx.execute_many(
+        "INSERT INTO assets VALUES ($1, $2, $3)", [(key, *file) for file in files.items()]
+    )
+
+
+async def assets(db: Reader, owner: str, character_id: str) -> dict[str, bytes]:
+    """An edited copy of a shared character has the original's."""
+    rows = await db.fetch(
+        "SELECT a.path, a.data FROM characters c JOIN assets a ON a.character_key ="
+        " CASE WHEN c.source IS NULL THEN COALESCE(c.base_key, c.key) ELSE c.key END"
+        " WHERE c.owner = $1 AND c.id = $2",
         owner,
         character_id,
-        profile.name,
-        profile.model_dump_json(exclude_defaults=True),
-        bundle,
     )
-    return int(rows[0]["key"])
+    return {row["path"]: row["data"] for row in rows}
+
+
+async def remove(tx: Transaction, owner: str, character_id: str) -> None:
+    await tx.execute("DELETE FROM characters WHERE owner = $1 AND id = $2", owner, character_id)

@@ -12,9 +12,18 @@ CREATE TABLE characters (
     id TEXT NOT NULL,
     name TEXT NOT NULL,
     profile TEXT NOT NULL,  -- JSON
+    base_key INTEGER REFERENCES characters ON DELETE CASCADE,  -- the shared one that this edits
+    source TEXT,  -- digest of the card or folder that it came from
     bundle TEXT,  -- digest of the bundled files, until the operator replaces them
     revision INTEGER NOT NULL DEFAULT 1,
     UNIQUE (owner, id)
+);
+
+CREATE TABLE assets (
+    character_key INTEGER NOT NULL REFERENCES characters ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (character_key, path)
 );
 
 CREATE TABLE preferences (

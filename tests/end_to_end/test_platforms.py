@@ -49,6 +49,14 @@ async def test_both_platforms_answer_and_only_admins_switch_strategy(home, model
             assert model.prompt().endswith("Mara: Good night.")
             mood = await command(platform, groups[1], member, "mood")
             assert mood.files["mood.png"].startswith(b"\x89PNG")
+
+            card = b'{"name": "Ivy", "description": "A beekeeper.", "first_mes": "Hello."}'
+            await platform.upload(groups[1], admin, "import", "ivy.json", card)
+            assert "Ivy (ivy)" in (await platform.next_message(groups[1], timeout=60)).text
+            exported = await command(
+                platform, groups[1], admin, "export", name="ivy", format="json"
+            )
+            assert b"A beekeeper." in exported.files["ivy.json"]
         bot.terminate()
         assert await bot.wait() == 0
         assert not any(platform.token in bot.log() for platform in platforms)

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, nullcontext
 
 from emorag.bot.app import open_engine
 from emorag.bot.markup import unescaped
-from emorag.bot.messages import Incoming, Invocation
+from emorag.bot.messages import Attachment, Incoming, Invocation
 from emorag.bot.router import Router
 from emorag.bot.settings import Settings
 from emorag.core.memory.scope import Person, Place
@@ -23,6 +23,13 @@ ELSEWHERE = Place("discord:201", "discord:200")
 
 def dm(person):
     return Place(f"{person.id}000", person.id, private=True)
+
+
+def attached(data, name="upload", size=None):
+    async def read():
+        return data
+
+    return Attachment(name, size or len(data), read)
 
 
 class Club:

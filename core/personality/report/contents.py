@@ -3,10 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from emorag.core.cast.character import Character
-from emorag.core.emotion.vector import EMOTIONS, NOTICEABLE
+from emorag.core.emotion.vector import leading_shares
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.scope import CANON
 from emorag.core.personality.results import Answer, Assessment, Reading
@@ -72,8 +70,6 @@ async def gather(db: Reader, character: Character, scope: str) -> Report | None:
     felt = await memories.emotions_between(
         db, character.key, scope, after, runs[-1].newest_memory, _CLIMATE_MEMORIES
     )
-    leading = [int(scores.argmax()) for scores in felt if scores.max() >= NOTICEABLE]
-    shares = np.bincount(leading, minlength=len(EMOTIONS)) / max(len(felt), 1)
 
     pairs.sort(key=lambda pair: (not pair[1].drifted, -_lean(pair[1])))
     quotes = [await _quote(db, run, reading) for run, reading in pairs[:_QUOTES]]
@@ -82,7 +78,7 @@ async def gather(db: Reader, character: Character, scope: str) -> Report | None:
         scope,
         history,
         len(felt),
-        dict(zip(EMOTIONS, shares.tolist(), strict=True)),
+        leading_shares(felt),
         [quote for quote in quotes if quote],
         await memories.visible(db, ids, [CANON, scope]),
     )

@@ -1,0 +1,17 @@
+"""Writes a character as a card. It reads canon alone, so nothing that players said can leave."""
+
+import asyncio
+
+from emorag.core.cast.character import Character
+from emorag.core.cast.formats.cards.writing import write_card
+from emorag.core.memory.scope import CANON
+from emorag.core.storage import characters, memories
+from emorag.core.storage.database import Reader
+
+
+async def export_card(db: Reader, character: Character, suffix: str) -> tuple[bytes, list[str]]:
+    """The file's bytes, and warnings."""
+    ids = await memories.changed_ids(db, character.key, CANON)
+    canon = [stored.memory for stored in (await memories.visible(db, ids, [CANON])).values()]
+    assets = await characters.assets(db, character.owner, character.id)
+    return await asyncio.to_thread(write_card, character.profile, assets, canon, suffix)
