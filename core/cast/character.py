@@ -87,6 +87,8 @@ class Character:
     owner: str
     revision: int
     profile: Profile
+    shared_canon: bool = True
+    """Whether other communities recall the same canon."""
 
     @property
     def name(self) -> str:

@@ -1,13 +1,244 @@
 """Reads cards and standalone lorebooks."""
 
+import io
+from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Any
+from zipfile import BadZipFile, is_zipfile
 
+import regex
+from pydantic import ValidationError
+
+from emorag.core.cast.character import Profile, id_from_name
+from emorag.core.cast.formats.cards import assets, charx, lorebooks, pictures, png
+from emorag.core.cast.formats.cards.fields import REQUIRED, TEXTS, OwnData, tagged_adult
+from emorag.core.cast.formats.cards.limits import check_nesting
+from emorag.core.cast.formats.decoding import decode, invalid, parse_json
+from emorag.core.cast.lore.book import NAMESPACE, Json, mapping
+from emorag.core.cast.lore.entry import number
 from emorag.core.cast.material import Material
+from emorag.core.errors import InputError
+from emorag.core.memory.memory import Memory
+from emorag.core.text import excerpt
+
+_JPEG = b"\xff\xd8\xff"
+_OTHER_PICTURE = regex.compile(
+    rb"(?s)GIF8[79]a|RIFF....WEBP|\0...ftyp(?:avi[fs]|hei[cx]|mif1)|BM....\0{4}|II\*\0|MM\0\*"
+)
+_OLD_NAMES = {
+    "char_name": "name",
+    "char_persona": "description",
+    "char_greeting": "first_mes",
+    "world_scenario": "scenario",
+    "example_dialogue": "mes_example",
+    "creatorcomment": "creator_notes",
+}
+_COPIED_TO_TOP = {*TEXTS, *_OLD_NAMES, "spec", "spec_version", "data"}
+_NAME_LENGTH = 200
+_NEWEST_VERSION = 3
 
 
 def read_container(data: bytes, name: str) -> Material | None:
+    """None if the bytes are neither a picture nor a ZIP archive."""
+    if data.startswith(png.SIGNATURE):
+        return _read_png(data, name)
+    if data.startswith(charx.SIGNATURES) or (data.startswith(_JPEG) and _ends_in_zip(data)):
+        card, files = charx.unpack(data, name)
+        cover = pictures.as_png(data) if data.startswith(_JPEG) else None
+        return _embedded(card, name, files, cover)
+    if data.startswith(_JPEG) or _OTHER_PICTURE.match(data):
+        raise _no_card(name)
     return None
 
 
 def read_card_json(value: Any, name: str) -> Material | None:
+    """None if the JSON is neither a card nor a lorebook."""
+    if not isinstance(value, dict):
+        return None
+    book = lorebooks.standalone(value)
+    if book is None:
+        return _read_card(value, name, {}, None) if _is_card(value) else None
+    check_nesting(value, name)
+    book = lorebooks.normalised(book, name)
+    if not book["entries"]:
+        raise InputError(f"{name} is a lorebook with no entries.")
+    title = _one_line(str(book.get("name") or "")) or _stem(name)
+    return Material(
+        lorebook=book,
+        name=title,
+        suggested_id=id_from_name(title),
+        warnings=_not_acted_on(lorebooks.ignored_features(book)),
+    )
+
+
+def _ends_in_zip(data: bytes) -> bool:
+    try:
+        return is_zipfile(io.BytesIO(data))
+    except BadZipFile:
+        return True
+
+
+def _no_card(name: str) -> InputError:
+    return InputError(
+        f"{name} is a picture with no card data. Chat apps strip it from photos, "
+        "so send the original card as a file."
+    )
+
+
+def _read_png(data: bytes, name: str) -> Material:
+    picture, texts = png.split(data, name)
+    files = {
+        keyword.removeprefix(png.ASSET_KEYWORD).removeprefix(":"): content
+        for keyword, text in texts.items()
+        if keyword not in png.CARD_KEYWORDS and (content := assets.from_base64(text)) is not None
+    }
+    avatar = None if pictures.is_placeholder(picture) else picture
+    failure = None
+    for text in (texts[keyword] for keyword in png.CARD_KEYWORDS if keyword in texts):
+        try:
+            card = text if text.lstrip().startswith(b"{") else assets.from_base64(text)
+            material = _embedded(card or b"", name, files, avatar)
+        except InputError as error:
+            failure = failure or error
+            continue
+        if failure:
+            material.warnings.append("The V3 data is unreadable, so the older copy was used.")
+        return material
+    raise failure or _no_card(name)
+
+
+def _embedded(
+    card: bytes, name: str, files: Mapping[str, bytes], picture: bytes | None
+) -> Material:
+    where = f"The card data in {name}"
+    value = parse_json(decode(card, where), where)
+    if not isinstance(value, dict) or not (_is_card(value) or "name" in value):
+        raise InputError(f"{where} does not describe a character.")
+    return _read_card(value, name, files, picture)
+
+
+def _is_card(value: Json) -> bool:
+    if str(value.get("spec")).startswith("chara_card"):
+        return True
+    fields = {field.strip().lower() for field in mapping(value.get("data")) or value}
+    telling = {"first_mes", "mes_example", "char_persona", "char_greeting"}
+    general = {"description", "personality", "scenario"}
+    return bool(fields & telling or (fields & {"name", "char_name"} and fields & general))
+
+
+def _read_card(
+    value: Json, name: str, packed: Mapping[str, bytes], picture: bytes | None
+) -> Material:
+    check_nesting(value, name)
+    warnings: list[str] = []
+    data, envelope = _unwrapped(value, name)
+    if number(value.get("spec_version"), 0) > _NEWEST_VERSION:
+        warnings.append("The card is newer than V3. What is new in it is kept but not acted on.")
+
+    texts = {ours: _text(data.pop(field, None), field, warnings) for field, ours in TEXTS.items()}
+    texts["name"], texts["nickname"] = _one_line(texts["name"]), _one_line(texts["nickname"])
+    if not texts["name"]:
+        texts["name"] = texts["nickname"] or _stem(name)
+        warnings.append(f"The card has no name, so it is called {texts['name']}.")
+    greetings = data.pop("alternate_greetings", None) or []
+    if not isinstance(greetings, list):
+        greetings = [greetings]
+        warnings.append("`alternate_greetings` is not a list, so it was read as one greeting.")
+    greetings = [_text(greeting, "alternate_greetings", warnings) for greeting in greetings]
+
+    extensions = dict(mapping(data.pop("extensions", None)))
+    try:
+        own = OwnData.model_validate(extensions.pop(NAMESPACE, None) or {})
+    except ValidationError as error:
+        raise invalid(f"{name}, extensions.{NAMESPACE}", error) from error
+    if own.model_extra:
+        extensions[NAMESPACE] = own.model_extra
+    book = _own_book(data.pop("character_book", None), name, warnings)
+    listed, files, more = assets.gather(data.pop("assets", None), own.files, packed, picture, name)
+
+    # Every export writes a new date.
+    data.pop("modification_date", None)
+    rest = {
+        field: kept
+        for field, kept in (data | {"extensions": extensions, "assets": listed}).items()
+        if kept or field not in (*REQUIRED, "extensions", "assets")
+    }
+    profile = Profile.model_validate(
+        texts
+        | {
+            "alternate_greetings": [greeting for greeting in greetings if greeting.strip()],
+            "aliases": own.aliases,
+            "language": own.language,
+            "adult": tagged_adult(data.get("tags")) if own.adult is None else own.adult,
+            "lorebook": book,
+            "card": {part: kept for part, kept in (("data", rest), ("top", envelope)) if kept},
+        }
+    )
+    if extensions.get("world") and not book:
+        world = excerpt(str(extensions["world"]), 60)
+        warnings.append(f"The card uses the lorebook {world} but does not hold it. Import it too.")
+    ignored = {
+        "regex scripts": extensions.get("regex_scripts"),
+        "scripts and settings for other apps": any(
+            extensions.get(app) for app in ("risuai", "tavern_helper", "TavernHelper_scripts")
+        ),
+        "group-only greetings": data.get("group_only_greetings"),
+        "files other than the avatar": files.keys() - {assets.avatar_path(listed, files)},
+    }
+    features = [what for what, present in ignored.items() if present]
+    features += lorebooks.ignored_features(book) if book else []
+    return Material(
+        profile,
+        [Memory(**memory.model_dump()) for memory in own.memories],
+        id_from_name(profile.name),
+        [*dict.fromkeys(warnings), *more, *_not_acted_on(features)],
+        files,
+    )
+
+
+def _unwrapped(value: Json, name: str) -> tuple[Json, Json]:
+    """The card's fields under their current names, and the unknown fields around them."""
+    if isinstance(value.get("data"), dict):
+        envelope = {field: kept for field, kept in value.items() if field not in _COPIED_TO_TOP}
+        return {field: value[field] for field in TEXTS if field in value} | value["data"], envelope
+    data: Json = {}
+    for written, content in value.items():
+        field = written.strip().lower()
+        if field not in ("spec", "spec_version"):
+            data[field if field in _COPIED_TO_TOP else written] = content
+    for old, current in _OLD_NAMES.items():
+        if old in data and (not data.get(current) or data[current] == data[old]):
+            data[current] = data.pop(old)
+    if not data.keys() & TEXTS.keys():
+        raise InputError(f"{name} says that it is a card, but its `data` is missing.")
+    return data, {}
+
+
+def _own_book(written: Any, name: str, warnings: list[str]) -> Json | None:
+    if isinstance(written, list) and written:
+        written = {"entries": written}
+    if isinstance(written, dict) and written:
+        return lorebooks.normalised(written, name)
+    if written:
+        warnings.append("`character_book` is not a lorebook, so it was left out.")
     return None
+
+
+def _text(value: Any, field: str, warnings: list[str]) -> str:
+    if value is not None and not isinstance(value, str):
+        warnings.append(f"`{field}` is not text, so it was converted.")
+        parts = value if isinstance(value, list) else [value]
+        value = "\n".join(map(str, parts))
+    return (value or "").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _one_line(name: str) -> str:
+    return excerpt(regex.sub(r"[\p{Cc}\p{Cs}]", " ", name), _NAME_LENGTH)
+
+
+def _stem(name: str) -> str:
+    return _one_line(PurePath(name).stem) or "Unnamed"
+
+
+def _not_acted_on(features: list[str]) -> list[str]:
+    return [f"Kept for export but not acted on: {', '.join(features)}."] if features else []

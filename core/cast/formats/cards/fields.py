@@ -1,0 +1,61 @@
+"""How a card's fields correspond to a profile's, for reading and writing alike."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from emorag.core.cast.formats.limits import MAX_MEMORY_CHARACTERS
+from emorag.core.cast.lore.book import Json
+from emorag.core.cast.lore.entry import key_list
+from emorag.core.text import fold
+
+TEXTS = {
+    "name": "name",
+    "description": "description",
+    "personality": "personality",
+    "scenario": "scenario",
+    "first_mes": "greeting",
+    "mes_example": "examples",
+    "creator_notes": "notes",
+    "system_prompt": "system_prompt",
+    "post_history_instructions": "post_history",
+    "nickname": "nickname",
+}
+REQUIRED: Json = {"tags": [], "creator": "", "character_version": "", "group_only_greetings": []}
+"""With the values that are written when a card has none, and so need not be stored."""
+_ADULT_TAG = re.compile(r"nsfw|nsfl|adults?(?: only| content)?|18 ?\+|\+18|r-?18")
+# The years 1 to 9999, which are all that can be shown as a date.
+_EARLIEST, _LATEST = -62_135_596_800, 253_402_300_799
+
+_Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", ""))]
+
+
+class CanonMemory(BaseModel):
+    """Has no field for who wrote a memory, so that no account's id leaves in a card."""
+
+    model_config = ConfigDict(from_attributes=True, coerce_numbers_to_str=True)
+
+    text: _Text = Field(min_length=1, max_length=MAX_MEMORY_CHARACTERS)
+    speaker: _Text | None = None
+    reply: _Text | None = None
+    time: float | None = Field(None, ge=_EARLIEST, le=_LATEST)
+    time_label: _Text | None = None
+    story: _Text = ""
+    source_id: _Text | None = None
+
+
+class OwnData(BaseModel):
+    """`extensions.emorag`. What a later version adds is kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+    aliases: list[str] = []
+    language: str = ""
+    adult: bool | None = None
+    memories: list[CanonMemory] = []
+    files: dict[str, int | str] = {}
+
+
+def tagged_adult(tags: Any) -> bool:
+    return any(_ADULT_TAG.fullmatch(fold(tag).strip("#.")) for tag in key_list(tags))

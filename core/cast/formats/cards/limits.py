@@ -1,0 +1,31 @@
+"""What a card may ask of the machine. Each is checked before the work that it bounds."""
+
+from typing import Any
+
+from emorag.core.errors import InputError
+
+MAX_UNPACKED_BYTES = 128 * 2**20
+MAX_TEXT_BYTES = 32 * 2**20
+"""For a CHARX's card.json, and for a PNG's compressed text chunks together."""
+MAX_FILES = 2000
+MAX_PIXELS = 40_000_000
+MAX_CHUNKS = 100_000
+MAX_NESTING = 64
+
+
+def check_nesting(value: Any, name: str) -> None:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+    if level:
+        raise InputError(f"{name} is nested more than {MAX_NESTING} levels deep.")
+
+
+def check_files(count: int, name: str) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"{name} holds over {MAX_FILES:,} files. Remove some.")

@@ -1,0 +1,126 @@
+"""Lorebooks in their several dialects, brought to the card specification's shape."""
+
+from typing import Any
+
+from emorag.core.cast.lore.book import Json, check_size, mapping, objects
+from emorag.core.cast.lore.entry import HONOURED_DECORATORS, decorators, flag, key_list, number
+
+# The specification's name, then SillyTavern's, NovelAI's, Agnai's or Risu's.
+_ENTRY_NAMES = {
+    "keys": ("key", "keywords"),
+    "secondary_keys": ("keysecondary", "secondkey", "secondaryKeys"),
+    "content": ("text", "entry"),
+    "insertion_order": ("order", "insertorder", "weight"),
+    "constant": ("forceActivation", "alwaysActive"),
+    "name": ("displayName",),
+    "id": ("uid",),
+}
+_BOOK_NAMES: dict[str, tuple[str, ...]] = {
+    "scan_depth": ("scanDepth",),
+    "token_budget": ("tokenBudget",),
+    "recursive_scanning": ("recursiveScanning",),
+}
+# Where SillyTavern itself puts its fields when it embeds a book in a card.
+_EXTENSION_NAMES = {
+    **{
+        name: name
+        for name in (
+            *("selectiveLogic", "useProbability", "probability", "depth", "role"),
+            *("group", "sticky", "cooldown", "delay", "vectorized"),
+        )
+    },
+    "scanDepth": "scan_depth",
+    "caseSensitive": "case_sensitive",
+    "matchWholeWords": "match_whole_words",
+    "excludeRecursion": "exclude_recursion",
+    "preventRecursion": "prevent_recursion",
+    "delayUntilRecursion": "delay_until_recursion",
+    "groupOverride": "group_override",
+    "groupWeight": "group_weight",
+    "useGroupScoring": "use_group_scoring",
+    "automationId": "automation_id",
+    "displayIndex": "display_index",
+    "activationPercent": "probability",
+}
+_IGNORED = {
+    "group": "inclusion groups",
+    "sticky": "timed effects",
+    "cooldown": "timed effects",
+    "delay": "timed effects",
+    "vectorized": "matching by vector",
+    "automation_id": "automations",
+    "role": "message roles",
+    "outlet_name": "outlets",
+}
+
+
+def standalone(value: Json) -> Json | None:
+    """The book in a file, if that is what the file is."""
+    if value.get("spec") == "lorebook_v3":
+        return mapping(value.get("data"))
+    if value.get("type") == "risu" and isinstance(value.get("data"), list):
+        return {"entries": value["data"]}
+    if not isinstance(value.get("entries"), dict | list):
+        return None
+    entries = _entries(value)
+    keyed = any(field in entry for entry in entries for field in ("keys", *_ENTRY_NAMES["keys"]))
+    return value if keyed or not value["entries"] else None
+
+
+def normalised(book: Json, name: str) -> Json:
+    entries = _entries(book)
+    check_size(len(entries), name)
+    # SillyTavern's `originalData` is a stale second copy of the whole book.
+    rest = {field: value for field, value in book.items() if field != "originalData"}
+    return _renamed(rest, _BOOK_NAMES) | {
+        "extensions": mapping(book.get("extensions")),
+        "entries": list(map(_entry, entries)),
+    }
+
+
+def ignored_features(book: Json) -> list[str]:
+    found = set()
+    for entry in book["entries"]:
+        found |= {what for field, what in _IGNORED.items() if entry["extensions"].get(field)}
+        if decorators(entry["content"]).keys() - HONOURED_DECORATORS:
+            found.add("some lore decorators")
+    return sorted(found)
+
+
+def _entries(book: Json) -> list[Json]:
+    entries = book.get("entries")
+    return objects(list(entries.values()) if isinstance(entries, dict) else entries)
+
+
+def _renamed(fields: Json, names: dict[str, tuple[str, ...]]) -> Json:
+    renamed = dict(fields)
+    for standard, others in names.items():
+        for other in others:
+            if standard not in renamed and other in renamed:
+                renamed[standard] = renamed.pop(other)
+    return renamed
+
+
+def _entry(written: Json) -> Json:
+    entry = _renamed(written, _ENTRY_NAMES)
+    moved: dict[str, Any] = {
+        new: entry.pop(old) for old, new in _EXTENSION_NAMES.items() if old in entry
+    }
+    if (position := number(entry.get("position"), -1)) >= 0:
+        moved["position"] = int(position)
+        entry["position"] = "after_char" if position else "before_char"
+    if "secondary_keys" in entry:
+        entry["secondary_keys"] = key_list(entry["secondary_keys"])
+    disabled = flag(entry.pop("disable", None))
+    order = number(
+        entry.get("insertion_order"),
+        number(mapping(entry.get("contextConfig")).get("budgetPriority"), 100),
+    )
+    return entry | {
+        "keys": key_list(entry.get("keys")),
+        "content": str(entry.get("content") or ""),
+        "enabled": flag(entry.get("enabled"), True) and not disabled,
+        "insertion_order": int(order) if order == int(order) else order,
+        "use_regex": flag(entry.get("use_regex")),
+        "extensions": mapping(entry.get("extensions")) | moved,
+    }

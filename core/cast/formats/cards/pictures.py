@@ -1,0 +1,47 @@
+"""Decoding and drawing avatars."""
+
+import io
+import zlib
+
+from PIL import Image, ImageOps
+from PIL.PngImagePlugin import PngInfo
+
+from emorag.core.cast.formats.cards.limits import MAX_PIXELS
+
+# Naming them keeps a stranger's file away from the rarely used decoders.
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "AVIF")
+_PLACEHOLDER = "emorag placeholder"
+_CARD_SIZE = (400, 600)
+
+
+def as_png(data: bytes, square: int | None = None) -> bytes | None:
+    """None for what is no picture, is damaged or has too many pixels."""
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as opened:
+            if opened.width * opened.height > MAX_PIXELS:
+                return None
+            image = (ImageOps.exif_transpose(opened) or opened).convert("RGBA")
+        if square:
+            # Cards are portraits, with the face near the top.
+            image = ImageOps.fit(image, (square, square), centering=(0.5, 0.2))
+        return _saved(image, PngInfo())
+    except Exception:  # Pillow's decoders raise many kinds of error on damaged files.
+        return None
+
+
+def placeholder(name: str) -> bytes:
+    """Marked, so that it is not taken for an avatar when the card comes back."""
+    info = PngInfo()
+    info.add_text("Comment", _PLACEHOLDER)
+    colour = f"hsl({zlib.crc32(name.encode()) % 360}, 35%, 45%)"
+    return _saved(Image.new("RGB", _CARD_SIZE, colour), info)
+
+
+def is_placeholder(png: bytes) -> bool:
+    return f"tEXtComment\0{_PLACEHOLDER}".encode() in png[:200]
+
+
+def _saved(image: Image.Image, info: PngInfo) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG", pnginfo=info)
+    return buffer.getvalue()

@@ -1,0 +1,112 @@
+"""Chooses the lore entries that a turn calls up."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from threading import Lock
+
+from cachetools import LRUCache
+
+from emorag.core.cast.character import Character
+from emorag.core.cast.lore.book import Json, objects
+from emorag.core.cast.lore.entry import Entry, flag, number, parse_entry
+from emorag.core.cast.lore.keys import Allowance, Key, Passage
+from emorag.core.cast.macros import expand
+from emorag.core.models import tokens
+
+_RECURSION_STEPS = 4
+_SCANNED_CHARACTERS = 20_000
+_CACHED_BOOKS = 64
+# Enough for the blank line or the brackets that an entry is set in.
+_ENTRY_OVERHEAD = 2
+
+
+@dataclass(frozen=True)
+class Active:
+    entry: Entry
+    text: str
+
+    @property
+    def cost(self) -> int:
+        return tokens.estimate(self.text) + _ENTRY_OVERHEAD
+
+
+class Lorebook:
+    def __init__(self, book: Json) -> None:
+        self.source = book
+        parsed = (parse_entry(raw, book) for raw in objects(book.get("entries")))
+        self._entries = sorted(filter(None, parsed), key=lambda entry: entry.rank, reverse=True)
+        self._budget = int(number(book.get("token_budget"), 0))
+        self._recursive = flag(book.get("recursive_scanning"), True)
+
+    def activate(
+        self, lines: Sequence[str], character: str, user: str, budget: int
+    ) -> list[Active]:
+        """The entries that fire and fit, in the order of insertion."""
+        budget = min(budget, self._budget) if self._budget > 0 else budget
+        allowance = Allowance()
+        chosen: list[Active] = []
+        fired: dict[Entry, Active | None] = {}
+        woken_by = ""
+
+        @cache
+        def passage(depth: int, lore: str) -> Passage:
+            recent = "\n".join(lines[len(lines) - depth :])[-_SCANNED_CHARACTERS:]
+            return Passage(f"{recent}\n{lore}" if lore else recent)
+
+        def found(key: Key, entry: Entry) -> bool:
+            if "{{" in key.text:
+                key = Key(expand(key.text, character, user), key.case_sensitive, key.whole_words)
+            return key.found(passage(min(entry.scan_depth, len(lines)), woken_by), allowance)
+
+        for step in range(1 + _RECURSION_STEPS * self._recursive):
+            for entry in self._entries:
+                may_fire = entry.woken_by_others if step else not entry.only_when_woken
+                if may_fire and entry not in fired and _matches(entry, found):
+                    # Far too long to fit, whatever its macros remove.
+                    wanted = len(entry.content) <= 16 * budget and random.random() < entry.chance
+                    text = expand(entry.content, character, user).strip() if wanted else None
+                    fired[entry] = None if text is None else Active(entry, text)
+            chosen = _fitting([a for entry in self._entries if (a := fired.get(entry))], budget)
+            wakers = (active.entry.content for active in chosen if active.entry.wakes_others)
+            lore = "\n".join(expand(text, character, user, hidden_keys=True) for text in wakers)
+            if lore[:_SCANNED_CHARACTERS] == woken_by:
+                break
+            woken_by = lore[:_SCANNED_CHARACTERS]
+        return sorted((a for a in chosen if a.text), key=lambda active: active.entry.order)
+
+
+def _matches(entry: Entry, found: Callable[[Key, Entry], bool]) -> bool:
+    return entry.constant or (
+        any(found(key, entry) for key in entry.keys)
+        and all(logic.passes([found(key, entry) for key in keys]) for logic, keys in entry.filters)
+    )
+
+
+def _fitting(ranked: Sequence[Active], budget: int) -> list[Active]:
+    chosen = []
+    for active in ranked:
+        if (cost := active.cost) <= budget:
+            budget -= cost
+            chosen.append(active)
+    return chosen
+
+
+_books: LRUCache[tuple[int, int, str], Lorebook] = LRUCache(_CACHED_BOOKS)
+_books_lock = Lock()
+
+
+def lorebook_of(character: Character) -> Lorebook | None:
+    source = character.profile.lorebook
+    if not source:
+        return None
+    key = (character.key, character.revision, character.owner)
+    with _books_lock:
+        book = _books.get(key)
+    # A deleted character's key can come back, as can another database's.
+    if book is None or (book.source is not source and book.source != source):
+        book = Lorebook(source)
+        with _books_lock:
+            _books[key] = book
+    return book

@@ -1,0 +1,140 @@
+"""A lore entry made ready for matching. A field of the wrong type counts as absent."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from emorag.core.cast.lore.book import NAMESPACE, Json, mapping
+from emorag.core.cast.lore.keys import Key
+
+_DECORATOR = re.compile(r"^[ \t]*(@@@?)([a-z_]+)\b(.*)\n?", re.MULTILINE)
+HONOURED_DECORATORS = frozenset(
+    {"activate", "dont_activate", "additional_keys", "exclude_keys"}
+    | {"scan_depth", "depth", "position"}
+)
+# A comma inside a /regex/ does not end the key.
+_LISTED_KEY = re.compile(r"\s*(/(?:\\.|[^/\\]){1,1000}/[a-z]*(?=\s*(?:,|$))|[^,，]+)")
+_SCAN_DEPTH = 2
+_DEPTH = 4
+# SillyTavern's numbers: around the author's note and at a depth; before the character.
+_IN_CHAT, _BEFORE = (2, 3, 4), 0
+
+
+class Logic(IntEnum):
+    AND_ANY = 0
+    NOT_ALL = 1
+    NOT_ANY = 2
+    AND_ALL = 3
+
+    def passes(self, found: list[bool]) -> bool:
+        return (any(found), not all(found), not any(found), all(found))[self]
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    content: str
+    keys: list[Key]
+    filters: list[tuple[Logic, list[Key]]]
+    constant: bool
+    order: float
+    rank: tuple[bool, bool, float]
+    """The highest stay when the budget is short."""
+    before: bool
+    depth: int | None
+    """How many lines from the end of the chat it goes, or None for the system message."""
+    scan_depth: int
+    chance: float
+    wakes_others: bool
+    woken_by_others: bool
+    only_when_woken: bool
+
+    @property
+    def stable(self) -> bool:
+        return self.constant and self.chance >= 1
+
+
+def number(value: Any, default: float) -> float:
+    try:
+        parsed = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return default
+    return parsed if abs(parsed) < 1e15 else default
+
+
+def flag(value: Any, default: bool = False) -> bool:
+    if isinstance(value, str):
+        return value.strip().lower() in ("true", "yes", "1") if value.strip() else default
+    return default if value is None else bool(value)
+
+
+def key_list(value: Any) -> list[str]:
+    listed = value if isinstance(value, list) else [value]
+    if isinstance(value, str):
+        listed = _LISTED_KEY.findall(value)
+    texts = (str(key).strip() for key in listed if isinstance(key, str | int | float))
+    return list(filter(None, texts))
+
+
+def undecorated(content: str) -> str:
+    return _DECORATOR.sub("", content)
+
+
+def decorators(content: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    settled = False
+    for marks, name, value in _DECORATOR.findall(content):
+        if marks == "@@" or not settled:
+            found.setdefault(name, value.strip())
+            settled = name in HONOURED_DECORATORS
+    return found
+
+
+def parse_entry(raw: Json, book: Json) -> Entry | None:
+    """None for an entry that can never fire."""
+    written = str(raw.get("content") or "")
+    content, marks = undecorated(written).strip(), decorators(written)
+    barred = "dont_activate" in marks and "activate" not in marks
+    if barred or not content or not flag(raw.get("enabled"), True):
+        return None
+    more = mapping(raw.get("extensions"))
+    case_sensitive = flag(more.get("case_sensitive"), flag(raw.get("case_sensitive")))
+    whole_words = flag(more.get("match_whole_words"), True)
+
+    def keys(value: Any) -> list[Key]:
+        return [Key(key, case_sensitive, whole_words) for key in key_list(value)]
+
+    logic = number(more.get("selectiveLogic"), 0)
+    filters = [
+        (
+            Logic(int(logic) if 0 <= logic <= max(Logic) else 0),
+            keys(raw.get("secondary_keys")) if flag(raw.get("selective")) else [],
+        ),
+        (Logic.AND_ANY, keys(marks.get("additional_keys"))),
+        (Logic.NOT_ANY, keys(marks.get("exclude_keys"))),
+    ]
+    position = number(more.get("position"), raw.get("position") != "before_char")
+    if "position" in marks:
+        position = marks["position"] != "before_desc"
+    depth = number(marks.get("depth"), number(more.get("depth"), _DEPTH))
+    in_chat = position in _IN_CHAT or ("depth" in marks and "position" not in marks)
+    scan_depth = number(more.get("scan_depth"), number(book.get("scan_depth"), 0) or _SCAN_DEPTH)
+    constant = flag(raw.get("constant")) or "activate" in marks
+    order = number(raw.get("insertion_order"), 100)
+    own = not mapping(more.get(NAMESPACE)).get("added")
+    by_chance = flag(more.get("useProbability"), True)
+    return Entry(
+        content=content,
+        keys=keys(raw.get("keys")),
+        filters=[(logic, wanted) for logic, wanted in filters if wanted],
+        constant=constant,
+        order=order,
+        rank=(own, constant, number(raw.get("priority"), order)),
+        before=position == _BEFORE,
+        depth=max(0, int(depth)) if in_chat else None,
+        scan_depth=max(0, int(number(marks.get("scan_depth"), scan_depth))),
+        chance=number(more.get("probability"), 100) / 100 if by_chance else 1,
+        wakes_others=not flag(more.get("prevent_recursion")),
+        woken_by_others=not flag(more.get("exclude_recursion")),
+        only_when_woken=flag(more.get("delay_until_recursion")),
+    )

@@ -1,0 +1,30 @@
+import pytest
+
+from emorag.core.cast.macros import expand
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("{{Char}} <BOT> <char> {{USER}} <user>", "Ivy Ivy Ivy Mara Mara"),
+        ("a{{// {{user}} }}{{comment: x}}{{hidden_key:y}}b", "ab"),
+        ("{{reverse:{{user}}!}}", "!araM"),
+        (r"{{random:a\,b}} {{pick::c,d::c,d}}", "a,b c,d"),
+        ("{{roll:d1}} {{roll:1}} {{roll 3d1+2}}", "1 1 5"),
+        ("{{unknown}} {{roll:0}} }} {{ {{{user}}}", "{{unknown}} {{roll:0}} }} {{ {Mara}"),
+        ("{{" * 5000, "{{" * 5000),
+    ],
+    ids=range(7),
+)
+def test_macros(text, expected):
+    assert expand(text, "Ivy", "Mara") == expected
+
+
+@pytest.mark.parametrize("user", ["{{char}}", "<BOT>", "a,b", "a::b", r"\1", "}}"])
+def test_a_name_is_never_read_as_a_macro(user):
+    assert expand("{{user}} {{random:{{user}}}}", "Ivy", user) == f"{user} {user}"
+
+
+def test_pick_is_stable_and_random_is_not():
+    assert len({expand("{{pick:a,b,c}}", "Ivy", "Mara") for _ in range(100)}) == 1
+    assert {expand("{{random:a,b}}", "Ivy", "Mara") for _ in range(100)} == {"a", "b"}
