@@ -1,14 +1,16 @@
 """Bytes to text and JSON, with errors that name the file."""
 
+from collections.abc import Iterator
 from importlib.resources.abc import Traversable
-from typing import Any
+from typing import Any, TypeVar
 
 import pydantic_core
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from emorag.core.errors import InputError
 
-MAX_FILE_BYTES = 64 * 2**20
+MAX_FILE_BYTES = 256 * 2**20
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 def read_bytes(file: Traversable) -> bytes:
@@ -17,9 +19,13 @@ def read_bytes(file: Traversable) -> bytes:
             data: bytes = stream.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from error
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{file.name} is over {MAX_FILE_BYTES >> 20} MiB. Split it into parts.")
+    check_size(len(data), file.name)
     return data
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{name} is over {MAX_FILE_BYTES >> 20} MiB. Split it into parts.")
 
 
 def decode(data: bytes, name: str) -> str:
@@ -42,7 +48,32 @@ def parse_json(text: str | bytes, name: str) -> Any:
     try:
         return pydantic_core.from_json(text, allow_inf_nan=False)
     except ValueError as error:
-        raise InputError(f"{name} is not valid JSON: {error}.") from error
+        # One line of a longer file is not that file's line 1.
+        one_line = "\n" not in text if isinstance(text, str) else b"\n" not in text
+        cause = str(error).replace("line 1 column", "column") if one_line else error
+        raise InputError(f"{name} is not valid JSON: {cause}.") from error
+
+
+def json_lines(text: str, name: str) -> Iterator[tuple[str, Any]]:
+    """Each line's value, after the words that name the line in an error."""
+    # Not `splitlines`, which also breaks at characters that a JSON string may hold.
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.strip():
+            where = f"{name}, line {number}"
+            yield where, parse_json(line, where)
+
+
+def json_items(values: list[Any], name: str) -> Iterator[tuple[str, Any]]:
+    return ((f"{name}, item {number}", value) for number, value in enumerate(values, start=1))
+
+
+def validated(model: type[_Model], record: Any, where: str) -> _Model:
+    if not isinstance(record, dict):
+        raise InputError(f"{where} must be a JSON object.")
+    try:
+        return model.model_validate({key.strip().lower(): v for key, v in record.items()})
+    except ValidationError as error:
+        raise invalid(where, error) from error
 
 
 def invalid(name: str, error: ValidationError) -> InputError:

@@ -1,20 +1,33 @@
 """The memory file: JSON Lines of `text`, and optionally `id`, `speaker` and `time`."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
-from emorag.core.cast.formats.decoding import parse_json
+from emorag.core.cast.formats.decoding import json_items, json_lines, parse_json
+from emorag.core.cast.formats.limits import (
+    MAX_MEMORY_CHARACTERS,
+    MAX_MEMORY_FILE_MEMORIES,
+    at_most,
+    check_lines,
+)
 from emorag.core.cast.formats.times import read_time
 from emorag.core.errors import InputError
 from emorag.core.memory.memory import Memory
 
-MAX_MEMORY_CHARACTERS = 100_000
+_ARRAY = re.compile(r"\s*\[\s*[{\]]")
 
 
 def read_memories(text: str, name: str) -> list[Memory]:
-    # Not `splitlines`, which also breaks at characters that a JSON string may hold.
-    numbered = enumerate(text.split("\n"), start=1)
-    lines = [(f"{name}, line {number}", line) for number, line in numbered if line.strip()]
-    return [memory_from(parse_json(line, where), where) for where, line in lines]
+    if _ARRAY.match(text):
+        return memories_from(json_items(parse_json(text, name), name), name)
+    check_lines(text, name)
+    return memories_from(json_lines(text, name), name)
+
+
+def memories_from(records: Iterable[tuple[str, Any]], name: str) -> list[Memory]:
+    memories = (memory_from(record, where) for where, record in records)
+    return at_most(memories, name, MAX_MEMORY_FILE_MEMORIES)
 
 
 def memory_from(record: Any, where: str) -> Memory:

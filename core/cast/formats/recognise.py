@@ -1,25 +1,58 @@
-"""Picks the reader for a path."""
+"""Reads whatever a character comes in: a folder, a file or an upload."""
 
 from pathlib import Path
 
 from emorag.core.cast.character import id_from_name
-from emorag.core.cast.formats.decoding import decode, read_bytes
+from emorag.core.cast.formats.chat_haruhi import PROMPT_FILE, read_role_folder
+from emorag.core.cast.formats.data_set_folder import read_data_set, with_sibling
+from emorag.core.cast.formats.decoding import read_bytes
 from emorag.core.cast.formats.folder import PROFILE_FILE, read_folder
-from emorag.core.cast.formats.memory_file import read_memories
+from emorag.core.cast.formats.limits import MAX_MEMORY_CHARACTERS, at_most
+from emorag.core.cast.formats.recognise_file import read_file
 from emorag.core.cast.material import Material
 from emorag.core.errors import InputError
+from emorag.core.text import excerpt
 
 
 def read_path(path: Path, speaker: str | None = None) -> Material:
-    if path.is_dir():
-        return read_folder(path.resolve())
-    if path.name.lower() == PROFILE_FILE and path.is_file():
-        return read_folder(path.resolve().parent)
-    return read_upload(read_bytes(path), path.name, speaker)
+    try:
+        if path.is_dir():
+            return _read_directory(path.resolve(), _tidy(speaker))
+        names_folder = path.name.lower() == PROFILE_FILE or (
+            path.name == PROMPT_FILE and path.with_name("texts").is_dir()
+        )
+        if names_folder and path.is_file():
+            return _read_directory(path.resolve().parent, _tidy(speaker))
+        return with_sibling(path, read_upload(read_bytes(path), path.name, speaker))
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
 
 
 def read_upload(data: bytes, name: str, speaker: str | None = None) -> Material:
-    memories = read_memories(decode(data, name), name)
-    if not memories:
-        raise InputError(f"{name} is empty.")
-    return Material(memories=memories, suggested_id=id_from_name(Path(name).stem))
+    return _checked(read_file(data, name, _tidy(speaker)), name)
+
+
+def _read_directory(folder: Path, speaker: str | None) -> Material:
+    if any(file.name.lower() == PROFILE_FILE for file in folder.iterdir()):
+        return read_folder(folder)
+    reader = read_role_folder if (folder / PROMPT_FILE).is_file() else read_data_set
+    return _checked(reader(folder, speaker), folder.name)
+
+
+def _tidy(speaker: str | None) -> str | None:
+    return " ".join((speaker or "").split()) or None
+
+
+def _checked(material: Material, name: str) -> Material:
+    if not (material.profile or material.memories) and material.lorebook is None:
+        raise InputError(f"{name} has nothing to import.")
+    if material.name or material.profile:
+        at_most(material.memories, name)
+    for memory in material.memories:
+        if max(len(memory.text), len(memory.reply or "")) > MAX_MEMORY_CHARACTERS:
+            raise InputError(
+                f"{name}: the exchange that starts {excerpt(memory.text[:200], 40)!r} has a line "
+                f"of over {MAX_MEMORY_CHARACTERS:,} characters. Split it."
+            )
+    material.suggested_id = material.suggested_id or id_from_name(Path(name).stem)
+    return material

@@ -1,0 +1,74 @@
+"""CharacterEval: `character_profiles.json` and the dialogues in `test_data.jsonl`."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel
+
+from emorag.core.cast.character import Profile, id_from_name
+from emorag.core.cast.formats.decoding import validated
+from emorag.core.cast.formats.dialogue import exchanges, labelled_lines, without_repeats
+from emorag.core.cast.formats.speakers import choose
+from emorag.core.cast.material import Material
+from emorag.core.errors import InputError
+from emorag.core.text import tidy_name
+
+PROFILES_FILE = "character_profiles.json"
+DIALOGUES_FILE = "test_data.jsonl"
+_NAME = "姓名"
+_ALIASES = ("昵称", "别名", "绰号", "外号", "俗名", "法号")
+_PERSONALITY = ("性格", "人物性格", "性格特点")
+_EXAMPLES = ("经典台词", "台词", "名言", "口头禅")
+
+
+class _Dialogue(BaseModel):
+    role: str
+    context: str
+
+
+def is_dialogue(keys: set[str]) -> bool:
+    return {"role", "context"} <= keys and "text" not in keys
+
+
+def is_profiles(value: Any) -> bool:
+    return isinstance(value, dict) and any(
+        isinstance(v, dict) and _NAME in v for v in value.values()
+    )
+
+
+def read_dialogues(records: Iterable[tuple[str, Any]], name: str, speaker: str | None) -> Material:
+    dialogues = [validated(_Dialogue, record, where) for where, record in records]
+    role = choose(speaker, (dialogue.role.strip() for dialogue in dialogues), name)
+    contexts = [dialogue.context for dialogue in dialogues if dialogue.role.strip() == role]
+    # Many are the beginning of another. With the longest first, a scene stays in one story.
+    contexts.sort(key=len, reverse=True)
+    memories = without_repeats(exchanges(labelled_lines(text), role) for text in contexts)
+    return Material(memories=memories, suggested_id=id_from_name(role), name=role)
+
+
+def read_profiles(profiles: dict[str, Any], name: str, speaker: str | None) -> Material:
+    role = choose(speaker, profiles, name)
+    if not isinstance(profiles[role], dict):
+        raise InputError(f"{name}: the profile of {tidy_name(role)} must be a JSON object.")
+    facts = {key: text for key, value in profiles[role].items() if (text := _flat(value))}
+    # Brackets say who uses a nickname.
+    nicknames = re.sub(r"[(（][^()（）]*[)）]", "", "、".join(facts.get(k, "") for k in _ALIASES))
+    aliases = dict.fromkeys(alias.strip() for alias in re.split("[、，,；;/]", nicknames))
+    elsewhere = (_NAME, *_PERSONALITY, *_EXAMPLES)
+    profile = Profile(
+        name=tidy_name(role),
+        aliases=tuple(alias for alias in aliases if len(alias) > 1 and alias != role),
+        description="\n".join(f"{k}：{text}" for k, text in facts.items() if k not in elsewhere),
+        personality="\n".join(facts[key] for key in _PERSONALITY if key in facts),
+        examples="\n".join(f"{role}：{facts[key]}" for key in _EXAMPLES if key in facts),
+    )
+    return Material(profile, suggested_id=id_from_name(role))
+
+
+def _flat(value: Any) -> str:
+    if isinstance(value, dict):
+        return "，".join(f"{key}：{_flat(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return "；".join(map(_flat, value))
+    return "" if value is None else str(value).replace("\0", "").strip()

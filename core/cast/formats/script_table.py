@@ -1,0 +1,190 @@
+"""Scripts saved from a spreadsheet, as CSV or TSV."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from emorag.core.cast.formats.dialogue import Scene
+from emorag.core.cast.formats.limits import at_most
+from emorag.core.cast.formats.script import is_name
+from emorag.core.cast.formats.times import read_time
+from emorag.core.errors import InputError
+from emorag.core.memory.memory import Memory
+from emorag.core.text import fold
+
+_SEPARATORS = "\t,;|"
+_SAMPLE_CHARACTERS = 20_000
+_TITLE_ROWS = 12
+# The most telling first, for a file that has more than one of them.
+_SPEAKER = ("speaker", "character", "role", "name", "who", "author", "actor", "角色", "说话人")
+_TEXT = (
+    "text",
+    "dialogue",
+    "dialog",
+    "utterance",
+    "message",
+    "content",
+    "speech",
+    "quote",
+    "sentence",
+    "line",
+    "台词",
+    "内容",
+)
+_TIME = ("time", "date", "timestamp", "datetime", "when", "时间", "日期")
+_SCENE = ("scene", "dialogueid", "conversation", "conversationid", "场景")
+_DATE = re.compile(r"\d{1,4}[-/.年]\d\d?[-/.月]\d|\d\d?:\d\d|\d{10}|.*\d.*\b\d{4}$")
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column].strip() if column is not None and column < len(self.cells) else ""
+
+
+class _Layout(NamedTuple):
+    separator: str
+    header: _Row | None
+    width: int
+    text: int
+    speaker: int | None
+    time: int | None
+    scene: int | None = None
+
+
+def headed_table(text: str, name: str) -> list[Scene] | None:
+    for separator in _SEPARATORS:
+        for row in _sample(text, separator)[:_TITLE_ROWS]:
+            said, who, time, scene = (_column(row, n) for n in (_TEXT, _SPEAKER, _TIME, _SCENE))
+            if said is not None and (who is not None or time is not None):
+                return _scenes(
+                    text, name, _Layout(separator, row, len(row.cells), said, who, time, scene)
+                )
+    return None
+
+
+def bare_table(text: str, name: str) -> list[Scene] | None:
+    """Without a header that says so, it is a table only if one column holds the names."""
+    for separator in _SEPARATORS:
+        sample = _sample(text, separator)
+        rows = [row for row in sample if len(row.cells) > 1]
+        if len(rows) < max(2, len(sample) / 2):
+            continue
+        width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+        columns = {i: [row.cell(i) for row in rows] for i in range(min(width, 50))}
+        named = [
+            i
+            for i, cells in columns.items()
+            if _most([is_name(c.title() if " " not in c else c) for c in cells])
+        ]
+        who = min(named, key=lambda i: len(set(columns[i])), default=None)
+        dated = (
+            i
+            for i, cells in columns.items()
+            if _most([len(c) < 40 and bool(_DATE.match(c)) for c in cells])
+        )
+        time = next(dated, None)
+        rest = [i for i in columns if i not in (who, time)]
+        if who is None or not rest:
+            continue
+        # Sentences that open with `Well,` or `Then,` have a space after the comma.
+        spaced = separator in ",;" and _most(
+            [
+                f"{separator} " in line[:45] and not re.search(rf"{separator}\S", line)
+                for line in text[:_SAMPLE_CHARACTERS].split("\n")
+                if separator in line
+            ]
+        )
+        if spaced and 2 * len(set(columns[who])) > len(rows):
+            continue
+        said = max(rest, key=lambda i: sum(map(str.isalpha, "".join(columns[i]))))
+        return _scenes(text, name, _Layout(separator, None, width, said, who, time))
+    return None
+
+
+def _most(matches: Sequence[bool]) -> bool:
+    return sum(matches) >= 0.75 * len(matches)
+
+
+def _column(row: _Row, wanted: Sequence[str]) -> int | None:
+    names = [re.sub(r"[\W_]+", "", fold(cell)).removesuffix("s") for cell in row.cells]
+    spellings = (name + suffix for name in wanted for suffix in ("", "name", "text"))
+    return next((names.index(name) for name in spellings if name in names), None)
+
+
+def _sample(text: str, separator: str) -> list[_Row]:
+    return list(_rows(text[:_SAMPLE_CHARACTERS], "", separator, strict=False))
+
+
+def _rows(
+    text: str, name: str, separator: str, strict: bool, quoted: bool = True
+) -> Iterator[_Row]:
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            while cells and not cells[-1].strip():
+                cells.pop()
+            if cells:
+                yield _Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {line} is not valid CSV: {error}. Put double quotes around the whole "
+            "cell, and double those inside it."
+        ) from error
+
+
+def _body(text: str, name: str, layout: _Layout) -> list[_Row]:
+    # Padding after a closing quote is harmless, but a strict reader refuses it.
+    text = re.sub(rf'(?m)(?<!")" +(?=[{layout.separator}]\s*"|$)', '"', text)
+    try:
+        rows = at_most(_rows(text, name, layout.separator, True), name, unit="rows")
+    except InputError:
+        # Tab-separated corpora quote nothing, so there a quotation mark is part of the line.
+        if layout.separator not in "\t|":
+            raise
+        rows = at_most(_rows(text, name, layout.separator, True, quoted=False), name, unit="rows")
+    if header := layout.header:
+        rows = [row for row in rows if row.line > header.line and row.cells != header.cells]
+    else:
+        start = next(
+            (i for i, row in enumerate(rows) if row.cell(layout.speaker) and row.cell(layout.text)),
+            0,
+        )
+        rows = rows[start:]
+    # Comments, and the rule under a markdown table's header.
+    return [row for row in rows if not re.match(r"# |//|```|[-:= ]{3,}$", "".join(row.cells))]
+
+
+def _scenes(text: str, name: str, layout: _Layout) -> list[Scene]:
+    scenes = groupby(_body(text, name, layout), lambda row: row.cell(layout.scene))
+    return [[line for row in rows if (line := _line(row, name, layout))] for _, rows in scenes]
+
+
+def _line(row: _Row, name: str, layout: _Layout) -> Memory | None:
+    where = f"{name}, line {row.line}"
+    said, who = row.cell(layout.text), row.cell(layout.speaker)
+    if len(row.cells) > layout.width:
+        if layout.text != layout.width - 1:
+            raise InputError(
+                f"{where} has too many columns. "
+                "Put double quotes around a text that holds the separator."
+            )
+        said = f"{layout.separator} ".join(row.cells[layout.text :]).strip()
+    elif len(row.cells) == 1 and not is_name(row.cell(0)):
+        return Memory(row.cell(0))
+    time, label = read_time(row.cell(layout.time), where)
+    return Memory(said, who or None, time=time, time_label=label) if said else None
