@@ -28,7 +28,7 @@ class _Dialogue(BaseModel):
 
 
 def is_dialogue(keys: set[str]) -> bool:
-    return {"role", "context"} <= keys and "text" not in keys
+    return "role" in keys and bool(keys & {"context", "novel_name"}) and "text" not in keys
 
 
 def is_profiles(value: Any) -> bool:
@@ -44,6 +44,8 @@ def read_dialogues(records: Iterable[tuple[str, Any]], name: str, speaker: str |
     # Many are the beginning of another. With the longest first, a scene stays in one story.
     contexts.sort(key=len, reverse=True)
     memories = without_repeats(exchanges(labelled_lines(text), role) for text in contexts)
+    if not memories:
+        raise InputError(f"{name} has no `context` with a line by {tidy_name(role)}.")
     return Material(memories=memories, suggested_id=id_from_name(role), name=role)
 
 

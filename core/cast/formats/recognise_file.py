@@ -25,6 +25,8 @@ from emorag.core.errors import InputError
 _JSON = re.compile(r'\s*+(?:\{(?!\{)|\[\s*+(?:[{"\]]|\[\s*+[\[{"]|\Z))')
 _JSON_LINE = re.compile(r'(?m)^\{ *"[^"\n]*" *:')
 _TOML = re.compile(r"""(?:\s*+#[^\n]*+\n)*+\s*+"?\w+"? *= *["'\[]""")
+# Left in text that was copied from a terminal.
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _OPENING_CHARACTERS = 2000
 
 
@@ -44,7 +46,7 @@ def read_file(data: bytes, name: str, speaker: str | None) -> Material:
     if _TOML.match(text):
         profile = read_profile(text, name)
         return Material(profile, suggested_id=id_from_name(profile.name))
-    text = without_wrapping(text)
+    text = without_wrapping(_COLOUR_CODE.sub("", text))
     if biography := character_llm.read_biography(text, name, speaker):
         return biography
     if (scenes := headed_table(text, name)) is None:

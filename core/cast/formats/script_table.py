@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from emorag.core.text import fold
 
 _SEPARATORS = "\t,;|"
 _SAMPLE_CHARACTERS = 20_000
+_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _TITLE_ROWS = 12
 # The most telling first, for a file that has more than one of them.
 _SPEAKER = ("speaker", "character", "role", "name", "who", "author", "actor", "角色", "说话人")
@@ -66,6 +68,11 @@ def headed_table(text: str, name: str) -> list[Scene] | None:
                 return _scenes(
                     text, name, _Layout(separator, row, len(row.cells), said, who, time, scene)
                 )
+    for separator in _SEPARATORS:
+        rows = _sample(text, separator)[:3]
+        is_grid = len(rows) > 1 and all(len(row.cells) == len(rows[0].cells) > 1 for row in rows)
+        if is_grid and _column(rows[0], ("speaker", "character")) is not None:
+            raise InputError(f"{name} has no column of lines. Name one `text` in the header.")
     return None
 
 
@@ -174,6 +181,13 @@ def _scenes(text: str, name: str, layout: _Layout) -> list[Scene]:
     return [[line for row in rows if (line := _line(row, name, layout))] for _, rows in scenes]
 
 
+def _spelled(time: str) -> str:
+    """A spreadsheet's unformatted date is a count of days."""
+    if re.fullmatch(r"[2-5]\d{4}(\.\d+)?", time):
+        return (_DAY_ZERO + timedelta(days=float(time))).isoformat()
+    return time
+
+
 def _line(row: _Row, name: str, layout: _Layout) -> Memory | None:
     where = f"{name}, line {row.line}"
     said, who = row.cell(layout.text), row.cell(layout.speaker)
@@ -186,5 +200,5 @@ def _line(row: _Row, name: str, layout: _Layout) -> Memory | None:
         said = f"{layout.separator} ".join(row.cells[layout.text :]).strip()
     elif len(row.cells) == 1 and not is_name(row.cell(0)):
         return Memory(row.cell(0))
-    time, label = read_time(row.cell(layout.time), where)
+    time, label = read_time(_spelled(row.cell(layout.time)), where)
     return Memory(said, who or None, time=time, time_label=label) if said else None

@@ -8,9 +8,47 @@ from emorag.core.cast.formats import decoding, limits
 from emorag.core.cast.formats.recognise import read_path, read_upload
 from emorag.core.errors import InputError
 
-FRAGMENTS = ["\n", "\n\n", " ", ",", "\t", '"', ":", "：", "Ivy", "Tom: ", "# ", "speaker,text\n", "[", "{", "}", "*", "CHAPTER I", "Contents", "name = ", "---", "(x)", "2023-01-01", "。"]  # fmt: skip
+FRAGMENTS = [
+    "\n",
+    "\n\n",
+    " ",
+    ",",
+    "\t",
+    '"',
+    ":",
+    "：",
+    "Ivy",
+    "Tom: ",
+    "# ",
+    "speaker,text\n",
+    "[",
+    "{",
+    "}",
+    "*",
+    "CHAPTER I",
+    "Contents",
+    "name = ",
+    "---",
+    "(x)",
+    "2023-01-01",
+    "。",
+]
 KEYS = st.sampled_from(
-    ["text", "mes", "name", "is_user", "send_date", "role", "context", "姓名", "character", "content", "dialogue", "chat_metadata", "time"]
+    [
+        "text",
+        "mes",
+        "name",
+        "is_user",
+        "send_date",
+        "role",
+        "context",
+        "姓名",
+        "character",
+        "content",
+        "dialogue",
+        "chat_metadata",
+        "time",
+    ]
 )
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),

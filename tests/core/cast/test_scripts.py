@@ -18,6 +18,7 @@ def laid_out(row, heading=""):
     "text",
     [
         laid_out("{}: {}"),
+        laid_out("\x1b[32m{}\x1b[0m: {}"),
         laid_out("{}：{}\r\n"),
         laid_out("**{}:** {}", "# The Hive\n\n"),
         laid_out("{}:\n  {}\n", "THE HIVE\n"),
@@ -34,8 +35,13 @@ def test_every_layout_gives_the_same_lines(text):
     assert [(memory.speaker, memory.text) for memory in read(text).memories] == LINES
 
 
+def test_a_spreadsheets_count_of_days_is_a_date():
+    assert read("speaker,text,date\nTom,Tea?,45064").memories[0].date == "2023-05-18"
+
+
 def test_a_speaker_keeps_their_exchanges_scene_by_scene():
-    text = "SCENE 1\nTom: Tea?\n[He pours.]\nIVY (coldly): No.\nIvy: Go.\n\nSCENE 2\nTom: Now?\nIvy: Yes."
+    text = "SCENE 1\nTom: Tea?\n[He pours.]\nIVY (coldly): No.\nIvy: Go.\n"
+    text += "\nSCENE 2\nTom: Now?\nIvy: Yes."
     material = read(text, "Ivy Lane")
     assert [(memory.spoken, memory.reply) for memory in material.memories] == [
         ("Tom: Tea?", "(coldly) No."),
@@ -61,6 +67,7 @@ def test_a_time_column_dates_the_memories(header):
     [
         ('speaker,text\nTom,"Tea?\nIvy,No.', "line 2 is not valid CSV"),
         ("text,speaker\nWell, no,Tom", "line 2 has too many columns"),
+        ("speaker,time\nTom,2023-05-18", "no column of lines"),
         ("speaker,text\n", "nothing to import"),
     ],
 )
