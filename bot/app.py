@@ -1,17 +1,19 @@
 """Builds and closes everything. The only place that picks implementations."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache, partial
 
 from emorag.bot.adapters.base import Adapter
-from emorag.bot.engine import Engine
+from emorag.bot.engine import Engine, Moderate
 from emorag.bot.model_pool import ModelPool
 from emorag.bot.settings import Settings, reveal
 from emorag.core.cast.cast import Cast
 from emorag.core.cast.importer import Importer
+from emorag.core.community.budget import Ledger, billed_to
 from emorag.core.conversation.actor import Actor, Tuning
+from emorag.core.conversation.casting import Casting
 from emorag.core.conversation.stage import Stage
 from emorag.core.emotion import head
 from emorag.core.emotion.llm import LLM, LlmRater
@@ -25,6 +27,7 @@ from emorag.core.emotion.rater import Rater
 from emorag.core.emotion.rerating import RERATE, renegotiate, rerate
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
+from emorag.core.memory.scope import community_of
 from emorag.core.models.chat import ChatModel
 from emorag.core.models.embedder import Embedder, SentenceEmbedder
 from emorag.core.models.priority import BackgroundModel, Traffic
@@ -33,7 +36,7 @@ from emorag.core.personality.interview import Interviewer
 from emorag.core.personality.judges.chat import ChatJudge
 from emorag.core.personality.judges.entailment import EntailmentJudge
 from emorag.core.personality.judges.judge import Judge
-from emorag.core.storage import meta
+from emorag.core.storage import memories, meta
 from emorag.core.storage.database import Database
 from emorag.core.storage.migrate import bundled_migrations, migrate
 from emorag.core.storage.sqlite import SqliteDatabase
@@ -81,9 +84,23 @@ async def open_engine(settings: Settings, any_embedder: bool = False) -> AsyncIt
         database = await stack.enter_async_context(open_database(settings))
         if not any_embedder:
             await meta.check_embedder(database, settings.embedder)
-        models = ModelPool(settings)
+        ledger = Ledger(database, settings.user_daily_tokens, settings.community_daily_tokens)
+        models = ModelPool(settings, ledger)
         stack.push_async_callback(models.close)
-        yield _assemble(settings, database, models)
+        yield _assemble(settings, database, models, ledger, _moderation(settings, stack))
+
+
+def _moderation(settings: Settings, stack: AsyncExitStack) -> Moderate:
+    async def unchecked(texts: Sequence[str]) -> None:
+        """Without an endpoint, everything passes."""
+
+    if not settings.moderation_url:
+        return unchecked
+    from emorag.core.models.moderation import Moderator
+
+    moderator = Moderator(settings.moderation_url, settings.key_for(settings.moderation_url))
+    stack.push_async_callback(moderator.close)
+    return moderator.check
 
 
 def _negotiators(models: ModelPool) -> list[ChatModel]:
@@ -104,7 +121,9 @@ def _judge(
     return ChatJudge(wrap(models.named(settings.judge) if settings.judge else models.main))
 
 
-def _assemble(settings: Settings, database: Database, models: ModelPool) -> Engine:
+def _assemble(
+    settings: Settings, database: Database, models: ModelPool, ledger: Ledger, moderate: Moderate
+) -> Engine:
     model = models.main
     traffic = Traffic()
     local = LocalRater(embedder_named(head.EMBEDDER))
@@ -139,10 +158,12 @@ def _assemble(settings: Settings, database: Database, models: ModelPool) -> Engi
     )
 
     async def rerate_memory(memory_id: str) -> None:
-        if uses_llm:
-            await rerate(database, background_rater, int(memory_id))
-        elif settings.rater == NEGOTIATED:
-            await renegotiate(database, background_negotiation, budget, int(memory_id))
+        for row in await memories.rows_by_id(database, [int(memory_id)]):
+            with billed_to(community_of(row["scope"]), row["author"] or "", background=True):
+                if uses_llm:
+                    await rerate(database, background_rater, row["id"])
+                elif settings.rater == NEGOTIATED:
+                    await renegotiate(database, background_negotiation, budget, row["id"])
 
     return Engine(
         settings=settings,
@@ -158,5 +179,8 @@ def _assemble(settings: Settings, database: Database, models: ModelPool) -> Engi
         stage=Stage(database, bank, encoder, actor, rerates=settings.rater != LOCAL),
         assessor=Assessor(database, Interviewer(database, encoder, actor), recall_setup),
         judge=partial(_judge, settings, models, EntailmentJudge()),
+        casting=Casting(bank, encoder.embedder),
+        ledger=ledger,
+        moderate=moderate,
         worker=Worker(database, {RERATE: rerate_memory}),
     )

@@ -4,18 +4,18 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter, with_config
 
 from emorag.bot.adapters.base import Adapter, UndeliverableError
 from emorag.bot.lanes import Lanes
-from emorag.bot.messages import Outgoing, Reply
-from emorag.core.errors import PlatformError
+from emorag.bot.messages import Outgoing
+from emorag.core.errors import PlatformError, StorageError
 from emorag.core.memory.scope import Place
 from emorag.core.storage import mail
-from emorag.core.storage.database import Database, Row, Transaction
+from emorag.core.storage.database import Database, Row
 
 log = logging.getLogger(__name__)
 
@@ -26,42 +26,48 @@ _GIVE_UP_SECONDS = 24 * 3600
 @with_config(ser_json_bytes="base64", val_json_bytes="base64")
 @dataclass(frozen=True)
 class _Parcel:
+    """A message to send; with a `target`, to put in its place; a `target` alone is deleted."""
+
     place: Place
-    message: Outgoing
+    message: Outgoing | None
+    target: str | None = None
 
 
 _PARCEL = TypeAdapter(_Parcel)
 
 
+def outgoing(place: Place, text: str, reply_to: str | None = None) -> Outgoing:
+    return Outgoing(text, uuid.uuid4().hex, None if place.private else reply_to)
+
+
+def parcels(
+    place: Place, whole: Outgoing | None, parts: Sequence[str], replacing: Sequence[str] = ()
+) -> list[str]:
+    """For the outbox. The first part takes the place of the first message that it replaces."""
+    packed = []
+    if whole:
+        for number, part in enumerate(parts, start=1):
+            message = replace(whole, text=part, key=f"{whole.key}{number}")
+            if number > 1:
+                message = replace(message, reply_to=None)
+            if number < len(parts):
+                message = replace(message, files=(), buttons=())
+            packed.append(
+                _Parcel(place, message, replacing[0] if replacing and number == 1 else None)
+            )
+    packed += [_Parcel(place, None, target) for target in replacing[bool(packed) :]]
+    return [_PARCEL.dump_json(parcel).decode() for parcel in packed]
+
+
 class Courier:
     def __init__(self, database: Database, adapters: Mapping[str, Adapter]) -> None:
         self._database = database
-        self._adapters = adapters
+        self.adapters = adapters
         # Its own lanes, so that a platform that is down holds up no thinking.
         self.lanes = Lanes()
 
-    async def pack(self, place: Place, reply: Reply, reply_to: str | None = None) -> list[str]:
-        parts = await asyncio.to_thread(self._adapters[place.platform].split, reply.text)
-        messages = [
-            Outgoing(
-                part,
-                uuid.uuid4().hex,
-                reply_to if number == 1 and not place.private else None,
-                reply.files if number == len(parts) else (),
-            )
-            for number, part in enumerate(parts, start=1)
-        ]
-        return [_PARCEL.dump_json(_Parcel(place, message)).decode() for message in messages]
-
-    async def post(
-        self,
-        tx: Transaction,
-        place: Place,
-        author: str,
-        parcels: list[str],
-        line_id: int | None = None,
-    ) -> None:
-        await mail.post(tx, place.conversation, author, line_id, parcels)
+    async def split(self, place: Place, text: str) -> list[str]:
+        return await asyncio.to_thread(self.adapters[place.platform].split, text)
 
     def dispatch(self, conversation: str) -> asyncio.Task[None]:
         """Call once the transaction that posted has committed."""
@@ -69,35 +75,49 @@ class Courier:
 
     def notify(self, place: Place, text: str, reply_to: str | None = None) -> None:
         """A notice that is not worth keeping: one attempt, and no database."""
-        notice = Outgoing(text, uuid.uuid4().hex, None if place.private else reply_to)
 
         async def send() -> None:
-            await self._adapters[place.platform].send(place, notice)
+            await self.adapters[place.platform].send(place, outgoing(place, text, reply_to))
 
         self.lanes.submit(place.conversation, send)
 
-    async def resume(self, platform: str) -> None:
-        for conversation in await mail.conversations_with_unsent(self._database, platform):
-            self.dispatch(conversation)
-
     async def _deliver(self, conversation: str) -> None:
-        pause = 0.5
-        while rows := await mail.unsent(self._database, conversation):
+        pause, more = 0.5, True
+        # What was sent and could not be marked must not be sent again while the disk is full.
+        sent: dict[int, str | None] = {}
+        while more:
             try:
-                await self._send(rows[0])
-            except PlatformError as error:
+                rows = await mail.unsent(self._database, conversation)
+                for row in rows[:1]:
+                    if row["sequence"] not in sent:
+                        sent[row["sequence"]] = await self._send(row)
+                    async with self._database.transaction() as tx:
+                        await mail.mark_sent(tx, row, sent[row["sequence"]])
+                more = len(rows) > 1
+            except (PlatformError, StorageError) as error:
                 log.warning("A reply waits to be sent: %s", error)
                 await asyncio.sleep(pause)
                 pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
 
-    async def _send(self, row: Row) -> None:
-        parcel = _PARCEL.validate_json(row["payload"])
+    async def _send(self, row: Row) -> str | None:
         try:
-            await self._adapters[parcel.place.platform].send(parcel.place, parcel.message)
+            return await self._hand_over(_PARCEL.validate_json(row["payload"]))
         except PlatformError as error:
             stale = time.time() - row["queued_at"] > _GIVE_UP_SECONDS
             if not (stale or isinstance(error, UndeliverableError)):
                 raise
             log.warning("A reply in %s cannot be sent: %s", row["conversation"], error)
-        async with self._database.transaction() as tx:
-            await mail.mark_sent(tx, row["sequence"])
+            return None
+
+    async def _hand_over(self, parcel: _Parcel) -> str | None:
+        adapter, place = self.adapters[parcel.place.platform], parcel.place
+        if parcel.message is None:
+            await adapter.delete(place, parcel.target or "")
+            return None
+        if parcel.target:
+            try:
+                await adapter.edit(place, parcel.target, parcel.message)
+                return parcel.target
+            except UndeliverableError:
+                log.info("A message to be replaced is gone, so a new one is sent.")
+        return await adapter.send(place, parcel.message)

@@ -4,10 +4,13 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from typing import TypeAlias
 
 from emorag.core.errors import EmoragError
 
 log = logging.getLogger(__name__)
+
+Work: TypeAlias = Callable[[], Awaitable[None]]
 
 
 class Lanes:
@@ -16,7 +19,10 @@ class Lanes:
         self._tasks: set[asyncio.Task[None]] = set()
         self.depth: Counter[str] = Counter()
 
-    def submit(self, lane: str, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def submit(self, lane: str, work: Work) -> asyncio.Task[None]:
         task = asyncio.create_task(self._run(lane, self._last.get(lane), work))
         self._last[lane] = task
         self.depth[lane] += 1
@@ -33,9 +39,7 @@ class Lanes:
             task.cancel()
         await self.drain()
 
-    async def _run(
-        self, lane: str, previous: asyncio.Task[None] | None, work: Callable[[], Awaitable[None]]
-    ) -> None:
+    async def _run(self, lane: str, previous: asyncio.Task[None] | None, work: Work) -> None:
         try:
             if previous:
                 await asyncio.wait([previous])

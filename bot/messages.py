@@ -99,3 +99,5 @@ class Invocation:
     """The sender's roles in this server, as `discord:ID`."""
     pressed: bool = False
     """It came from a button. Answers are short, and for the sender alone."""
+    about: str | None = None
+    """The person whose message the command replies to."""

@@ -1,9 +1,9 @@
 """Chat models by the way that settings name them, each opened once."""
 
 import re
-from urllib.parse import urlsplit
 
-from emorag.bot.settings import Settings, reveal
+from emorag.bot.settings import OPENAI_URL, Settings, reveal
+from emorag.core.community.budget import Ledger, Metered
 from emorag.core.models.chat import ChatModel
 from emorag.core.models.embedded import EmbeddedModel
 
@@ -13,7 +13,8 @@ _AT_URL = re.compile(r"@(?=https?://)")
 
 
 class ModelPool:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, ledger: Ledger | None = None) -> None:
+        self._ledger = ledger
         self._settings = settings
         self._open: dict[str, ChatModel] = {}
 
@@ -35,7 +36,8 @@ class ModelPool:
     def named(self, spec: str) -> ChatModel:
         """`NAME` on the main server, `NAME@URL` on another, or `embedded:NAME` in this process."""
         if spec not in self._open:
-            self._open[spec] = self._build(spec)
+            model = self._build(spec)
+            self._open[spec] = Metered(model, self._ledger) if self._ledger else model
         return self._open[spec]
 
     async def close(self) -> None:
@@ -49,9 +51,24 @@ class ModelPool:
             return EmbeddedModel(spec.removeprefix(_EMBEDDED), settings.model_timeout)
         from emorag.core.models.server import ServerModel
 
-        url, key = settings.openai_base_url, settings.openai_api_key
-        if elsewhere and elsewhere[0].rstrip("/") != url:
-            # The main key must never travel to another server.
-            url = elsewhere[0]
-            key = settings.api_keys.get(urlsplit(url).netloc.lower())
-        return ServerModel(name, url, reveal(key), settings.model_timeout)
+        if elsewhere:
+            return ServerModel(
+                name, elsewhere[0], settings.key_for(elsewhere[0]), settings.model_timeout
+            )
+        key = reveal(settings.openai_api_key)
+        return ServerModel(
+            name, settings.openai_base_url or OPENAI_URL, key, settings.model_timeout
+        )
+
+
+def label(spec: str) -> str:
+    """A model's name without its server, which is the operator's own business."""
+    return _AT_URL.split(spec)[0].removeprefix(_EMBEDDED)
+
+
+def servers(settings: Settings) -> list[str]:
+    """Every URL that players' text may be sent to."""
+    specs = [*settings.models, settings.fallback_model, settings.judge, *settings.negotiators]
+    urls = [url for spec in specs for url in _AT_URL.split(spec, maxsplit=1)[1:]]
+    main = (settings.openai_base_url or OPENAI_URL) if settings.has_server else None
+    return [url for url in (main, settings.moderation_url, *urls) if url]

@@ -3,15 +3,17 @@
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
-from emorag.bot.courier import Courier
+from emorag.bot.courier import Courier, outgoing, parcels
 from emorag.bot.engine import Engine
 from emorag.bot.failures import apology
 from emorag.bot.markup import plain
 from emorag.bot.messages import File, Reply
 from emorag.bot.venue import Venue
 from emorag.core.cast.character import Character
-from emorag.core.errors import EmoragError
+from emorag.core.community.budget import billed_to
+from emorag.core.errors import InputError, ModelError, StorageError
 from emorag.core.memory.scope import Place
 from emorag.core.models.priority import BackgroundModel
 from emorag.core.personality.assessor import Cost, cost_of
@@ -20,7 +22,7 @@ from emorag.core.personality.loading import load_questionnaire
 from emorag.core.personality.questionnaire import Questionnaire
 from emorag.core.personality.report import words
 from emorag.core.personality.report.contents import Report, gather
-from emorag.core.storage import mutes, reports
+from emorag.core.storage import mail, mutes, reports
 from emorag.core.storage.reports import Request
 
 _PROGRESS_SECONDS = 120
@@ -72,28 +74,33 @@ class Reporter:
         if not request or not character or request.finished_at:
             return
         try:
-            await self._assess(request, character)
+            if not (await Venue.at(engine, request.place)).admits(character):
+                raise InputError("That character is marked adult, and this channel is not.")
+            with billed_to(request.place.community, background=True):
+                await self._assess(request, character)
             reply = await latest_report(engine, character, request.place)
         except Exception as error:
             waited = time.time() - request.requested_at
             if (
-                isinstance(error, EmoragError)
+                isinstance(error, ModelError | StorageError)
                 and waited < _PATIENCE_SECONDS
                 and not request.announced
             ):
                 raise
             reply = Reply(f"The report on {plain(character.name)} stopped. {apology(error)}")
-        parcels = await self._courier.pack(request.place, reply) if reply else []
+        place, reply = request.place, reply or Reply("")
+        whole = replace(outgoing(place, ""), files=reply.files)
+        packed = parcels(place, whole, await self._courier.split(place, reply.text))
         async with engine.database.transaction() as tx:
             if await reports.finish(tx, request.id):
-                await self._courier.post(tx, request.place, "", parcels)
+                await mail.post(tx, place, "", packed)
         self._courier.dispatch(request.place.conversation)
 
     async def _assess(self, request: Request, character: Character) -> None:
         engine, place = self._engine, request.place
         venue = await Venue.at(engine, place)
         muted = await mutes.muted(engine.database, place.community)
-        model = BackgroundModel(engine.models.main, engine.traffic)
+        model = BackgroundModel(venue.model, engine.traffic)
         judge = engine.judge(lambda model: BackgroundModel(model, engine.traffic))
         on_answer = self._progress(request, character)
         for questionnaire in await questionnaires(engine):

@@ -1,13 +1,12 @@
 """Decides what becomes of each event: nothing, a refusal, a command or a turn."""
 
 import asyncio
+import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from pydantic import TypeAdapter
-
-from emorag.bot.access import TERMINAL, Access, RateLimit, refusal
+from emorag.bot.access import TERMINAL, Access
 from emorag.bot.adapters.base import Adapter
 from emorag.bot.commands.command import Call
 from emorag.bot.commands.spec import CommandSpec
@@ -15,36 +14,45 @@ from emorag.bot.commands.table import COMMANDS, dispatch
 from emorag.bot.courier import Courier
 from emorag.bot.engine import Engine
 from emorag.bot.failures import apology
-from emorag.bot.lanes import Lanes
-from emorag.bot.messages import Incoming, Invocation, Reply
+from emorag.bot.lanes import Lanes, Work
+from emorag.bot.messages import Incoming, Invocation, Reply, Speaker
+from emorag.bot.play.events import EVENT, Event
+from emorag.bot.play.turns import Turns
 from emorag.bot.reporter import Reporter
-from emorag.bot.turns import Turns
+from emorag.bot.summariser import summarise_scene
 from emorag.bot.venue import Venue
+from emorag.core.cast.exporter import avatar_of
+from emorag.core.conversation.asides import in_character
+from emorag.core.conversation.casting import named_in
+from emorag.core.conversation.summary import SUMMARISE
+from emorag.core.errors import InputError
 from emorag.core.memory.scope import Person, Place
-from emorag.core.storage import mail, reports
-from emorag.core.text import first_mention, fold
+from emorag.core.storage import erasure, lines, mail, relocation, reports
+from emorag.core.text import fold
 
 MAX_MESSAGE_CHARACTERS = 8000
-# Commands cost no model call, so their limit only has to stop a flood.
-_COMMANDS_PER_MINUTE = 60
-_INCOMING = TypeAdapter(Incoming)
+MAX_WAITING_IN_CHAT, MAX_WAITING = 30, 2000
+_BUSY = "I have too much to answer just now. Please send that again in a minute."
+
+
+def _cleaned(text: str) -> str:
+    return in_character(text.encode(errors="replace").decode().replace("\0", ""))
 
 
 class Router:
     def __init__(self, engine: Engine, adapters: Sequence[Adapter]) -> None:
-        by_platform = {adapter.platform: adapter for adapter in adapters}
-        rate = engine.settings.user_rate_limit
         self._engine = engine
         self._access = Access(engine.settings, engine.database)
-        self._message_rate = RateLimit(rate)
-        self._command_rate = RateLimit(rate and max(rate, _COMMANDS_PER_MINUTE))
-        self._courier = Courier(engine.database, by_platform)
+        self._courier = Courier(engine.database, {each.platform: each for each in adapters})
         self._lanes = Lanes()
+        # First come, first served, which keeps a conversation's events in order.
         self._admitting = asyncio.Lock()
         self._resumed = {TERMINAL}
-        self.turns = Turns(engine, by_platform, self._courier)
-        for platform in by_platform:
-            engine.worker.handlers[reports.job_kind(platform)] = Reporter(engine, self._courier).run
+        self.turns = Turns(engine, self._courier)
+        handlers = engine.worker.handlers
+        handlers[SUMMARISE] = partial(summarise_scene, engine)
+        for platform in self._courier.adapters:
+            handlers[reports.job_kind(platform)] = Reporter(engine, self._courier).run
 
     @property
     def commands(self) -> Sequence[CommandSpec]:
@@ -55,23 +63,58 @@ class Router:
             await self._resume(platform)
 
     async def receive(self, message: Incoming) -> None:
-        text = message.text.encode(errors="replace").decode().replace("\0", "").strip()
-        # The lock is first come, first served, which keeps a conversation's messages in order.
+        text = _cleaned(message.text)
+        if text or not message.text.strip():
+            async with self._admitting:
+                await self._resume(message.place.platform)
+                await self._admit(replace(message, text=text))
+
+    async def edited(self, message: Incoming) -> None:
+        message = replace(message, text=_cleaned(message.text)[:MAX_MESSAGE_CHARACTERS])
         async with self._admitting:
-            await self._resume(message.place.platform)
-            await self._admit(replace(message, text=text))
+            if await self._knows(message.id) and await self._access.may_edit(message):
+                event = Event("edit", message.id, message)
+                await self._queue(
+                    uuid.uuid4().hex, message.place.conversation, message.sender.id, event
+                )
+
+    async def deleted(self, conversation: str, message_id: str) -> None:
+        async with self._admitting:
+            if await self._knows(message_id):
+                await self._queue(
+                    f"{message_id} deleted", conversation, "", Event("delete", message_id)
+                )
+
+    async def membership(self, community: str, present: bool) -> None:
+        async with self._engine.database.transaction() as tx:
+            await erasure.set_departed(tx, community, not present)
+
+    async def moved(self, old: str, new: str) -> None:
+        async with self._engine.database.transaction() as tx:
+            await relocation.move_community(tx, old, new, self._access.lists(old))
+        self._lanes.submit(new, partial(self._pick_up, new.partition(":")[0], only=new))
+
+    async def avatar(self, speaker: Speaker) -> bytes | None:
+        owner, character_id, _ = speaker.key.split("|")
+        character = await self._engine.cast.with_id(owner, character_id)
+        return await avatar_of(self._engine.database, character) if character else None
 
     async def invoke(self, invocation: Invocation) -> asyncio.Future[None]:
-        command = COMMANDS.get(invocation.name)
-        if command and command.speaks:
-            # Its line must be in the inbox before the platform is told that we have it.
-            task = self._lanes.submit(invocation.id, partial(self._run, invocation))
-            await asyncio.wait([task])
-            return task
-        place = invocation.place
-        lane = f"slow {place.community}" if command and command.slow else place.conversation
+        place, command = invocation.place, COMMANDS.get(invocation.name)
+        speaks = bool(command and command.speaks)
         async with self._admitting:
-            return self._lanes.submit(lane, partial(self._run, invocation))
+            await self._resume(place.platform)
+            instead = await self._admit_command(
+                invocation, speaks, bool(command and command.costly)
+            )
+            lane = f"slow {place.community}" if command and command.slow else place.conversation
+            if instead or speaks:
+                lane = invocation.id
+            task = self._lanes.submit(lane, instead or partial(self._run, invocation))
+        if speaks:
+            # Its line must be in the inbox before the platform is told that we have it.
+            await asyncio.wait([task])
+        return task
 
     async def suggest(
         self, place: Place, sender: Person, command: str, option: str, typed: str
@@ -92,65 +135,100 @@ class Router:
         await self._courier.lanes.cancel()
 
     async def _resume(self, platform: str) -> None:
-        if platform in self._resumed:
-            return
-        waiting = await mail.waiting(self._engine.database, platform)
-        await self._courier.resume(platform)
-        self._resumed.add(platform)
-        for payload in waiting:
-            self._queue(_INCOMING.validate_json(payload))
+        if platform not in self._resumed:
+            await self._pick_up(platform)
+            self._resumed.add(platform)
+
+    async def _pick_up(self, platform: str, only: str | None = None) -> None:
+        for conversation, last in (await mail.unfinished(self._engine.database, platform)).items():
+            if only in (None, conversation):
+                await self.turns.performer.clear_preview(conversation)
+                self._lanes.submit(conversation, partial(self.turns.work, conversation, last))
+
+    async def _knows(self, message_id: str) -> bool:
+        database = self._engine.database
+        return bool(
+            await mail.seen(database, message_id) or await lines.shown_by(database, message_id)
+        )
+
+    def _is_busy(self, place: Place) -> bool:
+        lanes = self._lanes
+        return lanes.depth[place.conversation] >= MAX_WAITING_IN_CHAT or len(lanes) >= MAX_WAITING
 
     async def _admit(self, message: Incoming) -> None:
-        place, sender, database = message.place, message.sender, self._engine.database
-        if not await self._is_for_us(message) or await mail.seen(database, message.id):
+        place, sender = message.place, message.sender
+        event = await self._event_for(message)
+        if event is None or await mail.seen(self._engine.database, message.id):
             return
-        if not await self._access.admits(place, sender):
-            if self._access.first_refusal(place, sender):
-                self._courier.notify(place, refusal(place, sender), message.id)
-        elif not await self._message_rate.take(sender):
-            if warning := self._message_rate.warning(sender):
-                self._courier.notify(place, warning, message.id)
-        elif len(message.text) > MAX_MESSAGE_CHARACTERS:
-            limit = f"{MAX_MESSAGE_CHARACTERS:,}"
-            self._courier.notify(
-                place, f"That is over {limit} characters. Send it in parts.", message.id
-            )
-        else:
-            payload = _INCOMING.dump_json(message).decode()
-            async with database.transaction() as tx:
-                new = await mail.accept(tx, message.id, place.conversation, sender.id, payload)
-            if new:
-                self._queue(message)
+        objection = await self._access.objection(place, sender, costly=event.kind == "answer")
+        if objection is None and self._is_busy(place):
+            objection = self._access.once(place.conversation, _BUSY)
+        if objection is None and len(message.text) > MAX_MESSAGE_CHARACTERS:
+            objection = f"That is over {MAX_MESSAGE_CHARACTERS:,} characters. Send it in parts."
+        if objection is None:
+            await self._queue(message.id, place.conversation, sender.id, event)
+        elif objection and event.kind == "answer":
+            self._courier.notify(place, objection, message.id)
 
-    async def _is_for_us(self, message: Incoming) -> bool:
-        if message.addressed:
+    async def _event_for(self, message: Incoming) -> Event | None:
+        if message.place.private:
+            return Event("answer", message.id, message)
+        venue = await Venue.at(self._engine, message.place)
+        mode = venue.switch("answer")
+        if (
+            message.addressed
+            or mode == "everything"
+            or await self._calls_a_character(message, venue)
+        ):
+            return Event("answer", message.id, message, open_floor=mode == "everything")
+        return Event("overhear", message.id, message) if mode == "listening" else None
+
+    async def _calls_a_character(self, message: Incoming, venue: Venue) -> bool:
+        quoted = message.replied_to and await lines.shown_by(
+            self._engine.database, message.replied_to
+        )
+        if quoted and quoted.character_key:
             return True
-        character = await (await Venue.at(self._engine, message.place)).character()
-        return first_mention(message.text, character.profile.names) is not None
+        try:
+            return bool(named_in(message.text, await venue.cast()))
+        except InputError:
+            return False
 
-    def _queue(self, message: Incoming) -> None:
-        self._lanes.submit(message.place.conversation, partial(self.turns.take, message))
+    async def _queue(self, key: str, conversation: str, author: str, event: Event) -> None:
+        async with self._engine.database.transaction() as tx:
+            sequence = await mail.accept(
+                tx, key, conversation, author, EVENT.dump_json(event).decode()
+            )
+        if sequence:
+            self._lanes.submit(conversation, partial(self.turns.work, conversation, sequence))
+
+    async def _admit_command(
+        self, invocation: Invocation, speaks: bool, costly: bool
+    ) -> Work | None:
+        """None to run the command, or else what to do instead."""
+        place, sender, database = invocation.place, invocation.sender, self._engine.database
+        if await mail.seen(database, invocation.id):
+            return partial(_respond, invocation, "")
+        objection = await self._access.command_objection(place, sender, invocation.name, costly)
+        if objection is None and self._is_busy(place):
+            objection = self._access.once(place.conversation, _BUSY)
+        if objection is not None:
+            return partial(_respond, invocation, objection)
+        if not speaks:
+            async with database.transaction() as tx:
+                if not await mail.accept(tx, invocation.id, place.conversation, sender.id, None):
+                    return partial(_respond, invocation, "")
+        return None
 
     async def _run(self, invocation: Invocation) -> None:
-        place, sender = invocation.place, invocation.sender
         try:
-            if not await self._command_rate.take(sender):
-                if warning := self._command_rate.warning(sender):
-                    await invocation.respond(Reply(warning))
-            elif not await self._access.admits(place, sender):
-                self._access.first_refusal(place, sender)
-                await invocation.respond(Reply(refusal(place, sender)))
-            elif await self._is_new(invocation):
-                venue = await Venue.at(self._engine, place)
-                await dispatch(Call(invocation, venue, self._access.is_owner(sender), self))
+            venue = await Venue.at(self._engine, invocation.place)
+            by_owner = self._access.is_owner(invocation.sender)
+            await dispatch(Call(invocation, venue, by_owner, self, self.turns, self._courier))
         except Exception as error:
-            await invocation.respond(Reply(apology(error)))
+            await _respond(invocation, apology(error))
 
-    async def _is_new(self, invocation: Invocation) -> bool:
-        command = COMMANDS.get(invocation.name)
-        if command and command.speaks:
-            return not await mail.seen(self._engine.database, invocation.id)
-        async with self._engine.database.transaction() as tx:
-            return await mail.accept(
-                tx, invocation.id, invocation.place.conversation, invocation.sender.id, None
-            )
+
+async def _respond(invocation: Invocation, text: str) -> None:
+    if text:
+        await invocation.respond(Reply(text))

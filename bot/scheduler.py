@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from emorag.bot.engine import Engine
+from emorag.core.community.privacy import expire
 from emorag.core.errors import EmoragError
 from emorag.core.personality.schedule import next_time
 from emorag.core.storage import mail, reports
@@ -31,6 +32,7 @@ async def request_due_reports(engine: Engine) -> None:
 async def tidy(engine: Engine) -> None:
     async with engine.database.transaction() as tx:
         await mail.prune(tx)
+    await expire(engine.database, engine.settings.retention_days, engine.settings.departed_days)
 
 
 async def _guarded(chore: Callable[[Engine], Awaitable[None]], engine: Engine) -> None:

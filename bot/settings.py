@@ -20,6 +20,7 @@ from emorag.core.errors import EmoragError, InputError
 from emorag.core.memory.strategies import DEFAULT_STRATEGY, strategy_named
 
 DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+OPENAI_URL = "https://api.openai.com/v1"
 PLATFORM_ID = re.compile(r"discord:\d+|telegram:-?\d+")
 EVERYONE = "*"
 
@@ -145,6 +146,16 @@ class Settings(BaseSettings):
     judge: str = ""
     questionnaires: Listed = ("bfi", "mbti")
 
+    models: Listed = ()
+    fallback_model: str = ""
+    moderation_url: HttpUrl | None = None
+    stream: bool = True
+    pause_seconds: float = Field(default=1.2, ge=0, le=30)
+    user_daily_tokens: int = Field(default=0, ge=0)
+    community_daily_tokens: int = Field(default=0, ge=0)
+    retention_days: float = Field(default=0, ge=0)
+    departed_days: float = Field(default=30, ge=0)
+
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         if self.context_tokens - self.reply_tokens < 400:
@@ -156,6 +167,12 @@ class Settings(BaseSettings):
     @property
     def has_server(self) -> bool:
         return bool(self.openai_base_url or self.openai_api_key)
+
+    def key_for(self, url: str) -> str | None:
+        """The main key never travels to another server."""
+        main = self.openai_base_url or OPENAI_URL
+        own = self.api_keys.get(urlsplit(url).netloc.lower())
+        return reveal(own or (self.openai_api_key if url.rstrip("/") == main else None))
 
     @property
     def secrets(self) -> list[str]:

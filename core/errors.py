@@ -27,3 +27,11 @@ class ContextOverflowError(ModelError):
 
 class UnusableAnswerError(ModelError):
     """The model works, but would not or could not answer this prompt."""
+
+
+class BudgetError(InputError):
+    """Today's tokens are spent."""
+
+
+class OvertakenError(InputError):
+    """What a turn was built on changed before it could be stored."""

@@ -19,6 +19,7 @@ async def _set_allowed(call: Call, typed: str, allowed: bool) -> str:
         raise InputError("Give an id such as discord:123 or telegram:-100123.")
     async with call.engine.database.transaction() as tx:
         await preferences.put(tx, target, ALLOWED, "yes" if allowed else None)
+    await call.audit(f"{'let in' if allowed else 'shut out'} a chat or person")
     return target
 
 

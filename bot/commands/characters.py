@@ -13,7 +13,8 @@ from emorag.core.storage import memories
 from emorag.core.text import excerpt
 
 NAME = Option("name", "The character's id or name", autocomplete=True)
-_ACTIONS = ("list", "show", "switch")
+_ACTIONS = ("list", "show", "switch", "add", "remove")
+MAX_CAST = 6
 
 
 async def character(call: Call, action: str = "", name: str = "", where: str = "channel") -> None:
@@ -23,19 +24,18 @@ async def character(call: Call, action: str = "", name: str = "", where: str = "
     elif action == "show":
         await _show(call, name)
     else:
-        await _switch(call, name, where)
+        await _recast(call, action, name, where)
 
 
 async def character_or_current(call: Call, name: str) -> Character:
-    cast = call.engine.cast
-    return await (cast.named(call.place.community, name) if name else call.venue.character())
+    return await (call.venue.named(name) if name else call.venue.character())
 
 
 async def _list(call: Call) -> None:
-    current = await call.venue.character()
+    present = {each.id for each in await call.venue.cast()}
     await call.reply(
         *(
-            f"• `{listing.id}` {plain(listing.name)}" + (" (here now)" * (listing.id == current.id))
+            f"• `{listing.id}` {plain(listing.name)}" + (" (here now)" * (listing.id in present))
             for listing in await call.engine.cast.listings(call.place.community)
         )
     )
@@ -53,13 +53,19 @@ async def _show(call: Call, name: str) -> None:
     )
 
 
-async def _switch(call: Call, name: str, where: str) -> None:
+async def _recast(call: Call, action: str, name: str, where: str) -> None:
     await call.require_admin()
     if not name:
-        raise InputError("Say which one: /character switch holmes. See /character list.")
-    new = await call.engine.cast.named(call.place.community, name)
-    reach = await choose(call, CHARACTER, new.id, where)
-    await call.reply(f"**{plain(new.name)}** now plays {reach}. Use /start for a greeting.")
+        raise InputError(f"Say which one: /character {action} holmes. See /character list.")
+    named = await call.venue.named(name)
+    cast = [] if action == "switch" else [c for c in await call.venue.cast() if c.id != named.id]
+    if action != "remove":
+        cast.append(named)
+    if not 1 <= len(cast) <= MAX_CAST:
+        raise InputError(f"A scene has from 1 to {MAX_CAST} characters.")
+    reach = await choose(call, CHARACTER, ",".join(each.id for each in cast), where)
+    names = plain(", ".join(each.name for each in cast))
+    await call.reply(f"Now playing {reach}: **{names}**. Use /start for a greeting.")
 
 
 async def character_names(venue: Venue) -> list[tuple[str, str]]:
@@ -71,7 +77,7 @@ COMMANDS = (
     Command(
         CommandSpec(
             "character",
-            "List, show or switch characters",
+            "List, show or switch characters, or add and remove them in a scene",
             (
                 Option("action", "What to do", choices=_ACTIONS),
                 NAME,
@@ -79,7 +85,7 @@ COMMANDS = (
             ),
         ),
         character,
-        who="admins switch",
+        who="admins change",
         suggestions={"name": character_names},
     ),
 )

@@ -39,6 +39,7 @@ async def create(call: Call, name: str, description: str = "") -> None:
         raise InputError(f"The id {character_id} is taken. Choose another name, or use /edit.")
     async with call.engine.database.transaction() as tx:
         await cast.save(tx, community, character_id, profile)
+    await call.audit(f"created {character_id}")
     await call.reply(
         f"Created **{plain(profile.name)}** as `{character_id}`. Fill in the rest with /edit, "
         f"and play with /character switch {plain(character_id)}"
@@ -54,9 +55,10 @@ async def edit(call: Call, character: str, field: str, text: str = "") -> None:
     if chosen(field, _FIELDS) == _MEMORY:
         to = Destination(into=edited.id, owner=community, place=call.place)
         await engine.importer.store(Material(memories=[Memory(text)]), to)
+        await call.audit(f"added a memory to {edited.id}")
         await call.reply(f"{plain(edited.name)} remembers that now.")
         return
-    if field == "adult" and edited.shared_canon:
+    if field == "adult" and edited.shared_canon and edited.profile.adult:
         # The operator's mark on a shared character is not a community's to lift.
         call.require_owner()
     fields = {name: value for name, value in edited.profile if name != field}
@@ -65,6 +67,7 @@ async def edit(call: Call, character: str, field: str, text: str = "") -> None:
     profile = _profile(fields)
     async with engine.database.transaction() as tx:
         await engine.cast.save(tx, community, edited.id, profile, edited)
+    await call.audit(f"edited {field} of {edited.id}")
     await call.reply(f"Changed {plain(f'{field} of {profile.name}')} in this community.")
 
 
@@ -82,6 +85,7 @@ async def delete(call: Call, character: str, confirm: str = "") -> None:
         return
     async with call.engine.database.transaction() as tx:
         await characters.remove(tx, doomed.owner, doomed.id)
+    await call.audit(f"deleted {doomed.id}")
     await call.reply(f"Removed {what}.")
 
 

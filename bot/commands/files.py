@@ -32,6 +32,7 @@ async def import_(call: Call, into: str = "", speaker: str = "", id: str = "") -
     place = call.place
     to = Destination(id or None, into or None, place.community, place, call.sender.id)
     result = await _store_with_progress(call, material, to)
+    await call.audit(f"imported into {result.id}")
     await call.reply(
         *(plain(excerpt(line, 700)) for line in result.in_words()[:12]),
         f"Play with: /character switch {plain(result.id)}",
@@ -81,6 +82,7 @@ async def export(call: Call, name: str = "", format: str = "png") -> None:
     data, warnings = await export_card(call.engine.database, character, suffix)
     if len(data) > MAX_EXPORT_BYTES:
         raise InputError("That card is too large to send here. The bot's owner can export it.")
+    await call.audit(f"exported {character.id}")
     card = File(character.id + suffix, data, picture=False)
     await call.reply(f"{plain(character.name)}'s card.", *map(plain, warnings), files=[card])
 

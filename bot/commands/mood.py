@@ -2,6 +2,7 @@
 
 import asyncio
 
+from emorag.bot.commands.characters import NAME, character_names, character_or_current
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.spec import CommandSpec
 from emorag.bot.markup import plain
@@ -18,8 +19,8 @@ def _draw(character: Character, mood: Mood) -> bytes:
     return draw_mood(character, mood)
 
 
-async def mood(call: Call) -> None:
-    character = await call.venue.character()
+async def mood(call: Call, name: str = "") -> None:
+    character = await character_or_current(call, name)
     current = await call.engine.stage.mood(call.place, character)
     await call.reply(
         f"**{plain(character.name)}** is {current.in_words() or 'at rest'}.",
@@ -28,4 +29,10 @@ async def mood(call: Call) -> None:
     )
 
 
-COMMANDS = (Command(CommandSpec("mood", "Show the character's mood", public=True), mood),)
+COMMANDS = (
+    Command(
+        CommandSpec("mood", "Show the character's mood", (NAME,), public=True),
+        mood,
+        suggestions={"name": character_names},
+    ),
+)

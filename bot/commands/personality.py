@@ -37,6 +37,7 @@ async def assess(call: Call, name: str = "") -> None:
         if last and not call.by_owner and time.time() - last.requested_at < _REST_HOURS * 3600:
             raise InputError("The last interview was under an hour ago. See /personality.")
         await reports.request(tx, character.key, call.place, announced=True)
+    await call.audit(f"assessed {character.id}")
     await call.reply(
         f"Interviewing {plain(character.name)}. That takes {cost.least} to {cost.most} model "
         "calls, and as many again for a new baseline. The report will come here."
@@ -58,6 +59,7 @@ async def mute(call: Call, which: str = "") -> None:
         raise InputError("Nothing to mute: give numbers from a report or from /why.")
     async with database.transaction() as tx:
         await mutes.mute(tx, place.community, ids)
+    await call.audit(f"muted {len(ids)} memories")
     await call.reply(f"Muted {_listed(ids)}. /unmute undoes it.")
 
 
@@ -68,6 +70,7 @@ async def unmute(call: Call, which: str = "") -> None:
         muted = await mutes.muted(tx, call.place.community)
         ids = [memory for memory in muted if memory in wanted or not wanted]
         await mutes.unmute(tx, call.place.community, ids)
+    await call.audit(f"unmuted {len(ids)} memories")
     await call.reply(f"Unmuted {_listed(ids)}." if ids else "Nothing like that is muted.")
 
 

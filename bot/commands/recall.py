@@ -7,6 +7,7 @@ from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.bot.commands.where import WHERE, choose
 from emorag.bot.markup import plain
 from emorag.bot.venue import STRATEGY
+from emorag.core.conversation.actor import PINNED
 from emorag.core.emotion.vector import describe
 from emorag.core.memory.bank import Recollection
 from emorag.core.memory.strategies import STRATEGIES, strategy_named
@@ -46,9 +47,12 @@ async def why(call: Call) -> None:
 
 def _describe(rank: int, recollection: Recollection, character: str) -> str:
     stored, hit = recollection.stored, recollection.hit
+    text = f"**{rank}.** \\#{stored.id} {plain(excerpt(stored.memory.transcript(character), 100))}"
+    if PINNED in hit.signals:
+        return f"{text}\n*{describe(stored.encoding.emotion)} · pinned*"
     parts = [f"{name} {part:+.1f}" for name, part in hit.signals.items() if abs(part) >= 0.05]
     return (
-        f"**{rank}.** \\#{stored.id} {plain(excerpt(stored.memory.transcript(character), 100))}\n"
+        f"{text}\n"
         f"*{describe(stored.encoding.emotion)} · distance: semantic {hit.semantic_distance:.2f}, "
         f"emotion {hit.emotion_distance:.2f}*"
     ) + (f"\n*score: {', '.join(parts)}*" if parts else "")

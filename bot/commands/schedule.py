@@ -45,6 +45,7 @@ async def schedule(call: Call, period: str = "", zone: str = "", confirm: str = 
             return
     async with database.transaction() as tx:
         await reports.put_schedule(tx, wanted)
+    await call.audit(f"schedule: {wanted.cron if wanted.due_at else 'off'}")
     await call.reply(f"Reports are now {plain(wanted.in_words())}.")
 
 

@@ -2,15 +2,22 @@
 
 from emorag.bot.commands import (
     access,
+    channel,
     characters,
+    community,
     editing,
     files,
+    memory,
     mood,
     negotiation,
+    persona,
     personality,
+    privacy,
     recall,
     scene,
     schedule,
+    spending,
+    takes,
 )
 from emorag.bot.commands.arguments import bind
 from emorag.bot.commands.command import Call, Command
@@ -20,13 +27,13 @@ from emorag.core.errors import InputError
 
 
 async def _help(call: Call) -> None:
-    character = await call.venue.character()
+    names = ", ".join(character.name for character in await call.venue.cast())
     await call.reply(
-        f"To talk to **{plain(character.name)}**, send a direct message, mention me, "
+        f"To talk to **{plain(names)}**, send a direct message, mention me, "
         "reply to me or use the name.",
         "",
         *(
-            f"{plain(command.spec.usage)}: {command.spec.summary}"
+            f"/{command.spec.name}: {command.spec.summary}"
             + ("" if command.who == "anyone" else f" ({command.who})")
             for command in COMMANDS.values()
         ),
@@ -38,14 +45,21 @@ COMMANDS: dict[str, Command] = {
     for command in (
         Command(CommandSpec("help", "List the commands"), _help),
         *scene.COMMANDS,
+        *takes.COMMANDS,
+        *persona.COMMANDS,
+        *memory.COMMANDS,
+        *recall.COMMANDS,
+        *mood.COMMANDS,
+        *privacy.COMMANDS,
         *characters.COMMANDS,
         *editing.COMMANDS,
         *files.COMMANDS,
-        *recall.COMMANDS,
-        *mood.COMMANDS,
-        *negotiation.COMMANDS,
+        *channel.COMMANDS,
         *personality.COMMANDS,
         *schedule.COMMANDS,
+        *negotiation.COMMANDS,
+        *spending.COMMANDS,
+        *community.COMMANDS,
         *access.COMMANDS,
     )
 }

@@ -3,7 +3,7 @@
 import asyncio
 
 from emorag.core.cast.character import Character
-from emorag.core.cast.formats.cards.writing import write_card
+from emorag.core.cast.formats.cards.writing import avatar_png, write_card
 from emorag.core.memory.scope import CANON
 from emorag.core.storage import characters, memories
 from emorag.core.storage.database import Reader
@@ -15,3 +15,8 @@ async def export_card(db: Reader, character: Character, suffix: str) -> tuple[by
     canon = [stored.memory for stored in (await memories.visible(db, ids, [CANON])).values()]
     assets = await characters.assets(db, character.owner, character.id)
     return await asyncio.to_thread(write_card, character.profile, assets, canon, suffix)
+
+
+async def avatar_of(db: Reader, character: Character) -> bytes | None:
+    assets = await characters.assets(db, character.owner, character.id)
+    return await asyncio.to_thread(avatar_png, character.profile, assets)

@@ -169,10 +169,8 @@ class Importer:
         if to.into:
             target = await self._cast.named(to.owner, to.into)
             profile = await asyncio.to_thread(_with_lore, target.profile, material)
-            unused = (
-                material.profile and "The file's profile was left out; only lore and memories came."
-            )
-            return _Plan(target.id, profile, target, warning=unused)
+            unused = "The file's profile was left out; only its lore and memories came."
+            return _Plan(target.id, profile, target, warning=unused if material.profile else None)
         character_id = checked_id(to.new_id or material.suggested_id)
         existing = await self._cast.with_id(to.owner, character_id)
         if material.profile is not None:

@@ -1,7 +1,8 @@
 """Recalls, prompts and cleans: everything between a line and its answer. Stores nothing."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+import logging
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from emorag.core.cast.character import Character
@@ -9,12 +10,15 @@ from emorag.core.conversation.cleanup import clean_reply
 from emorag.core.conversation.line import Line
 from emorag.core.conversation.prompt import Prompt, PromptBuilder
 from emorag.core.emotion.mood import Mood
-from emorag.core.errors import ContextOverflowError, UnusableAnswerError
+from emorag.core.errors import ContextOverflowError, ModelError, UnusableAnswerError
 from emorag.core.memory.bank import Bank, Recollection
-from emorag.core.memory.memory import Encoding
-from emorag.core.memory.query import Query
-from emorag.core.models.chat import ChatModel
+from emorag.core.memory.memory import Encoding, StoredMemory
+from emorag.core.memory.query import Hit, Query
+from emorag.core.models.chat import ChatModel, OnText
 
+log = logging.getLogger(__name__)
+
+PINNED = "pinned"
 SMALLEST_BUDGET = 400
 _DRAFTS = 2
 _CONTEXT_CHARACTERS = 200
@@ -38,6 +42,12 @@ class Cue:
     history: Sequence[Line]
     line: Line
     encoding: Encoding
+    subject: str = ""
+    """What recall is about, if not the line alone. `encoding` is of this."""
+    pinned: Sequence[StoredMemory] = ()
+    notes: Sequence[str] = ()
+    company: Sequence[str] = ()
+    """The names of the other characters present."""
     mood: Mood | None = None
     muted: Collection[int] = ()
     newest_memory: int | None = None
@@ -56,14 +66,25 @@ class Actor:
         self._tuning = tuning
         self._budgets: dict[str, int] = {}
 
-    async def perform(self, cue: Cue, model: ChatModel) -> Performance:
+    async def perform(
+        self, cue: Cue, models: Sequence[ChatModel], on_text: OnText | None = None
+    ) -> Performance:
+        """With the first of the models that gives an answer."""
+        for model in models[:-1]:
+            try:
+                return await self._perform(cue, model, on_text)
+            except ModelError as error:
+                log.warning("%s Trying the fallback model.", error)
+        return await self._perform(cue, models[-1], on_text)
+
+    async def _perform(self, cue: Cue, model: ChatModel, on_text: OnText | None) -> Performance:
         budget = self._budgets.get(
             model.name, self._tuning.context_tokens - self._tuning.reply_tokens
         )
         while True:
             prompt = await self._prompt(cue, budget)
             try:
-                text = await self._speak(cue, prompt, model)
+                text = await self._speak(cue, prompt, model, on_text)
             except ContextOverflowError:
                 if budget <= SMALLEST_BUDGET:
                     raise
@@ -74,28 +95,40 @@ class Actor:
                 return Performance(text, prompt.recalled)
 
     async def _prompt(self, cue: Cue, budget: int) -> Prompt:
+        lines = [*cue.history, cue.line]
+        user = next((n.speaker for n in reversed(lines) if n.character_key is None), "the player")
         # Lore keys can be slow patterns.
         builder = await asyncio.to_thread(
-            PromptBuilder, cue.character, [*cue.history, cue.line], cue.line.speaker, budget
+            PromptBuilder, cue.character, lines, user, budget, cue.notes
         )
         in_window = [line.memory_id for line in builder.window if line.memory_id]
         query = Query(
-            cue.line.text,
+            cue.subject or cue.line.text,
             cue.encoding,
-            [*in_window, *cue.muted],
+            [*in_window, *cue.muted, *(stored.id for stored in cue.pinned)],
             newest=cue.newest_memory,
-            asker=cue.line.speaker,
+            asker=user,
             context=" ".join(line.text[-_CONTEXT_CHARACTERS:] for line in cue.history[-2:]),
             mood=cue.mood.stirred if cue.mood else None,
         )
         recalled = await self._bank.recall(
             cue.character.key, cue.scopes, query, cue.strategy, self._tuning.memories
         )
-        return builder.finish(recalled, cue.mood.in_words() if cue.mood else None)
+        pinned = [Recollection(stored, Hit(stored.id, 0, 0, {PINNED: 1})) for stored in cue.pinned]
+        return builder.finish(pinned + recalled, cue.mood.in_words() if cue.mood else None)
 
-    async def _speak(self, cue: Cue, prompt: Prompt, model: ChatModel) -> str:
+    async def _speak(
+        self, cue: Cue, prompt: Prompt, model: ChatModel, on_text: OnText | None
+    ) -> str:
         lines = [*cue.history, cue.line]
         others = {line.speaker for line in lines if line.character_key != cue.character.key}
+        others.update(cue.company)
+        names = cue.character.profile.names
+
+        def show(latest: Callable[[], str]) -> None:
+            if on_text:
+                on_text(lambda: clean_reply(latest(), names, others, truncated=True))
+
         for _ in range(_DRAFTS):
             answer = await model.complete(
                 prompt.messages,
@@ -103,8 +136,8 @@ class Actor:
                     self._tuning.reply_tokens, cue.reply_tokens or self._tuning.reply_tokens
                 ),
                 temperature=self._tuning.temperature,
+                on_text=show if on_text else None,
             )
-            names = cue.character.profile.names
             if text := clean_reply(answer.text, names, others, answer.truncated):
                 return text
         raise UnusableAnswerError(

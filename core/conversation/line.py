@@ -12,6 +12,9 @@ class Line:
     said_at: float
     character_key: int | None = None
     platform_id: str | None = None
+    turn: str = ""
+    """The same for a player's lines and all the answers that they set off."""
+    answers: int | None = None
     id: int | None = None
     memory_id: int | None = None
     """The reading character's memory of it."""

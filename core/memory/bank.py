@@ -17,7 +17,7 @@ from emorag.core.memory.ranking import rank
 from emorag.core.memory.scope import CANON
 from emorag.core.memory.segment import Segment
 from emorag.core.storage import memories, meta
-from emorag.core.storage.database import Database, Row, Transaction
+from emorag.core.storage.database import Database, Row, Transaction, pages
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -94,9 +94,9 @@ class Bank:
         await meta.check_embedder(self._database, self._embedder)
         scope, segment = version["scope"], cached.segment
         changed = await memories.changed_ids(self._database, character, scope, cached.revision)
-        for start in range(0, len(changed), memories.PAGE):
-            rows = await memories.rows_by_id(self._database, changed[start : start + memories.PAGE])
-            await self._in_thread(_put_rows, segment, rows, len(changed) - start)
+        for number, page in enumerate(pages(changed)):
+            rows = await memories.rows_by_id(self._database, page)
+            await self._in_thread(_put_rows, segment, rows, 0 if number else len(changed))
         if cached.removals != version["removals"]:
             remaining = await memories.changed_ids(self._database, character, scope)
             await self._in_thread(segment.keep_only, remaining)

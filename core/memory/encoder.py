@@ -42,9 +42,9 @@ class Encoder:
             progress(len(encodings), len(texts))
         return [encodings[index] for index in range(len(texts))]
 
-    async def query(self, text: str) -> Encoding:
-        """Rated for the speaker's feeling."""
-        (encoding,) = await self.texts([text])
+    async def query(self, text: str, known: Encoding | None = None) -> Encoding:
+        """Rated for the speaker's feeling. `known` is what `texts` gave for it, if it was asked."""
+        (encoding,) = [known] if known else await self.texts([text])
         if self._query_rater is None:
             return encoding
         (rating,) = await self._query_rater.rate([Utterance(text)])

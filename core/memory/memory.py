@@ -51,3 +51,4 @@ class StoredMemory:
     scope: str
     memory: Memory
     encoding: Encoding
+    pinned_for: str | None = None

@@ -34,7 +34,9 @@ class Place:
         """The scope of memories formed here."""
         if self.private:
             return f"private:{self.community}"
-        return f"room:{self.community}/{self.room}" if self.room else community_scope(self.community)
+        return (
+            f"room:{self.community}/{self.room}" if self.room else community_scope(self.community)
+        )
 
     @property
     def shared_scope(self) -> str:
@@ -55,3 +57,7 @@ class Place:
 
 def community_scope(community: str) -> str:
     return f"community:{community}"
+
+
+def community_of(scope: str) -> str:
+    return scope.partition(":")[2].partition("/")[0]

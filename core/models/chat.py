@@ -1,14 +1,18 @@
 """The seam to a chat model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypedDict
+from typing import Literal, Protocol, TypeAlias, TypedDict
 
 _TAG = r"(?:think|thinking|thought|reasoning)"
 _REASONING = re.compile(rf"<({_TAG})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 # Some chat templates write the opening tag themselves, so only the closing one arrives.
 _UNOPENED_REASONING = re.compile(rf"\A.*</{_TAG}>", re.DOTALL | re.IGNORECASE)
+
+
+OnText: TypeAlias = Callable[[Callable[[], str]], None]
+"""Told as an answer grows. It gets a way to read the text so far, since most is never shown."""
 
 
 class Message(TypedDict):
@@ -30,7 +34,12 @@ class ChatModel(Protocol):
     name: str
 
     async def complete(
-        self, messages: Sequence[Message], *, max_tokens: int, temperature: float
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        on_text: OnText | None = None,
     ) -> Completion:
         """Raises `ModelError`."""
 

@@ -1,15 +1,17 @@
 """A small chat model run in this process, for trying the bot without a server."""
 
 import asyncio
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
 from emorag.core.errors import ContextOverflowError, ModelError, UnusableAnswerError
-from emorag.core.models.chat import Completion, Message, without_reasoning
+from emorag.core.models.chat import Completion, Message, OnText, without_reasoning
 from emorag.core.models.hub import load_pretrained
+from emorag.core.models.streaming import Curtain
 
 # Small models ramble, and on a CPU every token is waited for.
 MAX_NEW_TOKENS = 400
@@ -22,18 +24,33 @@ class EmbeddedModel:
         self.name = name
         self._deadline_seconds = deadline_seconds
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="chat-model")
-        self._closed = False
+        self._curtain = Curtain(name)
         self._read: tuple[list[int], Any] = ([], None)
 
     async def complete(
-        self, messages: Sequence[Message], *, max_tokens: int, temperature: float
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        on_text: OnText | None = None,
     ) -> Completion:
-        return await asyncio.get_running_loop().run_in_executor(
-            self._thread, self._generate, messages, max_tokens, temperature
-        )
+        loop, abandoned = asyncio.get_running_loop(), threading.Event()
+
+        def watch(text: str) -> bool:
+            if on_text and not abandoned.is_set():
+                loop.call_soon_threadsafe(on_text, lambda: self._curtain.showable(text))
+            return abandoned.is_set()
+
+        try:
+            return await loop.run_in_executor(
+                self._thread, self._generate, messages, max_tokens, temperature, watch
+            )
+        finally:
+            abandoned.set()
 
     async def close(self) -> None:
-        self._closed = True
+        """An answer that nobody waits for stops by itself."""
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -68,7 +85,11 @@ class EmbeddedModel:
         return cache
 
     def _generate(
-        self, messages: Sequence[Message], max_tokens: int, temperature: float
+        self,
+        messages: Sequence[Message],
+        max_tokens: int,
+        temperature: float,
+        watch: Callable[[str], bool],
     ) -> Completion:
         prompt = self._tokenizer.apply_chat_template(
             list(messages), add_generation_prompt=True, return_tensors="pt", return_dict=True
@@ -77,6 +98,10 @@ class EmbeddedModel:
         max_tokens = min(max_tokens, MAX_NEW_TOKENS)
         if length + max_tokens > self._model.config.max_position_embeddings:
             raise ContextOverflowError(f"The prompt is too long for {self.name}.")
+
+        def written(ids: Any) -> str:
+            return str(self._tokenizer.decode(ids[length:], skip_special_tokens=True))
+
         sampling = {"temperature": min(temperature, MAX_TEMPERATURE), "top_p": 0.9}
         output = self._model.generate(
             **prompt,
@@ -87,9 +112,9 @@ class EmbeddedModel:
             min_new_tokens=2,
             max_new_tokens=max_tokens,
             max_time=self._deadline_seconds,
-            stopping_criteria=[lambda *_, **__: self._closed],
+            stopping_criteria=[lambda ids, *_, **__: watch(written(ids[0]))],
         )[0]
-        text = without_reasoning(self._tokenizer.decode(output[length:], skip_special_tokens=True))
+        text = without_reasoning(written(output))
         if not text:
             raise UnusableAnswerError(f"{self.name} gave an empty answer.")
         return Completion(text, int(output[-1]) != self._tokenizer.eos_token_id, len(output))

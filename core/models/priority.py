@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from emorag.core.models.chat import ChatModel, Completion, Message
+from emorag.core.models.chat import ChatModel, Completion, Message, OnText
 
 # On a bot that is never quiet, background work still gets a call this often.
 LONGEST_WAIT_SECONDS = 30.0
@@ -39,7 +39,12 @@ class BackgroundModel:
         self._traffic = traffic
 
     async def complete(
-        self, messages: Sequence[Message], *, max_tokens: int, temperature: float
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        on_text: OnText | None = None,
     ) -> Completion:
         await self._traffic.give_way()
         return await self._model.complete(messages, max_tokens=max_tokens, temperature=temperature)

@@ -1,16 +1,19 @@
 """Any OpenAI-compatible chat server, through the openai SDK."""
 
 import asyncio
+import json
 from collections.abc import Sequence
 from typing import Any
 
 import openai
 import stamina
+from openai.types.chat import ChatCompletion
 
 from emorag.core.errors import ContextOverflowError, ModelError, UnusableAnswerError
 from emorag.core.models import server_faults, tokens
-from emorag.core.models.chat import Completion, Message, without_reasoning
+from emorag.core.models.chat import Completion, Message, OnText, without_reasoning
 from emorag.core.models.server_faults import PassingError
+from emorag.core.models.streaming import Curtain, read_stream
 
 ATTEMPTS = 3
 # Hidden reasoning is paid from the same allowance as the answer.
@@ -20,13 +23,15 @@ _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 
 class ServerModel:
     def __init__(
-        self, name: str, base_url: str | None, api_key: str | None, deadline_seconds: float
+        self, name: str, base_url: str, api_key: str | None, deadline_seconds: float
     ) -> None:
         """With an empty name, the server must offer exactly one model."""
-        self.name = name
+        self.name = name or "default"
+        self._model = name
+        self._curtain = Curtain(name)
         # The SDK insists on a key, which local servers ignore.
         self._client = openai.AsyncOpenAI(
-            base_url=base_url or "https://api.openai.com/v1",
+            base_url=base_url,
             api_key=api_key or "none",
             max_retries=0,
         )
@@ -37,7 +42,12 @@ class ServerModel:
         self._reasoning_tokens = 0
 
     async def complete(
-        self, messages: Sequence[Message], *, max_tokens: int, temperature: float
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        on_text: OnText | None = None,
     ) -> Completion:
         try:
             # The SDK's time-out is per read, so a server that trickles would never trip it.
@@ -46,7 +56,7 @@ class ServerModel:
                     on=_retry_after, attempts=ATTEMPTS, timeout=None, wait_initial=0.3
                 ):
                     with attempt:
-                        completion = await self._attempt(messages, max_tokens, temperature)
+                        completion = await self._attempt(messages, max_tokens, temperature, on_text)
         except TimeoutError:
             raise ModelError(
                 f"The model server at {self._server} took over {self._deadline_seconds:g} s. "
@@ -58,15 +68,19 @@ class ServerModel:
         await self._client.close()
 
     async def _attempt(
-        self, messages: Sequence[Message], max_tokens: int, temperature: float
+        self,
+        messages: Sequence[Message],
+        max_tokens: int,
+        temperature: float,
+        on_text: OnText | None,
     ) -> Completion:
         while True:
-            options = self._options(max_tokens, temperature)
+            options = self._options(max_tokens, temperature, bool(on_text))
             try:
-                self.name = self.name or await self._only_model()
-                return await self._request(messages, options)
+                self._model = self._model or await self._only_model()
+                return await self._request(messages, options, on_text)
             except openai.APIStatusError as error:
-                fault = server_faults.from_status(self._server, self.name, error)
+                fault = server_faults.from_status(self._server, self._model, error)
                 named = [option for option in options if option in error.message]
                 overflow = isinstance(fault, ContextOverflowError)
                 if overflow or not named or error.status_code not in (400, 422):
@@ -78,12 +92,16 @@ class ServerModel:
                 # The SDK does not validate, so a body of the wrong shape fails as any of these.
                 raise server_faults.from_body(self._server, error) from None
 
-    def _options(self, max_tokens: int, temperature: float) -> dict[str, Any]:
+    def _options(self, max_tokens: int, temperature: float, stream: bool) -> dict[str, Any]:
         """Leaves out what the server rejected before."""
         limit_names = [name for name in _LIMIT_NAMES if name not in self._rejected][:1]
         options: dict[str, Any] = dict.fromkeys(limit_names, max_tokens + self._reasoning_tokens)
         if "temperature" not in self._rejected:
             options["temperature"] = temperature
+        if stream and "stream" not in self._rejected:
+            if "stream_options" not in self._rejected:
+                options["stream_options"] = {"include_usage": True}
+            options["stream"] = True
         return options
 
     async def _only_model(self) -> str:
@@ -93,11 +111,23 @@ class ServerModel:
             raise ModelError(f"Set EMORAG_MODEL to a model that {self._server} has{offered}.")
         return names[0]
 
-    async def _request(self, messages: Sequence[Message], options: dict[str, Any]) -> Completion:
+    async def _request(
+        self, messages: Sequence[Message], options: dict[str, Any], on_text: OnText | None
+    ) -> Completion:
         prompt: Any = list(messages)
         response = await self._client.chat.completions.create(
-            model=self.name, messages=prompt, **options
+            model=self._model, messages=prompt, **options
         )
+        if on_text and options.get("stream"):
+            async with response as stream:
+                # Some servers answer a request for a stream in one piece.
+                if "json" not in stream.response.headers.get("content-type", ""):
+                    got = await read_stream(stream, self._curtain, on_text)
+                    # A stream that is cut short ends as quietly as a whole one.
+                    return self._finish(
+                        messages, got.content, got.finish_reason or "error", got.tokens
+                    )
+                response = ChatCompletion.construct(**json.loads(await stream.response.aread()))
         if not getattr(response, "choices", None):
             raise server_faults.from_body(self._server, response)
         choice = response.choices[0]

@@ -16,13 +16,13 @@ from emorag.core.conversation.line import Line
 from emorag.core.errors import UnusableAnswerError
 from emorag.core.memory.encoder import Encoder
 from emorag.core.memory.memory import Encoding
-from emorag.core.memory.scope import CANON
+from emorag.core.memory.scope import CANON, community_of
 from emorag.core.models.chat import ChatModel
 from emorag.core.personality.judges.anonymise import anonymise
 from emorag.core.personality.judges.judge import Exchange, Judge
 from emorag.core.personality.questionnaire import Dimension, Item, Questionnaire
 from emorag.core.personality.results import Answer, Assessment
-from emorag.core.storage import assessments
+from emorag.core.storage import assessments, erasure
 from emorag.core.storage.database import Database
 
 _INTERVIEWER = {"en": "Interviewer", "zh": "访问者"}
@@ -84,22 +84,33 @@ class Interviewer:
                 for item in items:
                     if (number, item.id) not in known:
                         question = item.text(sitting.language)
-                        text, recalled = await self._ask(sitting, assessment, question, without)
-                        known[number, item.id] = answer = Answer(
-                            dimension.key, trial, number, item.id, batch, question, text, recalled
+                        blank = Answer(
+                            dimension.key, trial, number, item.id, batch, question, "", ()
                         )
-                        await self._keep(assessment, [answer])
-                        sitting.on_answer()
+                        known[number, item.id] = await self._answer(
+                            sitting, assessment, blank, without
+                        )
                 answers = [known[number, item.id] for item in items]
                 if not all(answer.judged for answer in answers):
                     answers = await self._judge(sitting, dimension, items, answers)
                     known |= {(number, answer.item): answer for answer in answers}
-                    await self._keep(assessment, answers)
+                    async with self._database.transaction() as tx:
+                        await assessments.put_answers(tx, assessment.id, answers)
         return list(known.values())
 
-    async def _keep(self, assessment: Assessment, answers: Sequence[Answer]) -> None:
+    async def _answer(
+        self, sitting: Sitting, assessment: Assessment, blank: Answer, without: Collection[int]
+    ) -> Answer:
+        community = community_of(assessment.scope)
+        erasures = await erasure.erasures_in(self._database, community)
+        text, recalled = await self._ask(sitting, assessment, blank.question, without)
         async with self._database.transaction() as tx:
-            await assessments.put_answers(tx, assessment.id, answers)
+            # An answer begun before an erasure may repeat what was erased.
+            stale = await erasure.erasures_in(tx, community) != erasures
+            answer = blank if stale else replace(blank, text=text, recalled=recalled)
+            await assessments.put_answers(tx, assessment.id, [answer])
+        sitting.on_answer()
+        return answer
 
     async def _ask(
         self, sitting: Sitting, assessment: Assessment, question: str, without: Collection[int]
@@ -119,7 +130,7 @@ class Interviewer:
             reply_tokens=_ANSWER_TOKENS,
         )
         try:
-            performance = await self._actor.perform(cue, sitting.model)
+            performance = await self._actor.perform(cue, [sitting.model])
         except UnusableAnswerError:
             return "", ()
         return performance.text, tuple(found.stored.id for found in performance.recalled)

@@ -1,12 +1,16 @@
 """What queries need from a database. SQL is written once, with `$1` placeholders."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
+
+PAGE = 1000
 
 
 class Row(Protocol):
     def __getitem__(self, column: str, /) -> Any: ...
+
+    def keys(self) -> Iterable[str]: ...
 
 
 class Reader(Protocol):
@@ -23,9 +27,17 @@ class Database(Reader, Protocol):
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:
         """The only way to write. Commits at the end; rolls back on any exception."""
 
+    async def scrub(self) -> None:
+        """Leave no trace of deleted rows in the database's files."""
+
     async def close(self) -> None: ...
 
 
 def placeholders(values: Sequence[object], first: int = 1) -> str:
     """`$1, $2, …` for an IN list. An empty list matches nothing."""
     return ", ".join(f"${first + offset}" for offset in range(len(values))) or "NULL"
+
+
+def pages(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Databases limit how many values one statement takes."""
+    return (ids[start : start + PAGE] for start in range(0, len(ids), PAGE))

@@ -6,8 +6,18 @@ from emorag.core.arrays import Floats
 from emorag.core.conversation.line import Line
 from emorag.core.emotion.mood import Feeling
 from emorag.core.memory.scope import Place
-from emorag.core.storage.database import Reader, Row, Transaction, placeholders
-from emorag.core.storage.memories import pack, unpack
+from emorag.core.storage import memories
+from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
+
+_COLUMNS = (
+    *("speaker", "text", "author", "said_at", "character_key"),
+    *("platform_id", "turn", "answers", "id"),
+)
+_NO_END = 2**62
+
+
+def _line(row: Row, memory_id: int | None = None) -> Line:
+    return Line(**{name: row[name] for name in _COLUMNS}, memory_id=memory_id)
 
 
 async def add(
@@ -15,17 +25,20 @@ async def add(
     place: Place,
     line: Line,
     witnesses: Sequence[int],
-    answers: int | None = None,
     recall: str | None = None,
     emotion: Floats | None = None,
 ) -> int:
+    values = {name: getattr(line, name) for name in _COLUMNS[:-1]} | {
+        "conversation": place.conversation,
+        "community": place.community,
+        "scope": place.scope,
+        "recall": recall,
+        "emotion": None if emotion is None else memories.pack(emotion),
+    }
     rows = await tx.fetch(
-        "INSERT INTO lines (conversation, scope, author, speaker, text, said_at, platform_id,"
-        " character_key, answers, recall, emotion)"
-        " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id",
-        *(place.conversation, place.scope, line.author, line.speaker, line.text, line.said_at),
-        *(line.platform_id, line.character_key, answers, recall),
-        None if emotion is None else pack(emotion),
+        f"INSERT INTO lines ({', '.join(values)}) VALUES ({placeholders(list(values))})"
+        " RETURNING id",
+        *values.values(),
     )
     line_id = int(rows[0]["id"])
     await tx.execute_many(
@@ -34,34 +47,35 @@ async def add(
     return line_id
 
 
-async def recent(db: Reader, place: Place, character: int, limit: int) -> list[Line]:
+async def recent(
+    db: Reader, place: Place, character: int, limit: int, before: int | None = None, after: int = 0
+) -> list[Line]:
     """The current scene's last lines that the character was there for, oldest first."""
     rows = await db.fetch(
-        "SELECT l.speaker, l.text, l.author, l.said_at, l.character_key, l.platform_id, l.id,"
+        "SELECT l.*,"
         " (SELECT MAX(m.id) FROM memories m WHERE m.line_id = l.id AND m.character_key = $2)"
         " AS memory_id"
         " FROM lines l JOIN witnesses w ON w.line_id = l.id AND w.character_key = $2"
-        " WHERE l.conversation = $1"
+        " WHERE l.conversation = $1 AND l.id < $4 AND l.id > $5"
         " AND l.id > COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)"
-        f" AND l.scope IN ({placeholders(place.visible_scopes, 4)})"
+        f" AND l.scope IN ({placeholders(place.visible_scopes, 6)})"
         " ORDER BY l.id DESC LIMIT $3",
-        place.conversation,
-        character,
-        limit,
-        *place.visible_scopes,
+        *(place.conversation, character, limit, before or _NO_END, after, *place.visible_scopes),
     )
-    return [Line(**{name: row[name] for name in Line.__annotations__}) for row in reversed(rows)]
+    return [_line(row, row["memory_id"]) for row in reversed(rows)]
 
 
-async def feelings(db: Reader, place: Place, character: int, limit: int) -> list[Feeling]:
+async def feelings(
+    db: Reader, place: Place, character: int, limit: int, before: int | None = None
+) -> list[Feeling]:
     """What the character felt in its last replies here, oldest first."""
     rows = await db.fetch(
         "SELECT said_at, emotion FROM lines"
-        " WHERE conversation = $1 AND character_key = $2 AND emotion IS NOT NULL"
-        f" AND scope IN ({placeholders(place.visible_scopes, 4)}) ORDER BY id DESC LIMIT $3",
-        *(place.conversation, character, limit, *place.visible_scopes),
+        " WHERE conversation = $1 AND character_key = $2 AND emotion IS NOT NULL AND id < $4"
+        f" AND scope IN ({placeholders(place.visible_scopes, 5)}) ORDER BY id DESC LIMIT $3",
+        *(place.conversation, character, limit, before or _NO_END, *place.visible_scopes),
     )
-    return [Feeling(row["said_at"], unpack(row["emotion"])) for row in reversed(rows)]
+    return [Feeling(row["said_at"], memories.unpack(row["emotion"])) for row in reversed(rows)]
 
 
 async def last_reply(db: Reader, place: Place) -> Row | None:
@@ -74,6 +88,77 @@ async def last_reply(db: Reader, place: Place) -> Row | None:
     return rows[0] if rows else None
 
 
+async def last_turn(db: Reader, place: Place) -> list[Line]:
+    """The lines of the latest turn that got an answer, if it is in the current scene."""
+    reply = await last_reply(db, place)
+    rows = reply and await db.fetch(
+        "SELECT * FROM lines WHERE conversation = $1 AND turn = $2"
+        " AND id > COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)"
+        " ORDER BY id",
+        place.conversation,
+        reply["turn"],
+    )
+    return [_line(row) for row in rows or ()]
+
+
+async def shown_by(db: Reader, message_id: str) -> Line | None:
+    """The line that a platform message is, a person's or a character's."""
+    rows = await db.fetch(
+        "SELECT * FROM lines WHERE platform_id = $1 UNION ALL"
+        " SELECT l.* FROM deliveries d JOIN lines l ON l.id = d.line_id WHERE d.message_id = $1",
+        message_id,
+    )
+    return _line(rows[0]) if rows else None
+
+
+async def same_exchange(db: Reader, line_id: int) -> list[int]:
+    """The line, and if it is an answer, the lines before it back to the player's."""
+    rows = await db.fetch(
+        "WITH RECURSIVE chain (id, answers) AS (SELECT id, answers FROM lines WHERE id = $1"
+        " UNION SELECT l.id, l.answers FROM lines l JOIN chain c ON l.id = c.answers"
+        ") SELECT id FROM chain",
+        line_id,
+    )
+    return [row["id"] for row in rows]
+
+
+async def with_answers(db: Reader, ids: Sequence[int]) -> list[int]:
+    """The lines, the answers to them, the answers to those, and so on."""
+    found: list[int] = []
+    for page in pages(ids):
+        rows = await db.fetch(
+            "WITH RECURSIVE chain (id) AS ("
+            f" SELECT id FROM lines WHERE id IN ({placeholders(page)})"
+            " UNION SELECT l.id FROM lines l JOIN chain c ON l.answers = c.id"
+            ") SELECT id FROM chain",
+            *page,
+        )
+        found += (row["id"] for row in rows)
+    return sorted(set(found))
+
+
+async def remove(tx: Transaction, ids: Sequence[int]) -> None:
+    """With their answers, and the memories and summaries made of them."""
+    for page in pages(await with_answers(tx, ids)):
+        await memories.remove(tx, await memories.ids_of_lines(tx, page))
+        await _drop_summaries(tx, page)
+        await tx.execute(f"DELETE FROM lines WHERE id IN ({placeholders(page)})", *page)
+
+
+async def rewrite(tx: Transaction, line_id: int, text: str) -> None:
+    await tx.execute("UPDATE lines SET text = $1 WHERE id = $2", text, line_id)
+    await _drop_summaries(tx, [line_id])
+
+
+async def _drop_summaries(tx: Transaction, ids: Sequence[int]) -> None:
+    await tx.execute(
+        "DELETE FROM summaries WHERE EXISTS (SELECT 1 FROM lines l"
+        f" WHERE l.id IN ({placeholders(ids)}) AND l.conversation = summaries.conversation"
+        " AND l.id <= summaries.through_line)",
+        *ids,
+    )
+
+
 async def start_scene(tx: Transaction, conversation: str) -> None:
     await tx.execute(
         "INSERT INTO scenes (conversation, starts_after)"
@@ -81,3 +166,4 @@ async def start_scene(tx: Transaction, conversation: str) -> None:
         " ON CONFLICT (conversation) DO UPDATE SET starts_after = excluded.starts_after",
         conversation,
     )
+    await tx.execute("DELETE FROM summaries WHERE conversation = $1", conversation)

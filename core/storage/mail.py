@@ -3,7 +3,8 @@
 import time
 from collections.abc import Sequence
 
-from emorag.core.storage.database import Reader, Row, Transaction
+from emorag.core.memory.scope import Place
+from emorag.core.storage.database import Reader, Row, Transaction, placeholders
 
 # Platforms stop redelivering after a day.
 KEEP_SECONDS = 3 * 24 * 3600
@@ -15,54 +16,100 @@ async def seen(db: Reader, platform_id: str) -> bool:
 
 async def accept(
     tx: Transaction, platform_id: str, conversation: str, author: str, payload: str | None
-) -> bool:
-    """False for a redelivery."""
+) -> int | None:
+    """Its place in the queue, or None for a redelivery."""
     rows = await tx.fetch(
         "INSERT INTO inbox (platform_id, conversation, author, received_at, payload)"
         " VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING sequence",
         *(platform_id, conversation, author, time.time(), payload),
     )
-    return bool(rows)
+    return int(rows[0]["sequence"]) if rows else None
 
 
-async def waiting(db: Reader, platform: str) -> list[str]:
+async def waiting(db: Reader, conversation: str, limit: int) -> Sequence[Row]:
+    """From the oldest unhandled message on, with any commands in between."""
+    return await db.fetch(
+        "SELECT * FROM inbox WHERE conversation = $1 AND sequence >="
+        " (SELECT MIN(sequence) FROM inbox WHERE conversation = $1 AND payload IS NOT NULL)"
+        " ORDER BY sequence LIMIT $2",
+        conversation,
+        limit,
+    )
+
+
+async def unfinished(db: Reader, platform: str) -> dict[str, int]:
+    """Conversations with something to handle or send, and how far their queue reaches."""
     rows = await db.fetch(
-        "SELECT payload FROM inbox WHERE payload IS NOT NULL AND conversation LIKE $1"
-        " ORDER BY sequence",
+        "SELECT conversation, MAX(sequence) AS last FROM ("
+        " SELECT conversation, sequence FROM inbox WHERE payload IS NOT NULL"
+        " UNION ALL SELECT conversation, 0 FROM outbox"
+        ") AS work WHERE conversation LIKE $1 GROUP BY conversation",
         f"{platform}:%",
     )
-    return [row["payload"] for row in rows]
+    return {row["conversation"]: row["last"] for row in rows}
 
 
-async def finish(tx: Transaction, platform_id: str) -> None:
-    await tx.execute("UPDATE inbox SET payload = NULL WHERE platform_id = $1", platform_id)
+async def finish(tx: Transaction, sequences: Sequence[int]) -> bool:
+    """False if any was finished or erased already, so that its answer must not be stored."""
+    rows = await tx.fetch(
+        f"UPDATE inbox SET payload = NULL WHERE sequence IN ({placeholders(sequences)})"
+        " AND payload IS NOT NULL RETURNING sequence",
+        *sequences,
+    )
+    return len(rows) == len(sequences)
 
 
 async def post(
-    tx: Transaction, conversation: str, author: str, line_id: int | None, payloads: Sequence[str]
+    tx: Transaction,
+    place: Place,
+    author: str,
+    payloads: Sequence[str],
+    line_id: int | None = None,
+    held: bool = False,
 ) -> None:
     await tx.execute_many(
-        "INSERT INTO outbox (conversation, author, line_id, queued_at, payload)"
-        " VALUES ($1, $2, $3, $4, $5)",
-        [(conversation, author, line_id, time.time(), payload) for payload in payloads],
+        "INSERT INTO outbox (conversation, community, author, line_id, queued_at, held, payload)"
+        " VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        [
+            (place.conversation, place.community, author, line_id, time.time(), int(held), payload)
+            for payload in payloads
+        ],
     )
+
+
+async def release_held(tx: Transaction, conversation: str) -> None:
+    await tx.execute("UPDATE outbox SET held = 0 WHERE conversation = $1", conversation)
+
+
+async def drop_held(tx: Transaction, conversation: str) -> None:
+    await tx.execute("DELETE FROM outbox WHERE conversation = $1 AND held = 1", conversation)
 
 
 async def unsent(db: Reader, conversation: str) -> Sequence[Row]:
     return await db.fetch(
-        "SELECT * FROM outbox WHERE conversation = $1 ORDER BY sequence", conversation
+        "SELECT * FROM outbox WHERE conversation = $1 AND held = 0 ORDER BY sequence LIMIT 2",
+        conversation,
     )
 
 
-async def conversations_with_unsent(db: Reader, platform: str) -> list[str]:
+async def mark_sent(tx: Transaction, row: Row, message_id: str | None) -> None:
+    await tx.execute("DELETE FROM outbox WHERE sequence = $1", row["sequence"])
+    if message_id and row["line_id"]:
+        await tx.execute(
+            "INSERT INTO deliveries (message_id, line_id) SELECT $1, id FROM lines WHERE id = $2"
+            " ON CONFLICT DO NOTHING",
+            message_id,
+            row["line_id"],
+        )
+
+
+async def messages_showing(db: Reader, line_ids: Sequence[int]) -> list[str]:
     rows = await db.fetch(
-        "SELECT DISTINCT conversation FROM outbox WHERE conversation LIKE $1", f"{platform}:%"
+        f"SELECT message_id FROM deliveries WHERE line_id IN ({placeholders(line_ids)})"
+        " ORDER BY line_id, sequence",
+        *line_ids,
     )
-    return [row["conversation"] for row in rows]
-
-
-async def mark_sent(tx: Transaction, sequence: int) -> None:
-    await tx.execute("DELETE FROM outbox WHERE sequence = $1", sequence)
+    return [row["message_id"] for row in rows]
 
 
 async def prune(tx: Transaction) -> None:

@@ -1,5 +1,6 @@
 """Memories and their vectors. Every write moves the bank's revision on."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import fields
 
@@ -7,11 +8,20 @@ import numpy as np
 
 from emorag.core.arrays import Floats
 from emorag.core.memory.memory import Encoding, Memory, StoredMemory
-from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
 
-PAGE = 1000
+EVERYONE = "*"
 _FIELDS = [field.name for field in fields(Memory)]
-_COLUMNS = ["character_key", "scope", "revision", "rater", "emotion", "semantic", *_FIELDS]
+_COLUMNS = [
+    "character_key",
+    "scope",
+    "revision",
+    "stored_at",
+    "rater",
+    "emotion",
+    "semantic",
+    *_FIELDS,
+]
 _INSERT = (
     f"INSERT INTO memories ({', '.join(_COLUMNS)}) VALUES ({placeholders(_COLUMNS)})"
     " ON CONFLICT DO NOTHING"
@@ -33,6 +43,7 @@ def from_row(row: Row) -> StoredMemory:
         row["scope"],
         Memory(*(row[name] for name in _FIELDS)),
         Encoding(unpack(row["semantic"]), unpack(row["emotion"]), row["rater"]),
+        row["pinned_for"],
     )
 
 
@@ -57,7 +68,7 @@ async def add(
         _INSERT,
         (
             (
-                *(character, scope, revision),
+                *(character, scope, revision, time.time()),
                 *(encoding.rater, pack(encoding.emotion), pack(encoding.semantic)),
                 *(getattr(memory, name) for name in _FIELDS),
             )
@@ -78,9 +89,50 @@ async def set_emotion(tx: Transaction, stored: StoredMemory, emotion: Floats, ra
     )
 
 
+async def rewrite(tx: Transaction, stored: StoredMemory) -> None:
+    memory, encoding = stored.memory, stored.encoding
+    await tx.execute(
+        "UPDATE memories SET text = $1, reply = $2, semantic = $3 WHERE id = $4",
+        *(memory.text, memory.reply, pack(encoding.semantic), stored.id),
+    )
+    await set_emotion(tx, stored, encoding.emotion, encoding.rater)
+    await tx.execute("DELETE FROM negotiations WHERE memory_id = $1", stored.id)
+
+
+async def pin(tx: Transaction, memory_id: int, person: str | None) -> None:
+    await tx.execute("UPDATE memories SET pinned_for = $1 WHERE id = $2", person, memory_id)
+
+
+async def pinned(
+    db: Reader, character: int, scopes: Sequence[str], person: str
+) -> list[StoredMemory]:
+    """Newest first."""
+    rows = await db.fetch(
+        "SELECT * FROM memories WHERE pinned_for IN ($1, $2) AND character_key = $3",
+        *(person, EVERYONE, character),
+    )
+    return sorted((from_row(r) for r in rows if r["scope"] in scopes), key=lambda m: -m.id)
+
+
+async def ids_of_lines(db: Reader, line_ids: Sequence[int]) -> list[int]:
+    query = f"SELECT id FROM memories WHERE line_id IN ({placeholders(line_ids)})"
+    return [row["id"] for row in await db.fetch(query, *line_ids)]
+
+
+async def ids_by(
+    db: Reader, character: int, scopes: Sequence[str], author: str | None
+) -> list[int]:
+    """Newest first: one person's, or everyone's."""
+    rows = await db.fetch(
+        "SELECT id FROM memories WHERE character_key = $1 AND (author = $2 OR $2 IS NULL)"
+        f" AND scope IN ({placeholders(scopes, 3)}) ORDER BY id DESC",
+        *(character, author, *scopes),
+    )
+    return [row["id"] for row in rows]
+
+
 async def remove(tx: Transaction, ids: Sequence[int]) -> None:
-    for start in range(0, len(ids), PAGE):
-        page = ids[start : start + PAGE]
+    for page in pages(ids):
         rows = await tx.fetch(
             f"DELETE FROM memories WHERE id IN ({placeholders(page)})"
             " RETURNING character_key, scope",
@@ -110,7 +162,7 @@ async def changed_ids(db: Reader, character: int, scope: str, since: int = 0) ->
 
 
 async def rows_by_id(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
-    """At most `PAGE` ids, unfiltered: for the index and background work, never for display."""
+    """At most a page of ids, unfiltered: for the index and background work, never for display."""
     return await db.fetch(
         f"SELECT * FROM memories WHERE id IN ({placeholders(ids)}) ORDER BY id", *ids
     )
@@ -118,8 +170,8 @@ async def rows_by_id(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
 
 async def visible(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> dict[int, StoredMemory]:
     found: dict[int, StoredMemory] = {}
-    for start in range(0, len(ids), PAGE):
-        rows = await rows_by_id(db, ids[start : start + PAGE])
+    for page in pages(ids):
+        rows = await rows_by_id(db, page)
         found |= {row["id"]: from_row(row) for row in rows if row["scope"] in scopes}
     return found
 

@@ -15,8 +15,18 @@ async def resolve(db: Reader, places: Sequence[str]) -> dict[str, str]:
     return {row["name"]: row["value"] for row in broadest_first}
 
 
-async def put(tx: Transaction, place: str, name: str, value: str | None) -> None:
-    """`None` removes the preference, so that the broader place's applies again."""
+async def put(
+    tx: Transaction,
+    place: str,
+    name: str,
+    value: str | None,
+    community: str | None = None,
+    author: str | None = None,
+) -> None:
+    """`None` removes the preference. It also goes with its `community`, or its `author`."""
     await tx.execute("DELETE FROM preferences WHERE place = $1 AND name = $2", place, name)
     if value is not None:
-        await tx.execute("INSERT INTO preferences VALUES ($1, $2, $3)", place, name, value)
+        await tx.execute(
+            "INSERT INTO preferences VALUES ($1, $2, $3, $4, $5)",
+            *(place, name, value, community, author),
+        )

@@ -97,7 +97,16 @@ async def schedule_of(db: Reader, community: str) -> Schedule | None:
 
 
 async def due(db: Reader, now: float) -> Sequence[Schedule]:
-    return list(map(_schedule, await db.fetch("SELECT * FROM schedules WHERE due_at <= $1", now)))
+    return list(
+        map(
+            _schedule,
+            await db.fetch(
+                "SELECT * FROM schedules WHERE due_at <= $1"
+                " AND community NOT IN (SELECT community FROM departures)",
+                now,
+            ),
+        )
+    )
 
 
 async def put_schedule(tx: Transaction, schedule: Schedule, keep_existing: bool = False) -> None:

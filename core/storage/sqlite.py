@@ -104,6 +104,12 @@ class SqliteDatabase:
                 await asyncio.shield(self._writer.raw.rollback())
                 raise
 
+    async def scrub(self) -> None:
+        # Deleted rows are zeroed, but a page that was once rearranged can hold a stale copy.
+        async with self._writing:
+            await self._writer.execute("VACUUM")
+            await self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     async def close(self) -> None:
         await self._reader.raw.close()
         await self._writer.raw.close()

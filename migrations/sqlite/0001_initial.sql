@@ -30,13 +30,17 @@ CREATE TABLE preferences (
     place TEXT NOT NULL,
     name TEXT NOT NULL,
     value TEXT NOT NULL,
+    community TEXT,
+    author TEXT,  -- set when the value is someone's own words
     PRIMARY KEY (place, name)
 );
 
 CREATE TABLE lines (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation TEXT NOT NULL,
+    community TEXT NOT NULL,
     scope TEXT NOT NULL,
+    turn TEXT NOT NULL,
     author TEXT NOT NULL,  -- who wrote it; for a character's line, who was answered
     speaker TEXT NOT NULL,
     text TEXT NOT NULL,
@@ -48,6 +52,9 @@ CREATE TABLE lines (
     recall TEXT  -- JSON: ids and distances of the memories behind a reply, never their text
 );
 CREATE INDEX lines_by_conversation ON lines (conversation, id);
+CREATE INDEX lines_by_turn ON lines (turn);
+CREATE INDEX lines_by_author ON lines (author);
+CREATE INDEX lines_by_community ON lines (community);
 CREATE INDEX lines_by_answers ON lines (answers);
 
 CREATE TABLE witnesses (
@@ -69,7 +76,6 @@ CREATE TABLE banks (
     removals INTEGER NOT NULL,
     PRIMARY KEY (character_key, scope)
 );
-
 CREATE INDEX banks_by_scope ON banks (scope);
 
 CREATE TABLE memories (
@@ -87,6 +93,8 @@ CREATE TABLE memories (
     source_id TEXT,
     digest TEXT,  -- lets a repeated import add nothing
     line_id INTEGER,
+    stored_at REAL NOT NULL,
+    pinned_for TEXT,  -- the person whose turns always recall it, or '*' for everyone's
     rater TEXT NOT NULL,
     emotion BLOB NOT NULL,
     semantic BLOB NOT NULL
@@ -94,6 +102,8 @@ CREATE TABLE memories (
 CREATE INDEX memories_by_revision ON memories (character_key, scope, revision);
 CREATE UNIQUE INDEX memories_by_digest ON memories (character_key, scope, digest)
     WHERE digest IS NOT NULL;
+CREATE INDEX memories_by_author ON memories (author) WHERE author IS NOT NULL;
+CREATE INDEX memories_pinned ON memories (pinned_for, character_key) WHERE pinned_for IS NOT NULL;
 CREATE INDEX memories_by_line ON memories (line_id) WHERE line_id IS NOT NULL;
 
 -- New vectors wait here until all are ready, so two embedders' vectors never mix.
@@ -111,17 +121,21 @@ CREATE TABLE inbox (
     received_at REAL NOT NULL,
     payload TEXT  -- JSON until handled; the id stays to recognise a redelivery
 );
+CREATE INDEX inbox_by_conversation ON inbox (conversation, sequence);
 CREATE INDEX inbox_waiting ON inbox (conversation, sequence) WHERE payload IS NOT NULL;
 
 CREATE TABLE outbox (
     sequence INTEGER PRIMARY KEY AUTOINCREMENT,
     conversation TEXT NOT NULL,
+    community TEXT NOT NULL,
     author TEXT NOT NULL,
+    held INTEGER NOT NULL,  -- the deletion of a streamed preview, until its turn ends
     line_id INTEGER REFERENCES lines ON DELETE CASCADE,
     queued_at REAL NOT NULL,
     payload TEXT NOT NULL  -- JSON
 );
 CREATE INDEX outbox_by_conversation ON outbox (conversation, sequence);
+CREATE INDEX outbox_by_line ON outbox (line_id);
 
 CREATE TABLE jobs (
     kind TEXT NOT NULL,

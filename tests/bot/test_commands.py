@@ -57,7 +57,8 @@ async def test_the_greeting_opens_the_scene_and_reset_closes_it(club, model):
     assert model.requests[-1]["messages"][2] == {"role": "assistant", "content": greeting}
     await club.say(HALL, MARA, "/reset")
     await club.say(HALL, MARA, "Good morning.")
-    assert len(model.requests[-1]["messages"]) == 2
+    roles = [message["role"] for message in model.requests[-1]["messages"]]
+    assert roles == ["system", "user", "assistant", "user"]
     assert len(await club.remembered()) == 2
 
 

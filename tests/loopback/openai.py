@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import json
 from collections import deque
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -29,6 +30,7 @@ class ModelServer:
         self.default = default
         self.script = deque()
         self.requests = []
+        self.keys = set()
         self.models = ["scripted"]
         self.chunk_seconds = 0
         self.app = web.Application()
@@ -55,6 +57,7 @@ class ModelServer:
     async def _complete(self, request):
         body = await request.json()
         self.requests.append(body)
+        self.keys.add(request.headers.get("Authorization"))
         roles = [message["role"] for message in body["messages"]]
         if roles != ["system", *["user", "assistant"] * (len(roles) // 2)][:-1]:
             return failure(400, "Roles must be system, then user and assistant in turn")(body)
@@ -81,8 +84,9 @@ class ModelServer:
         if reason:
             events.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]})
             events.append({"choices": [], "usage": {"total_tokens": 100}})
-        for event in events:
-            await response.write(f"data: {json.dumps(event)}\n\n".encode())
-            await asyncio.sleep(self.chunk_seconds)
-        await response.write(b"data: [DONE]\n\n")
+        with suppress(ConnectionError):
+            for event in events:
+                await response.write(f"data: {json.dumps(event)}\n\n".encode())
+                await asyncio.sleep(self.chunk_seconds)
+            await response.write(b"data: [DONE]\n\n")
         return response

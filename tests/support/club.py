@@ -36,8 +36,17 @@ class Club:
     platform = "discord"
 
     def __init__(self, **settings):
-        self.settings = {"owners": OWNER.id, "allow": "*", "user_rate_limit": 0, **settings}
+        self.settings = {
+            "owners": OWNER.id,
+            "allow": "*",
+            "user_rate_limit": 0,
+            "pause_seconds": 0,
+            **settings,
+        }
         self.heard = []
+        self.shown = {}
+        self.deliveries = []
+        self.pace = None
         self.send_failures = []
         self._ids = itertools.count(1)
 
@@ -67,7 +76,23 @@ class Club:
         if self.send_failures:
             raise self.send_failures.pop(0)
         self.heard.append(message)
-        return self.new_id()
+        self.shown[message_id := self.new_id()] = message
+        self.deliveries.append((place, message))
+        return message_id
+
+    async def edit(self, place, message_id, message):
+        self.heard.append(message)
+        self.shown[message_id] = message
+        self.deliveries.append((place, message))
+
+    async def delete(self, place, message_id):
+        self.shown.pop(message_id, None)
+
+    async def private_place(self, person):
+        return dm(person)
+
+    def edit_seconds(self, place):
+        return self.pace
 
     def new_id(self):
         return f"discord:m{next(self._ids)}"
@@ -92,6 +117,7 @@ class Club:
 
         async def respond(reply):
             self.heard.append(reply)
+            self.deliveries.append((place, reply))
 
         return Invocation(
             self.new_id(), place, person, name, arguments, is_admin, respond, **fields

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from emorag.core.errors import ModelError
-from emorag.core.models.chat import ChatModel, Completion, Message
+from emorag.core.models.chat import ChatModel, Completion, Message, OnText
 from emorag.core.storage import negotiations
 from emorag.core.storage.database import Database
 
@@ -41,7 +41,12 @@ class _Wrapper:
         self._model = model
 
     async def complete(
-        self, messages: Sequence[Message], *, max_tokens: int, temperature: float
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        on_text: OnText | None = None,
     ) -> Completion:
         try:
             return await self._call(messages, max_tokens, temperature)

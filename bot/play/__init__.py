@@ -1,0 +1,1 @@
+"""From an accepted message to the answers that it gets."""

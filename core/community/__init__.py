@@ -1,0 +1,1 @@
+"""What a community spends, and what becomes of its people's data."""

@@ -1,0 +1,61 @@
+"""People's personas and standing in a community, and the trail of admins' changes."""
+
+import time
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+
+Standing = Literal["manager", "blocked"]
+
+
+async def among(db: Reader, community: str, ids: Collection[str]) -> dict[str, Row]:
+    rows = await db.fetch(
+        f"SELECT * FROM members WHERE community = $1 AND member IN ({placeholders([*ids], 2)})",
+        community,
+        *ids,
+    )
+    return {row["member"]: row for row in rows}
+
+
+async def set_persona(
+    tx: Transaction, community: str, person: str, name: str | None, text: str | None
+) -> None:
+    await tx.execute(
+        "INSERT INTO members (community, member, persona_name, persona_text)"
+        " VALUES ($1, $2, $3, $4) ON CONFLICT (community, member)"
+        " DO UPDATE SET persona_name = $3, persona_text = $4",
+        *(community, person, name, text),
+    )
+
+
+async def set_standing(
+    tx: Transaction, community: str, member: str, standing: Standing, on: bool
+) -> None:
+    await tx.execute(
+        f"INSERT INTO members (community, member, {standing}) VALUES ($1, $2, $3)"
+        f" ON CONFLICT (community, member) DO UPDATE SET {standing} = $3",
+        *(community, member, int(on)),
+    )
+
+
+async def having(db: Reader, community: str, standing: Standing) -> list[str]:
+    rows = await db.fetch(
+        f"SELECT member FROM members WHERE community = $1 AND {standing} = 1 ORDER BY member",
+        community,
+    )
+    return [row["member"] for row in rows]
+
+
+async def record_change(tx: Transaction, community: str, actor: str, action: str) -> None:
+    await tx.execute(
+        "INSERT INTO audit (community, actor, time, action) VALUES ($1, $2, $3, $4)",
+        *(community, actor, time.time(), action),
+    )
+
+
+async def changes(db: Reader, community: str, limit: int, skip: int) -> Sequence[Row]:
+    return await db.fetch(
+        "SELECT * FROM audit WHERE community = $1 ORDER BY id DESC LIMIT $2 OFFSET $3",
+        *(community, limit, skip),
+    )

@@ -1,0 +1,52 @@
+"""Follows a Telegram group to its new id, as when it becomes a supergroup."""
+
+import json
+
+from emorag.core.memory.scope import community_scope
+from emorag.core.storage import preferences
+from emorag.core.storage.database import Transaction
+
+# Such a group has no topics, so its conversation and its community are the same key.
+_KEYS = {
+    "characters": ["owner"],
+    "preferences": ["place", "community"],
+    "lines": ["conversation", "community"],
+    "scenes": ["conversation"],
+    "summaries": ["conversation"],
+    "inbox": ["conversation"],
+    "outbox": ["conversation", "community"],
+    **{
+        table: ["community"]
+        for table in ("mutes", "schedules", "members", "usage", "audit", "erasures")
+    },
+}
+_SCOPED = ("banks", "memories", "lines", "summaries", "assessments", "reports")
+_JSON = {"inbox": "payload", "outbox": "payload", "schedules": "place", "reports": "place"}
+
+
+async def move_community(tx: Transaction, old: str, new: str, was_listed: bool) -> None:
+    """Does nothing once the new id has a story of its own, so it is safe to repeat."""
+    if await tx.fetch("SELECT 1 FROM lines WHERE community = $1 LIMIT 1", new):
+        return
+    if await tx.fetch("SELECT 1 FROM meta WHERE name = $1", f"moved {old}"):
+        return
+    await tx.execute("INSERT INTO meta VALUES ($1, $2)", f"moved {old}", new)
+    for table, columns in _KEYS.items():
+        if table not in ("inbox", "outbox"):
+            await tx.execute(f"DELETE FROM {table} WHERE {columns[0]} = $1", new)
+        for column in columns:
+            await tx.execute(f"UPDATE {table} SET {column} = $2 WHERE {column} = $1", old, new)
+    for table in _SCOPED:
+        await tx.execute(
+            f"UPDATE {table} SET scope = $2 WHERE scope = $1", *map(community_scope, (old, new))
+        )
+    for table, column in _JSON.items():
+        await tx.execute(
+            f"UPDATE {table} SET {column} = REPLACE({column}, $1, $2) WHERE {column} LIKE $3",
+            *(json.dumps(old), json.dumps(new), f"%{old}%"),
+        )
+    await tx.execute("DELETE FROM departures WHERE community = $1", old)
+    # A turn under way has read the old id, and must start again.
+    await tx.execute("INSERT INTO erasures VALUES ($1, -1)", old)
+    if was_listed:
+        await preferences.put(tx, new, "allowed", "yes")
