@@ -14,6 +14,12 @@ import regex
 
 URL = regex.compile(r"https?://[^\s<>*`|\\]*[^\s<>*`|\\_~]")
 
+MAX_NAME = 64
+LABEL_ROOM = 2 * MAX_NAME + len("**:** ")
+"""The longest label: each character of a name may take two, escaped or in UTF-16."""
+
+_UNSAFE_IN_NAME = regex.compile(r"[\\*_~|`<>\[\]:]")
+_NEEDS_OWN_LINE = regex.compile(r"```|(?:>+|#+|-#|[-*]|\d+\.) ")
 _STYLES = {
     "*": "italic",
     "_": "italic",
@@ -173,6 +179,12 @@ def _write(styled: Styled, escaped: frozenset[int]) -> str:
         for at, char in enumerate(styled.text)
     )
     return "".join(pieces)
+
+
+def label(name: str, text: str) -> str:
+    """What goes before `text` to say who speaks."""
+    name = _UNSAFE_IN_NAME.sub(r"\\\g<0>", " ".join(name.split())[:MAX_NAME])
+    return f"**{name}:**" + ("\n" if _NEEDS_OWN_LINE.match(text) else " ")
 
 
 def split(markdown: str, limit: int, fits: Callable[[str], bool]) -> list[str]:

@@ -49,12 +49,16 @@ async def run_until(stop: asyncio.Event, work: Coroutine[Any, Any, None]) -> Non
 async def keep_typing(show: Callable[[], Awaitable[object]], every: float) -> AsyncIterator[None]:
     """Platforms hide the indicator after a few seconds, so it is shown again and again."""
 
+    async def signal() -> None:
+        try:
+            await show()
+        except Exception as error:
+            log.debug("Could not show typing: %s", type(error).__name__)
+
     async def refresh() -> None:
         while True:
-            try:
-                await show()
-            except Exception as error:
-                log.debug("Could not show typing: %s", type(error).__name__)
+            # Cancelling a request can leave discord.py's rate limiter shut for half a minute.
+            await asyncio.shield(signal())
             await asyncio.sleep(every)
 
     task = asyncio.create_task(refresh())

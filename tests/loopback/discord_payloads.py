@@ -13,7 +13,8 @@ def user(person):
 
 def member(person):
     granted = VIEW_CHANNEL | SEND_MESSAGES | (MANAGE_GUILD if person.admin else 0)
-    return {"user": user(person), "roles": [], "flags": 0, "permissions": str(granted)}
+    roles = list(map(str, person.roles))
+    return {"user": user(person), "roles": roles, "flags": 0, "permissions": str(granted)}
 
 
 def application(content_intent):
@@ -48,7 +49,7 @@ def guild(guild_id, channels, owner_id):
     }
 
 
-def channel(channel_id, guild_id, restricted):
+def channel(channel_id, guild_id, restricted, nsfw):
     hidden = {"id": str(guild_id), "type": 0, "allow": "0", "deny": str(VIEW_CHANNEL)}
     return {
         "id": str(channel_id),
@@ -56,6 +57,7 @@ def channel(channel_id, guild_id, restricted):
         "type": TEXT,
         "name": "tavern",
         "position": 0,
+        "nsfw": nsfw,
         "permission_overwrites": [hidden] if restricted else [],
     }
 

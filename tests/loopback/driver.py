@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from aiohttp import web
 
@@ -14,6 +14,7 @@ class User:
     key: str
     name: str
     admin: bool = False
+    roles: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,14 @@ class Message:
     raw: dict = field(repr=False)
     """For the bot's messages, the request that it made; for a person's, the event."""
     ephemeral: bool = False
+    speaker: str | None = None
+    """The name that a webhook posted it under."""
+    actions: dict = field(default_factory=dict, repr=False)
+    """The data behind each button, by label."""
+
+    @property
+    def buttons(self):
+        return tuple(self.actions)
 
     @property
     def files(self):
@@ -66,14 +75,21 @@ class Loopback:
 
     - `platform`, `token`, `env`: its name, and the settings that point a bot at it.
     - `await ready()`: a bot has connected and registered its commands since the last `ready()`.
-    - `user(name, admin=False)`, `group()`, `dm(user)`: a `User` or a `Chat`.
+    - `user(name, admin=False, roles=())`, `group()`, `dm(user)`: a `User` or a `Chat`.
     - `await say(chat, user, text, mention=False, reply_to=None)`: returns the `Message`.
       `reply_to` is a `Message`, the bot's or a person's.
     - `await command(chat, user, name, **options)`: options in the command's order.
     - `await upload(chat, user, name, filename, data)`: a command with a file attached.
+    - `await edit(message, text)`, `await delete(message)`: a person does that. Only Discord
+      tells the bot of a deletion.
+    - `await press(chat, user, message, label)`: a button that the message has or once had. An
+      answer comes through `next_message`, with `ephemeral` set.
+    - `await remove_bot(chat)`: from that server or group.
     - `await redeliver(message=None)`: that event again; by default the last message or command.
     - `await next_message(chat, timeout=10)`: the next thing the bot posted, or `TimeoutError`.
     - `sent(chat)`: everything the bot posted there. `typing`: the chats' keys, once per signal.
+    - `current(chat)`: the bot's messages after edits and deletions, without ephemeral ones.
+    - `edits(chat)`: a `Message` for each of the bot's edits, in order, even if it changed nothing.
     - `fail_sends(count=1, status=503, retry_after=..., delivered=False)`: the next sends fail;
       with `delivered` they are posted all the same, as when an answer is lost.
     - `fail(endpoint, ...)`: the same for another endpoint.
@@ -91,6 +107,9 @@ class Loopback:
         self._attachments = {}
         self._ids = itertools.count(1001)
         self._sent = defaultdict(list)
+        self._edits = defaultdict(list)
+        self._standing = {}
+        self._removed = set()
         self._read = defaultdict(int)
         self._failures = defaultdict(deque)
         self._registered = False
@@ -114,12 +133,18 @@ class Loopback:
         await eventually(lambda: self._registered and self._listening(), timeout)
         self._registered = False
 
-    def user(self, name, admin=False):
+    def user(self, name, admin=False, roles=()):
         number = next(self._ids)
-        return User(number, f"{self.platform}:{number}", name, admin)
+        return User(number, f"{self.platform}:{number}", name, admin, tuple(roles))
 
     def sent(self, chat):
         return list(self._sent[chat.key])
+
+    def current(self, chat):
+        return [self._standing[m.id] for m in self._sent[chat.key] if m.id in self._standing]
+
+    def edits(self, chat):
+        return list(self._edits[chat.key])
 
     async def next_message(self, chat, timeout=10):
         await eventually(lambda: len(self._sent[chat.key]) > self._read[chat.key], timeout)
@@ -131,6 +156,19 @@ class Loopback:
 
     def fail(self, endpoint, count=1, status=503, **details):
         self._failures[endpoint].extend([{"status": status, **details}] * count)
+
+    def _record(self, chat, message):
+        self._sent[chat.key].append(message)
+        if not message.ephemeral:
+            self._standing[message.id] = message
+
+    def _record_edit(self, chat, number, **changes):
+        self._standing[number] = replace(self._standing[number], **changes)
+        self._edits[chat.key].append(self._standing[number])
+
+    def _action(self, chat, message, label):
+        versions = [message, *(edit for edit in self.edits(chat) if edit.id == message.id)]
+        return {name: data for v in versions for name, data in v.actions.items()}[label]
 
     def _serve(self, endpoint, body, handle):
         self.requests.append((endpoint, body))

@@ -23,12 +23,19 @@ def utf16_length(text):
     return len(text.encode("utf-16-le")) // 2
 
 
+def _actions(body):
+    rows = body.get("reply_markup", {}).get("inline_keyboard", [])
+    return {button["text"]: button["callback_data"] for row in rows for button in row}
+
+
 class TelegramLoopback(Loopback):
     """The driver API is described on `Loopback`; endpoints are method names. Telegram adds:
 
     - `topic(group)`: a forum topic, opened by the bot.
     - `say(..., **fields)`: sets fields of the message; None removes one.
-    - `await edit(message, text)`, `await push(**update)`, `delete(message)`.
+    - `await migrate(group)`: makes it a supergroup, and returns the new `Chat`.
+    - `await change_status(chat, old, new)`: the bot's, such as `member` or `kicked`.
+    - `await push(**update)`. `spinning`: the presses that have had no answer.
     - `pending`: the updates that the bot has not acknowledged. They survive its restart.
     - `privacy` (what getMe reports) and `webhook` (a leftover one).
     """
@@ -42,6 +49,8 @@ class TelegramLoopback(Loopback):
         self.privacy = privacy
         self.webhook = webhook
         self.pending = []
+        self.spinning = {}
+        self._moved = {}
         self._update_ids = itertools.count(1)
         self._users = {}
         self._chats = {}
@@ -53,9 +62,10 @@ class TelegramLoopback(Loopback):
     def env(self):
         return {"TELEGRAM_TOKEN": self.token, "EMORAG_TELEGRAM_API_URL": self.url}
 
-    def user(self, name, admin=False):
-        user = super().user(name, admin)
+    def user(self, name, admin=False, roles=()):
+        user = super().user(name, admin, roles)
         self._users[user.id] = user
+        self.dm(user)
         return user
 
     def group(self):
@@ -107,8 +117,36 @@ class TelegramLoopback(Loopback):
     async def push(self, **update):
         self.pending.append({"update_id": next(self._update_ids), **update})
 
-    def delete(self, message):
+    async def delete(self, message):
         del self._messages[message.id]
+        self._standing.pop(message.id, None)
+
+    async def press(self, chat, user, message, label):
+        number = next(self._ids)
+        self.spinning[number] = chat
+        hidden = {"chat": self._describe(chat), "message_id": message.id, "date": 0}
+        query = {"id": str(number), "from": self._person(user), "chat_instance": "1"}
+        query["message"] = self._messages.get(message.id, hidden)
+        await self.push(callback_query=query | {"data": self._action(chat, message, label)})
+
+    async def remove_bot(self, chat):
+        self._removed.add(chat.id)
+        await self.change_status(chat, "member", "left")
+
+    async def change_status(self, chat, old, new):
+        change = {"chat": self._describe(chat), "from": BOT, "date": int(time.time())}
+        change["old_chat_member"] = {"user": BOT, "status": old}
+        await self.push(my_chat_member=change | {"new_chat_member": {"user": BOT, "status": new}})
+
+    async def migrate(self, group):
+        new = self.group()
+        self._moved[group.id] = new.id
+        await self.push(message=self._store(group, BOT, migrate_to_chat_id=new.id))
+        await self.push(message=self._store(new, BOT, migrate_from_chat_id=group.id))
+        return new
+
+    def _describe(self, chat):
+        return {"id": chat.id, "type": "private" if chat.private else "supergroup"}
 
     def _add(self, chat):
         self._chats[chat.id, chat.topic] = chat
@@ -124,7 +162,7 @@ class TelegramLoopback(Loopback):
         raw = {
             "message_id": next(self._ids),
             "date": int(time.time()),
-            "chat": {"id": chat.id, "type": "private" if chat.private else "supergroup"},
+            "chat": self._describe(chat),
             "from": sender,
             "message_thread_id": chat.topic,
             "is_topic_message": True if chat.topic else None,
@@ -166,12 +204,24 @@ class TelegramLoopback(Loopback):
             "getChatMember": self._get_member,
             "sendChatAction": self._send_action,
             "sendMessage": self._send_message,
+            "editMessageText": self._edit_text,
+            "editMessageCaption": self._edit_caption,
+            "deleteMessage": self._delete_message,
+            "answerCallbackQuery": self._answer_press,
             "getFile": self._get_file,
             "sendPhoto": self._send_file,
             "sendDocument": self._send_file,
         }.get(method, lambda _: self._error(404, "Not Found"))
-        response = self._serve(method, body, lambda: handle(body))
+        response = self._serve(method, body, lambda: self._handle(handle, body))
         return await response if asyncio.iscoroutine(response) else response
+
+    def _handle(self, handle, body):
+        if new := self._moved.get(body.get("chat_id")):
+            upgraded = "Bad Request: group chat was upgraded to a supergroup chat"
+            return self._error(400, upgraded, migrate_to_chat_id=new)
+        if body.get("chat_id") in self._removed:
+            return self._error(403, "Forbidden: bot was kicked from the supergroup chat")
+        return handle(body)
 
     def _get_me(self, _):
         return self._ok(BOT | {"can_read_all_group_messages": not self.privacy})
@@ -183,6 +233,8 @@ class TelegramLoopback(Loopback):
         self.pending[:] = [u for u in self.pending if u["update_id"] >= body.get("offset", 0)]
         with suppress(TimeoutError):
             await eventually(lambda: self.pending, body.get("timeout", 0))
+        if wanted := body.get("allowed_updates"):
+            self.pending[:] = [update for update in self.pending if update.keys() & set(wanted)]
         return self._ok(self.pending[: body.get("limit", 100)])
 
     def _delete_webhook(self, body):
@@ -225,7 +277,7 @@ class TelegramLoopback(Loopback):
             return self._error(400, f"Bad Request: {problem}")
         chat = self._chat(body)
         raw = self._store(chat, BOT, text=body["text"], entities=body.get("entities"))
-        self._sent[chat.key].append(Message(raw["message_id"], self._key(raw), raw["text"], body))
+        self._record(chat, self._posted(raw, raw["text"], body))
         return self._ok(raw)
 
     def _send_file(self, body):
@@ -233,8 +285,52 @@ class TelegramLoopback(Loopback):
         if (chat := self._chat(body)) is None or utf16_length(caption) > 1024:
             return self._error(400, "Bad Request: chat not found, or caption too long")
         raw = self._store(chat, BOT, caption=caption)
-        self._sent[chat.key].append(Message(raw["message_id"], self._key(raw), caption, body))
+        self._record(chat, self._posted(raw, caption, body))
         return self._ok(raw)
+
+    def _posted(self, raw, text, body):
+        return Message(raw["message_id"], self._key(raw), text, body, actions=_actions(body))
+
+    def _own_message(self, body):
+        raw = self._messages.get(body["message_id"])
+        return raw if raw and (raw["chat"]["id"], raw["from"]) == (body["chat_id"], BOT) else None
+
+    def _edit_caption(self, body):
+        if utf16_length(body["caption"]) > 1024:
+            return self._error(400, "Bad Request: MEDIA_CAPTION_TOO_LONG")
+        return self._edit_text(body, "caption")
+
+    def _edit_text(self, body, part="text"):
+        if (raw := self._own_message(body)) is None:
+            return self._error(400, "Bad Request: message to edit not found")
+        if part not in raw:
+            return self._error(400, f"Bad Request: there is no {part} in the message to edit")
+        where = body | {"message_thread_id": raw.get("message_thread_id"), "text": body[part]}
+        if problem := self._problem(where):
+            return self._error(400, f"Bad Request: {problem}")
+        before = self._standing[raw["message_id"]].raw
+        changes = {"text": body[part], "raw": body, "actions": _actions(body)}
+        self._record_edit(self._chat(where), raw["message_id"], **changes)
+        if all(before.get(name) == body.get(name) for name in (part, "entities", "reply_markup")):
+            return self._error(400, "Bad Request: message is not modified")
+        raw |= {part: body[part], "entities": body.get("entities", [])}
+        return self._ok(raw)
+
+    def _delete_message(self, body):
+        if self._own_message(body) is None:
+            return self._error(400, "Bad Request: message to delete not found")
+        del self._messages[body["message_id"]], self._standing[body["message_id"]]
+        return self._ok()
+
+    def _answer_press(self, body):
+        number, text = body["callback_query_id"], body.get("text", "")
+        if utf16_length(text) > 200:
+            return self._error(400, "Bad Request: MESSAGE_TOO_LONG")
+        if (chat := self.spinning.pop(number, None)) is None:
+            return self._error(400, "Bad Request: query is too old or query ID is invalid")
+        if text:
+            self._record(chat, Message(number, f"telegram:press:{number}", text, body, True))
+        return self._ok()
 
     def _problem(self, body):
         text, entities = body.get("text", ""), body.get("entities", [])
@@ -251,6 +347,8 @@ class TelegramLoopback(Loopback):
             for entity in entities
         ):
             return "can't parse entities"
+        if any(not 0 < len(data.encode()) <= 64 for data in _actions(body).values()):
+            return "BUTTON_DATA_INVALID"
         gone = reply and reply["message_id"] not in self._messages
         if gone and not reply.get("allow_sending_without_reply"):
             return "message to be replied not found"

@@ -1,21 +1,20 @@
 """Discord's life cycle, and sending."""
 
 import asyncio
-import hashlib
 import logging
 from contextlib import AbstractAsyncContextManager
-from functools import partial
 
 import discord
 from discord.http import Route
 
 from emorag.bot.adapters.base import Host
-from emorag.bot.adapters.discord import errors, events, rendering, slash
+from emorag.bot.adapters.discord import errors, events, redaction, rendering, slash
 from emorag.bot.adapters.discord.client import Client
+from emorag.bot.adapters.discord.sending import Sender
 from emorag.bot.adapters.tasks import UnreachableError, keep_typing, reach, run_until
 from emorag.bot.messages import Outgoing
 from emorag.core.errors import PlatformError
-from emorag.core.memory.scope import Place
+from emorag.core.memory.scope import Person, Place
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +22,7 @@ API_URL = Route.BASE
 _READY_SECONDS = 60
 _TYPING_SECONDS = 8
 _AUTHENTICATION_FAILED = 4004
-_REPLY_NEEDS_HISTORY = 160002
+_EDIT_SECONDS = 1.5
 
 
 class DiscordAdapter:
@@ -36,11 +35,13 @@ class DiscordAdapter:
         self._api_url = api_url
         self._gateway_url = gateway_url
         self._client: Client | None = None
+        self._sender: Sender | None = None
         self._receiving = True
         self._closing = asyncio.Event()
         self._serving = asyncio.Lock()
 
     async def serve(self, host: Host) -> None:
+        redaction.guard_logs()
         # The library keeps one address for the whole process.
         Route.BASE = (self._api_url or API_URL).rstrip("/")
         async with self._serving:
@@ -63,39 +64,33 @@ class DiscordAdapter:
         return rendering.split(text)
 
     async def send(self, place: Place, message: Outgoing) -> str:
-        channel = self._channel(place)
-        post = partial(
-            channel.send,
-            rendering.render(message.text),
-            # Discord drops a repeated nonce, which may be 25 characters long at most.
-            nonce=hashlib.sha256(message.key.encode()).hexdigest()[:24],
-            allowed_mentions=discord.AllowedMentions.none(),
-        )
-        try:
-            if message.reply_to:
-                reference = discord.MessageReference(
-                    message_id=events.snowflake(message.reply_to),
-                    channel_id=channel.id,
-                    fail_if_not_exists=False,
-                )
-                try:
-                    return events.key(
-                        (await post(reference=reference, files=rendering.uploads(message.files))).id
-                    )
-                except discord.HTTPException as error:
-                    if error.status != 400 and error.code != _REPLY_NEEDS_HISTORY:
-                        raise
-            return events.key((await post(files=rendering.uploads(message.files))).id)
-        except errors.FAILURES as error:
-            raise errors.send_failure(error) from None
+        with errors.translated():
+            return events.key(await self._connected().send(place, message))
+
+    async def edit(self, place: Place, message_id: str, message: Outgoing) -> None:
+        with errors.translated():
+            await self._connected().edit(place, events.snowflake(message_id), message)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        with errors.translated():
+            await self._connected().delete(place, events.snowflake(message_id))
+
+    async def private_place(self, person: Person) -> Place:
+        with errors.translated():
+            channel = await self._connected().open_dm(events.snowflake(person.id))
+        return Place(events.key(channel), person.id, private=True)
+
+    def edit_seconds(self, place: Place) -> float | None:
+        return _EDIT_SECONDS
 
     def typing(self, place: Place) -> AbstractAsyncContextManager[None]:
-        return keep_typing(lambda: self._channel(place).typing(), _TYPING_SECONDS)
+        return keep_typing(lambda: self._connected().channel(place).typing(), _TYPING_SECONDS)
 
-    def _channel(self, place: Place) -> discord.PartialMessageable:
-        if self._client is None or self._client.user is None or self._client.is_closed():
+    def _connected(self) -> Sender:
+        client = self._client
+        if self._sender is None or client is None or client.user is None or client.is_closed():
             raise PlatformError("Discord is not connected.")
-        return self._client.get_partial_messageable(events.snowflake(place.conversation))
+        return self._sender
 
     async def _run(self, host: Host) -> None:
         try:
@@ -136,6 +131,7 @@ class DiscordAdapter:
         # A client that failed cannot be used again.
         await self._disconnect()
         self._client = client = Client(host, self._gateway_url, read_content=read_content)
+        self._sender = Sender(client, host)
         client.receiving = self._receiving
         if not self._token.strip().isprintable():
             raise PlatformError(errors.BAD_TOKEN)

@@ -1,9 +1,13 @@
 """Discord's failures in words for the operator."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import aiohttp
 import discord
 
 from emorag.bot.adapters.base import UndeliverableError
+from emorag.bot.adapters.discord.redaction import redact
 from emorag.core.errors import PlatformError
 
 FAILURES = (discord.DiscordException, aiohttp.ClientError, OSError)
@@ -24,10 +28,18 @@ NETWORK_ADVICE = (
 
 def describe(error: Exception) -> str:
     """One short line, although a proxy may answer with a whole page."""
-    return " ".join(str(error).split())[:200] or type(error).__name__
+    return " ".join(redact(str(error)).split())[:200] or type(error).__name__
 
 
 def send_failure(error: Exception) -> PlatformError:
     if isinstance(error, discord.HTTPException) and error.status in (400, 403, 404):
         return UndeliverableError(f"Discord refused the message: {describe(error)}")
     return PlatformError(f"Could not send to Discord: {describe(error)}")
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except FAILURES as error:
+        raise send_failure(error) from None

@@ -9,6 +9,7 @@ from emorag.core.memory.scope import Person, Place
 
 _MENTION = re.compile(r"<(@[!&]?|#)(\d+)>")
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
+_RATED = (discord.TextChannel, discord.VoiceChannel, discord.StageChannel, discord.Thread)
 _SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
 
 
@@ -24,20 +25,26 @@ def person(user: discord.User | discord.Member) -> Person:
     return Person(key(user.id), user.display_name)
 
 
+def roles(user: discord.User | discord.Member) -> frozenset[str]:
+    # The public `roles` leaves out whatever is not cached.
+    return frozenset(map(key, user._roles if isinstance(user, discord.Member) else ()))
+
+
 def locate(
     client: discord.Client, guild_id: int | None, channel: discord.abc.Snowflake, sender: Person
 ) -> Place:
     here = key(channel.id)
     if guild_id is None:
         return Place(here, sender.id, private=True)
+    adult = isinstance(channel, _RATED) and channel.is_nsfw()
     audience, parent = channel.id, None
     if isinstance(channel, discord.Thread):
         parent = key(channel.parent_id)
         if channel.is_private():
-            return Place(here, key(guild_id), room=here, parent=parent)
+            return Place(here, key(guild_id), room=here, parent=parent, age_restricted=adult)
         audience = channel.parent_id
     room = None if _open_to_everyone(client.get_guild(guild_id), audience) else key(audience)
-    return Place(here, key(guild_id), room=room, parent=parent)
+    return Place(here, key(guild_id), room=room, parent=parent, age_restricted=adult)
 
 
 def _open_to_everyone(guild: discord.Guild | None, channel_id: int) -> bool:
@@ -51,11 +58,13 @@ def _open_to_everyone(guild: discord.Guild | None, channel_id: int) -> bool:
     return channel.permissions_for(everyone).view_channel
 
 
-def incoming(client: discord.Client, message: discord.Message) -> Incoming | None:
+def incoming(
+    client: discord.Client, message: discord.Message, *, allow_blank: bool = False
+) -> Incoming | None:
     """None for anything that is not a person's own words."""
     if message.author.bot or message.webhook_id or message.type not in _SPOKEN:
         return None
-    if not message.content.strip() or client.user is None:
+    if not (allow_blank or message.content.strip()) or client.user is None:
         return None
 
     own_ids = {client.user.id}
@@ -68,7 +77,7 @@ def incoming(client: discord.Client, message: discord.Message) -> Incoming | Non
     reference = message.reference
     quoted = reference.resolved if reference else None
     answers_bot = client.user in message.mentions or (
-        isinstance(quoted, discord.Message) and quoted.author.id == client.user.id
+        isinstance(quoted, discord.Message) and _is_own(client, quoted)
     )
     sender = person(message.author)
     place = locate(client, _guild_id(message), message.channel, sender)
@@ -80,6 +89,19 @@ def incoming(client: discord.Client, message: discord.Message) -> Incoming | Non
         addressed=place.private or mentions > 0 or answers_bot,
         replied_to=key(reference.message_id) if reference and reference.message_id else None,
     )
+
+
+def edit(client: discord.Client, message: discord.Message) -> Incoming | None:
+    """None for an update that is not a person's edit, such as a link's preview appearing."""
+    if message.edited_at is None:
+        return None
+    readable = client.intents.message_content or _guild_id(message) is None
+    return incoming(client, message, allow_blank=readable)
+
+
+def _is_own(client: discord.Client, message: discord.Message) -> bool:
+    by_webhook = message.webhook_id is not None and message.application_id == client.application_id
+    return by_webhook or message.author == client.user
 
 
 def _guild_id(message: discord.Message) -> int | None:

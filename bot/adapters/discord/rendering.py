@@ -6,18 +6,20 @@ from collections.abc import Sequence
 import discord
 
 from emorag.bot.adapters import markdown
-from emorag.bot.messages import File
+from emorag.bot.messages import File, Speaker
 
 LIMIT = 2000
+_ROOM = LIMIT - markdown.LABEL_ROOM
 
 
-def render(text: str) -> str:
+def render(text: str, speaker: Speaker | None = None) -> str:
     """Escape what Discord would swallow as markup, such as the stars of `2*3*4`."""
-    return markdown.write(markdown.parse(text))
+    label = markdown.label(speaker.name, text) if speaker else ""
+    return label + markdown.write(markdown.parse(text))
 
 
 def split(text: str) -> list[str]:
-    return markdown.split(text, LIMIT, lambda part: len(render(part)) <= LIMIT)
+    return markdown.split(text, _ROOM, lambda part: len(render(part)) <= _ROOM)
 
 
 def uploads(files: Sequence[File]) -> list[discord.File]:

@@ -59,13 +59,15 @@ def _option_json(option: Option) -> dict[str, Any]:
 class SlashCall:
     """One interaction, from its acknowledgement to its last answer."""
 
+    _thinks = True
+
     def __init__(self, host: Host, interaction: discord.Interaction, place: Place) -> None:
         data = cast("dict[str, Any]", interaction.data)
         self._host = host
         self._interaction = interaction
         self._place = place
         self._sender = events.person(interaction.user)
-        self._name: str = data["name"]
+        self._name: str = data.get("name", "")
         self._options: list[dict[str, Any]] = data.get("options", [])
         self._files: dict[str, Any] = data.get("resolved", {}).get("attachments", {})
         self._ephemeral = not any(s.public for s in host.commands if s.name == self._name)
@@ -87,7 +89,7 @@ class SlashCall:
     async def defer(self) -> bool:
         """False if the interaction expired or is a repeat: then nobody would see an answer."""
         try:
-            await self._interaction.response.defer(ephemeral=self._ephemeral, thinking=True)
+            await self._interaction.response.defer(ephemeral=self._ephemeral, thinking=self._thinks)
         except FAILURES as error:
             log.warning("Could not acknowledge /%s: %s", self._name, describe(error))
             return False
@@ -104,6 +106,7 @@ class SlashCall:
             respond=self._respond,
             unseen=True,
             attachment=next(map(self._attachment, self._files.values()), None),
+            roles=events.roles(self._interaction.user),
         )
 
     def _attachment(self, file: dict[str, Any]) -> Attachment:
@@ -117,7 +120,7 @@ class SlashCall:
 
     async def finish(self) -> None:
         """Without an answer, Discord would show "thinking" for a quarter of an hour."""
-        if self._answered or not self._interaction.response.is_done():
+        if self._answered or not self._thinks or not self._interaction.response.is_done():
             return
         try:
             await self._interaction.delete_original_response()

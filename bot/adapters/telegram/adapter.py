@@ -3,22 +3,23 @@
 import asyncio
 import logging
 from contextlib import AbstractAsyncContextManager
-from functools import partial
 
-from telegram import Message
-from telegram.constants import ChatAction
-
-from emorag.bot.adapters.base import Host
+from emorag.bot.adapters.base import Host, UndeliverableError
 from emorag.bot.adapters.tasks import keep_typing, reach, run_until
-from emorag.bot.adapters.telegram import api, commands, events, rendering, sending
+from emorag.bot.adapters.telegram import api, commands, events, rendering
+from emorag.bot.adapters.telegram.moves import Moves
 from emorag.bot.adapters.telegram.polling import Poller
+from emorag.bot.adapters.telegram.sending import Sender
+from emorag.bot.adapters.telegram.updates import Dispatcher
 from emorag.bot.messages import Outgoing
 from emorag.core.errors import PlatformError
-from emorag.core.memory.scope import Place
+from emorag.core.memory.scope import Person, Place
 
 log = logging.getLogger(__name__)
 
 _TYPING_SECONDS = 4
+# A group takes twenty messages a minute, edits included.
+_DM_EDIT_SECONDS, _GROUP_EDIT_SECONDS = 1.5, 4.0
 
 
 class TelegramAdapter:
@@ -27,7 +28,7 @@ class TelegramAdapter:
     def __init__(self, token: str, api_url: str | None = None) -> None:
         self._token = token
         self._api_url = api_url
-        self._bot: api.Bot | None = None
+        self._sender: Sender | None = None
         self._poller: Poller | None = None
         self._receiving = True
         self._polling = asyncio.Lock()
@@ -39,7 +40,7 @@ class TelegramAdapter:
             try:
                 await run_until(self._closing, self._run(host, bot))
             finally:
-                self._bot = None
+                self._sender = None
 
     async def stop_receiving(self) -> None:
         self._receiving = False
@@ -57,48 +58,46 @@ class TelegramAdapter:
         return rendering.split(text)
 
     async def send(self, place: Place, message: Outgoing) -> str:
-        return await sending.send(
-            self._connected(), place, message.text, message.reply_to, message.files
-        )
+        return await self._connected().send(place, message)
+
+    async def edit(self, place: Place, message_id: str, message: Outgoing) -> None:
+        await self._connected().edit(place, message_id, message)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        await self._connected().delete(place, message_id)
+
+    async def private_place(self, person: Person) -> Place:
+        place = Place(person.id, person.id, private=True)
+        # Whoever speaks as a group or channel has its id, and writing there would be public.
+        if events.address(place)[0] < 0:
+            raise UndeliverableError("An anonymous Telegram sender has no private chat.")
+        return place
+
+    def edit_seconds(self, place: Place) -> float | None:
+        return _DM_EDIT_SECONDS if place.private else _GROUP_EDIT_SECONDS
 
     def typing(self, place: Place) -> AbstractAsyncContextManager[None]:
-        async def show() -> None:
-            chat, topic = events.address(place)
-            await self._connected().send_chat_action(chat, ChatAction.TYPING, topic)
+        return keep_typing(lambda: self._connected().show_typing(place), _TYPING_SECONDS)
 
-        return keep_typing(show, _TYPING_SECONDS)
-
-    def _connected(self) -> api.Bot:
-        if self._bot is None:
+    def _connected(self) -> Sender:
+        if self._sender is None:
             raise PlatformError("Telegram is not connected.")
-        return self._bot
+        return self._sender
 
     async def _run(self, host: Host, bot: api.Bot) -> None:
         me = await reach("Telegram", api.NETWORK_ADVICE, lambda: api.identify(bot))
         if me.can_read_all_group_messages is False:
             log.warning(api.PRIVACY_ON)
-        self._bot = bot
+        moves = Moves(host)
+        self._sender = Sender(bot, moves)
+        dispatcher = Dispatcher(host, bot, self._sender, moves)
         await host.connected(self.platform)
         await commands.register(bot, host.commands)
-        if self._receiving:
-            self._poller = Poller(bot, partial(_handle, host, bot))
-            async with self._polling:
-                await self._poller.run()
-        await self._closing.wait()
-
-
-async def _handle(host: Host, bot: api.Bot, message: Message) -> None:
-    if message.migrate_to_chat_id:
-        log.warning(
-            "The group telegram:%s became the supergroup telegram:%s, which counts as a new chat.",
-            message.chat_id,
-            message.migrate_to_chat_id,
-        )
-    line = events.incoming(message, bot.bot)
-    if line is None:
-        return
-    command = events.command(message)
-    if command is None:
-        await host.receive(line)
-    elif commands.is_ours(command, bot.username, host.commands, line.place.private):
-        await host.invoke(commands.invocation(bot, message, line, command))
+        try:
+            if self._receiving:
+                self._poller = Poller(bot, dispatcher.handle)
+                async with self._polling:
+                    await self._poller.run()
+            await self._closing.wait()
+        finally:
+            await dispatcher.close()

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from telegram import Bot, BotCommand, ChatMember, Message
 from telegram.error import TelegramError
 
-from emorag.bot.adapters.telegram import api, rendering, sending
+from emorag.bot.adapters.telegram import api, rendering
 from emorag.bot.adapters.telegram.events import Command
+from emorag.bot.adapters.telegram.sending import Sender
 from emorag.bot.commands.spec import CommandSpec
-from emorag.bot.messages import Attachment, Incoming, Invocation, Reply
+from emorag.bot.messages import Attachment, Incoming, Invocation, Outgoing, Reply
 from emorag.core.errors import PlatformError
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,9 @@ def is_ours(command: Command, username: str, specs: Sequence[CommandSpec], priva
     return private or any(spec.name == command.name for spec in specs)
 
 
-def invocation(bot: Bot, message: Message, line: Incoming, command: Command) -> Invocation:
+def invocation(
+    bot: Bot, sender: Sender, message: Message, line: Incoming, command: Command
+) -> Invocation:
     async def is_admin() -> bool:
         return not line.place.private and await _manages_chat(bot, message)
 
@@ -41,7 +44,7 @@ def invocation(bot: Bot, message: Message, line: Incoming, command: Command) -> 
         parts = rendering.split(reply.text)
         for number, part in enumerate(parts, start=1):
             files = reply.files if number == len(parts) else ()
-            await sending.send(bot, line.place, part, reply_to, files)
+            await sender.send(line.place, Outgoing(part, f"{line.id}/{number}", reply_to, files))
             reply_to = None
 
     return Invocation(
@@ -75,10 +78,13 @@ async def _manages_chat(bot: Bot, message: Message) -> bool:
     if message.sender_chat:
         # Only its admins can speak as the group itself.
         return message.sender_chat.id == message.chat_id
-    if message.from_user is None:
-        return False
+    user = message.from_user
+    return user is not None and await manages(bot, message.chat_id, user.id)
+
+
+async def manages(bot: Bot, chat_id: int, user_id: int) -> bool:
     try:
-        member = await bot.get_chat_member(message.chat_id, message.from_user.id)
+        member = await bot.get_chat_member(chat_id, user_id)
     except (TelegramError, KeyError, TypeError) as error:
         log.warning("Could not ask Telegram who is an admin: %s", api.describe(error))
         return False

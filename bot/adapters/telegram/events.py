@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from telegram import Chat, Message, MessageEntity, User
+from telegram import Chat, MaybeInaccessibleMessage, Message, MessageEntity, User
 
 from emorag.bot.messages import Incoming
 from emorag.core.memory.scope import Person, Place
@@ -35,18 +35,18 @@ def address(place: Place) -> tuple[int, int | None]:
     return int(chat), int(topic) if topic else None
 
 
-def incoming(message: Message, me: User) -> Incoming | None:
+def incoming(message: Message, me: User, *, allow_blank: bool = False) -> Incoming | None:
     """None for anything that is not a person's own words."""
     written = message.text or message.caption or ""
     sender = _sender(message)
-    if sender is None or message.is_automatic_forward or not written.strip():
+    if sender is None or message.is_automatic_forward or not (allow_blank or written.strip()):
         return None
     text, mentions = re.subn(rf"(?i)(?<![\w/])@{re.escape(me.username or '')}\b ?", "", written)
     mentioned = mentions > 0 or any(
         entity.type == MessageEntity.TEXT_MENTION and entity.user == me
         for entity in (*message.entities, *message.caption_entities)
     )
-    place, quoted = _place(message, sender), _quoted(message)
+    place, quoted = locate(message, sender), _quoted(message)
     return Incoming(
         id=message_key(message),
         place=place,
@@ -70,13 +70,18 @@ def _sender(message: Message) -> Person | None:
     if chat := message.sender_chat:
         return Person(f"telegram:{chat.id}", message.author_signature or chat.title or "Anonymous")
     user = message.from_user
-    return Person(f"telegram:{user.id}", user.full_name) if user and not user.is_bot else None
+    return person(user) if user and not user.is_bot else None
 
 
-def _place(message: Message, sender: Person) -> Place:
-    chat = f"telegram:{message.chat_id}"
+def person(user: User) -> Person:
+    return Person(f"telegram:{user.id}", user.full_name)
+
+
+def locate(message: MaybeInaccessibleMessage, sender: Person) -> Place:
+    chat, topic = f"telegram:{message.chat.id}", None
     # Chains of replies have a thread id too, but are not topics.
-    topic = message.message_thread_id if message.is_topic_message else None
+    if isinstance(message, Message) and message.is_topic_message:
+        topic = message.message_thread_id
     private = message.chat.type == Chat.PRIVATE
     return Place(f"{chat}/{topic}" if topic else chat, sender.id if private else chat, private)
 

@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from telegram import Message
 from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
 
 from emorag.bot.adapters.tasks import run_until
@@ -26,7 +25,7 @@ _FAREWELL_SECONDS = 2
 
 
 class Poller:
-    def __init__(self, bot: api.Bot, handle: Callable[[Message], Awaitable[None]]) -> None:
+    def __init__(self, bot: api.Bot, handle: Callable[[dict[str, Any]], Awaitable[None]]) -> None:
         self._bot = bot
         self._handle = handle
         self._offset: int | None = None
@@ -71,9 +70,7 @@ class Poller:
             if self._stopped.is_set():
                 return
             try:
-                # Edits come under another key, and must not count as new messages.
-                if "message" in update:
-                    await self._handle(Message.de_json(update["message"], self._bot))
+                await self._handle(update)
             except StorageError:
                 raise
             except Exception:

@@ -8,6 +8,8 @@ from emorag.bot.adapters import markdown
 
 LIMIT = 4096
 MAX_ENTITIES = 100
+_MAX_ALERT = 200
+_ROOM = LIMIT - markdown.LABEL_ROOM
 
 # Telegram finds @names by itself and notifies them. An invisible character after the @ stops it.
 _JOINER = "\u2060"
@@ -38,12 +40,26 @@ def plain(text: str) -> str:
     return "".join(_unmentioned(markdown.parse(text).text, except_at=set()))
 
 
+def length(text: str) -> int:
+    return _utf16_length(plain(text))
+
+
+def alert(text: str) -> str:
+    """The plain words of a pop-up."""
+    words = markdown.parse(text).text.strip()
+    if _utf16_length(words) <= _MAX_ALERT:
+        return words
+    start = words.encode("utf-16-le", "surrogatepass")[: 2 * (_MAX_ALERT - 1)]
+    return start.decode("utf-16-le", "ignore") + "…"
+
+
 def split(text: str) -> list[str]:
-    return markdown.split(text, LIMIT, _fits)
+    return markdown.split(text, _ROOM, _fits)
 
 
 def _fits(part: str) -> bool:
-    return _utf16_length(plain(part)) <= LIMIT and len(markdown.parse(part).spans) <= MAX_ENTITIES
+    """With room for a speaker's label, which is an entity too."""
+    return length(part) <= _ROOM and len(markdown.parse(part).spans) < MAX_ENTITIES
 
 
 def _unmentioned(text: str, except_at: set[int]) -> list[str]:

@@ -1,76 +1,149 @@
-"""Sending one message, around the refusals that have a remedy."""
+"""Sending, editing and deleting one message, around the refusals that have a remedy."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from telegram import Bot, LinkPreviewOptions, Message, MessageEntity, ReplyParameters
-from telegram.constants import MessageLimit
+from telegram.constants import ChatAction, MessageLimit
 from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
 
+from emorag.bot.adapters import markdown
 from emorag.bot.adapters.base import UndeliverableError
-from emorag.bot.adapters.telegram import api, events, rendering
-from emorag.bot.messages import File
-from emorag.core.errors import PlatformError
+from emorag.bot.adapters.telegram import api, buttons, events, rendering
+from emorag.bot.adapters.telegram.moves import Moves
+from emorag.bot.messages import File, Outgoing
+from emorag.core.errors import PlatformError, StorageError
 from emorag.core.memory.scope import Place
 
 _ATTEMPTS = 6
+_NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+
+T = TypeVar("T")
 
 
-async def send(
-    bot: Bot, place: Place, markdown: str, reply_to: str | None, files: Sequence[File] = ()
-) -> str:
-    """Short text becomes the first file's caption; otherwise the files follow the text."""
-    short = len(markdown.encode("utf-16-le")) // 2 <= MessageLimit.CAPTION_LENGTH
-    captioned = files[0] if files and short else None
-    sent = await _send_one(bot, place, markdown, reply_to, captioned)
-    for file in files[1 if captioned else 0 :]:
-        await _send_one(bot, place, "", None, file)
-    return sent
+class _GoneError(UndeliverableError):
+    """The message no longer exists."""
 
 
-async def _send_one(
-    bot: Bot, place: Place, markdown: str, reply_to: str | None, file: File | None
-) -> str:
-    chat, topic = events.address(place)
-    text, entities = rendering.render(markdown)
-    for _ in range(_ATTEMPTS):
-        quoted = events.message_number(reply_to, chat) if reply_to else None
-        reply = ReplyParameters(quoted, allow_sending_without_reply=True) if quoted else None
-        try:
-            sent = await _request(
-                bot, chat, text, entities, file, message_thread_id=topic, reply_parameters=reply
+class Sender:
+    def __init__(self, bot: Bot, moves: Moves) -> None:
+        self._bot = bot
+        self._moves = moves
+
+    async def send(self, place: Place, message: Outgoing) -> str:
+        """Short text becomes the first file's caption; otherwise the files follow the text."""
+        short = rendering.length(_labelled(message)) <= MessageLimit.CAPTION_LENGTH
+        captioned = message.files[0] if message.files and short else None
+        sent = await self._send_one(place, message, captioned)
+        for file in message.files[1 if captioned else 0 :]:
+            await self._send_one(place, Outgoing("", message.key), file)
+        return sent
+
+    async def edit(self, place: Place, message_id: str, message: Outgoing) -> None:
+        async def request(chat: int, text: str, entities: list[MessageEntity] | None) -> None:
+            target: dict[str, Any] = {
+                "chat_id": chat,
+                "message_id": _number(message_id, chat),
+                "reply_markup": buttons.keyboard(message.buttons),
+            }
+            try:
+                await self._bot.edit_message_text(
+                    text, entities=entities, link_preview_options=_NO_PREVIEW, **target
+                )
+            except BadRequest as error:
+                if "no text in the message" not in error.message.lower():
+                    raise
+                await self._bot.edit_message_caption(
+                    caption=text, caption_entities=entities, **target
+                )
+
+        async def lenient(chat: int, text: str, entities: list[MessageEntity] | None) -> None:
+            try:
+                await request(chat, text, entities)
+            except BadRequest as error:
+                if "not modified" not in error.message.lower():
+                    raise
+
+        await self._persist(place, _labelled(message), lenient)
+
+    async def delete(self, place: Place, message_id: str) -> None:
+        with suppress(_GoneError):
+            await self._persist(
+                place,
+                "",
+                lambda chat, *_: self._bot.delete_message(chat, _number(message_id, chat)),
             )
-        except RetryAfter as error:
-            await asyncio.sleep(api.seconds_to_wait(error))
-        except ChatMigrated as error:
-            chat = error.new_chat_id
-        except (BadRequest, Forbidden) as error:
-            if isinstance(error, Forbidden) or not entities:
-                cause = api.describe(error)
-                raise UndeliverableError(f"Telegram refused the message: {cause}") from None
-            text, entities = rendering.plain(markdown), []
-        except TelegramError as error:
-            raise PlatformError(f"Could not send to Telegram: {api.describe(error)}") from None
-        else:
-            return events.message_key(sent)
-    raise PlatformError("Could not send to Telegram: it keeps asking the bot to slow down.")
+
+    async def show_typing(self, place: Place) -> None:
+        chat, topic = events.address(place)
+        await self._bot.send_chat_action(self._moves.current(chat), ChatAction.TYPING, topic)
+
+    async def _send_one(self, place: Place, message: Outgoing, file: File | None) -> str:
+        async def request(chat: int, text: str, entities: list[MessageEntity] | None) -> Message:
+            quoted = events.message_number(message.reply_to, chat) if message.reply_to else None
+            reply = ReplyParameters(quoted, allow_sending_without_reply=True) if quoted else None
+            extras: dict[str, Any] = {
+                "message_thread_id": events.address(place)[1],
+                "reply_parameters": reply,
+                "reply_markup": buttons.keyboard(message.buttons),
+            }
+            if file is None:
+                return await self._bot.send_message(
+                    chat, text, entities=entities, link_preview_options=_NO_PREVIEW, **extras
+                )
+            upload = self._bot.send_photo if file.picture else self._bot.send_document
+            return await upload(
+                chat,
+                file.data,
+                caption=text or None,
+                caption_entities=entities,
+                filename=file.name,
+                **extras,
+            )
+
+        return events.message_key(await self._persist(place, _labelled(message), request))
+
+    async def _persist(
+        self,
+        place: Place,
+        source: str,
+        request: Callable[[int, str, list[MessageEntity] | None], Awaitable[T]],
+    ) -> T:
+        text, entities = rendering.render(source)
+        for _ in range(_ATTEMPTS):
+            chat = self._moves.current(events.address(place)[0])
+            try:
+                return await request(chat, text, entities or None)
+            except RetryAfter as error:
+                await asyncio.sleep(api.seconds_to_wait(error))
+            except ChatMigrated as error:
+                await self._follow(chat, error.new_chat_id)
+            except (BadRequest, Forbidden) as error:
+                refusal = f"Telegram refused the message: {api.describe(error)}"
+                if "not found" in error.message.lower():
+                    raise _GoneError(refusal) from None
+                if isinstance(error, Forbidden) or not entities:
+                    raise UndeliverableError(refusal) from None
+                text, entities = rendering.plain(source), []
+            except TelegramError as error:
+                raise PlatformError(f"Could not send to Telegram: {api.describe(error)}") from None
+        raise PlatformError("Could not send to Telegram: it keeps asking the bot to slow down.")
+
+    async def _follow(self, old: int, new: int) -> None:
+        try:
+            await self._moves.note(old, new)
+        except StorageError as error:
+            raise PlatformError(f"Could not follow a Telegram group that moved: {error}") from None
 
 
-async def _request(
-    bot: Bot, chat: int, text: str, entities: list[MessageEntity], file: File | None, **where: Any
-) -> Message:
-    if file is None:
-        no_preview = LinkPreviewOptions(is_disabled=True)
-        return await bot.send_message(
-            chat, text, entities=entities or None, link_preview_options=no_preview, **where
-        )
-    upload = bot.send_photo if file.picture else bot.send_document
-    return await upload(
-        chat,
-        file.data,
-        caption=text or None,
-        caption_entities=entities or None,
-        filename=file.name,
-        **where,
-    )
+def _labelled(message: Outgoing) -> str:
+    label = markdown.label(message.speaker.name, message.text) if message.speaker else ""
+    return label + message.text
+
+
+def _number(message_id: str, chat: int) -> int:
+    if (number := events.message_number(message_id, chat)) is None:
+        raise _GoneError("The Telegram message is from before its group became a supergroup.")
+    return number

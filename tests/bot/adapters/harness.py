@@ -6,8 +6,10 @@ from contextlib import asynccontextmanager
 from emorag.bot.adapters.discord.adapter import DiscordAdapter
 from emorag.bot.adapters.telegram.adapter import TelegramAdapter
 from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.core.errors import StorageError
 from emorag.core.memory.scope import Place
 
+PNG = b"\x89PNG\r\n\x1a\n"
 COMMANDS = (
     CommandSpec("say", "Speak", (Option("text", "Words", required=True),), public=True),
     CommandSpec(
@@ -28,17 +30,40 @@ class RecordingHost:
         self.events = asyncio.Queue()
         self.running = []
         self.platforms = []
+        self.memberships = []
         self.before_receive = None
+        self.failures = 0
 
     async def receive(self, message):
         if self.before_receive:
             await self.before_receive(message)
-        self.events.put_nowait(message)
+        self._store(message)
+
+    async def edited(self, message):
+        self._store(("edited", message))
+
+    async def deleted(self, conversation, message_id):
+        self._store(("deleted", conversation, message_id))
+
+    async def moved(self, old, new):
+        self._store(("moved", old, new))
+
+    async def membership(self, community, present):
+        self.memberships.append((community, present))
+
+    async def avatar(self, speaker):
+        return PNG + speaker.key.encode()
 
     async def invoke(self, invocation):
+        self._store(invocation)
         self.running.append(asyncio.get_running_loop().create_future())
-        self.events.put_nowait(invocation)
         return self.running[-1]
+
+    def _store(self, event):
+        if self.failures:
+            self.failures -= 1
+            raise StorageError("disk full")
+        self.events.put_nowait(event)
 
     async def suggest(self, place, sender, command, option, typed):
         return [f"{command} {option} {typed} {number}" for number in range(30)]

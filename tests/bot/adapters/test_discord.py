@@ -1,7 +1,7 @@
 import pytest
 
 from emorag.bot.adapters.discord.adapter import DiscordAdapter
-from emorag.bot.messages import Outgoing, Reply
+from emorag.bot.messages import Button, Outgoing, Reply
 from emorag.core.errors import PlatformError
 from emorag.core.memory.scope import Place
 from tests.bot.adapters.harness import place_of, serving
@@ -163,3 +163,68 @@ async def test_a_missing_gateway_is_explained(server, host, short_pauses):
     adapter = DiscordAdapter(server.token, server.api_url, f"{server.gateway_url}/missing")
     with pytest.raises(PlatformError, match="Cannot reach Discord's gateway"):
         await adapter.serve(host)
+
+
+async def test_age_restriction_reaches_threads_and_commands_carry_roles(server, host, adapter):
+    public, mara = server.group(), server.user("Mara", roles=[7])
+    adult = server.channel(public, nsfw=True)
+    for chat in (adult, server.thread(adult), server.thread(adult, private=True), public):
+        await server.say(chat, mara, "hi")
+        await server.command(chat, mara, "say", text="hi")
+        line, invocation = await host.next(), await host.next()
+        assert line.place.age_restricted is invocation.place.age_restricted is (chat != public)
+        assert invocation.roles == {"discord:7"}
+
+
+async def test_previews_and_the_bots_own_edits_are_not_edits(server, host, adapter):
+    chat, mara = server.group(), server.user("Mara")
+    sent = await adapter.send(place_of(chat), Outgoing("Hi", "1"))
+    await adapter.edit(place_of(chat), sent, Outgoing("Hello", "1"))
+    said = await server.say(chat, mara, "link")
+    await server.unfurl(said)
+    await server.edit(said, "")
+    await server.unfurl(said)
+    await server.say(chat, mara, "last")
+    first, (_, edit), last = [await host.next() for _ in range(3)]
+    assert (first.text, edit.text, last.text) == ("link", "", "last")
+
+
+async def test_an_edit_that_cannot_be_read_blanks_nothing(server, host):
+    server.content_intent = False
+    async with serving(server, host):
+        chat, mara = server.group(), server.user("Mara")
+        await server.edit(await server.say(chat, mara, "one"), "two")
+        await server.say(chat, mara, "last", mention=True)
+        assert (await host.next()).text == "last"
+
+
+async def test_deletions_follow_their_messages(server, host, adapter):
+    host.failures = 2
+    chat, mara = server.group(), server.user("Mara")
+    said = [await server.say(chat, mara, text) for text in "abc"]
+    await server.delete(said[0])
+    await server.purge(*said[1:])
+    assert [(await host.next()).text for _ in said] == list("abc")
+    assert [await host.next() for _ in said] == [("deleted", chat.key, m.key) for m in said]
+
+
+async def test_joining_is_membership_but_starting_and_outages_are_not(server, host):
+    old = server.group()
+    async with serving(server, host):
+        await server.outage(old)
+        new = server.group()
+        assert await eventually(lambda: host.memberships) == [(new.community, True)]
+
+
+async def test_a_silent_press_in_a_thread_leaves_its_message(server, host, adapter):
+    public, mara = server.group(), server.user("Mara")
+    thread = server.thread(public, private=True)
+    place = Place(thread.key, thread.community, room=thread.key, parent=public.key)
+    await adapter.send(place, Outgoing("Hi", "1", buttons=(Button("Go", "go", "1"),)))
+    await server.press(thread, mara, await server.next_message(thread), "Go")
+    assert (await host.next()).place == place
+    host.running[0].set_result(None)
+    await server.say(thread, mara, "later")
+    assert (await host.next()).text == "later"
+    assert server.interactions[0].acknowledged
+    assert len(server.current(thread)) == 1

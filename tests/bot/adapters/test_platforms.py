@@ -92,7 +92,7 @@ async def test_a_running_command_holds_nothing_up_and_its_answer_is_split(server
 async def test_a_reply_to_a_deleted_message_is_sent(server, adapter):
     chat = server.group()
     said = await server.say(chat, server.user("Mara"), "oops")
-    server.delete(said)
+    await server.delete(said)
     sent = await adapter.send(place_of(chat), Outgoing("What?", "1", reply_to=said.key))
     assert [message.key for message in server.sent(chat)] == [sent]
 

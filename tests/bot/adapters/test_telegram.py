@@ -2,8 +2,11 @@ import asyncio
 
 import pytest
 
-from emorag.bot.messages import Outgoing, Reply
+from emorag.bot.adapters.base import UndeliverableError
+from emorag.bot.adapters.telegram import press
+from emorag.bot.messages import Button, File, Outgoing, Reply
 from emorag.core.errors import PlatformError, StorageError
+from emorag.core.memory.scope import Person
 from tests.bot.adapters.harness import adapter_for, place_of, serving
 from tests.loopback.driver import eventually
 from tests.loopback.telegram import TelegramLoopback
@@ -34,9 +37,9 @@ async def test_a_chain_of_replies_is_not_a_topic(server, host, adapter):
     assert (await host.next()).place == (await host.next()).place
 
 
-async def test_captions_count_but_edits_bots_and_channel_posts_do_not(server, host, adapter):
+async def test_captions_count_but_bots_and_channel_posts_do_not(server, host, adapter):
     chat, mara = server.group(), server.user("Mara")
-    await server.edit(await server.say(chat, mara, None), "/say edited")
+    await server.say(chat, mara, None)
     await server.say(chat, mara, "bot", **{"from": {"id": 7, "is_bot": True, "first_name": "B"}})
     channel = {"id": -5, "type": "channel", "title": "News"}
     await server.say(chat, mara, "post", sender_chat=channel, is_automatic_forward=True)
@@ -178,8 +181,75 @@ async def test_refused_formatting_is_sent_plain_and_still_pings_nobody(server, a
     assert "entities" not in sent.raw
 
 
-async def test_a_message_follows_a_group_that_became_a_supergroup(server, adapter):
+async def test_a_message_follows_a_group_that_became_a_supergroup(server, host, adapter):
     old, new = server.group(), server.group()
     server.fail_sends(status=400, migrate_to_chat_id=new.id)
     sent = await adapter.send(place_of(old), Outgoing("Hello", "1"))
     assert (await server.next_message(new)).key == sent
+    assert await host.next() == ("moved", old.key, new.key)
+    await adapter.send(place_of(old), Outgoing("Again", "2"))
+    assert (await server.next_message(new)).text == "Again"
+
+
+async def test_a_move_is_told_before_what_follows_it(server, host, adapter):
+    old = server.group()
+    sent = await adapter.send(place_of(old), Outgoing("Hello", "1"))
+    host.failures = 1
+    new = await server.migrate(old)
+    await server.change_status(old, "member", "left")
+    await server.say(new, server.user("Mara"), "hi")
+    assert [await host.next(), await host.next()] == [("moved", old.key, new.key)] * 2
+    assert (await host.next()).place == place_of(new)
+    assert host.memberships == []
+    with pytest.raises(UndeliverableError):
+        await adapter.edit(place_of(new), sent, Outgoing("Changed", "1"))
+
+
+async def test_an_edit_never_runs_a_command(server, host, adapter):
+    said = await server.say(server.group(), server.user("Mara"), None)
+    for text in ("/character use", "/say@other_bot no", "/say@Emorag_bot better"):
+        await server.edit(said, text)
+    kind, line = await host.next()
+    assert (kind, line.id, line.text) == ("edited", said.key, "better")
+
+
+async def test_only_joining_and_leaving_a_group_is_membership(server, host, adapter):
+    chat, mara = server.group(), server.user("Mara")
+    await server.change_status(server.dm(mara), "member", "kicked")
+    await server.change_status(chat, "member", "administrator")
+    await server.change_status(chat, "left", "member")
+    assert await eventually(lambda: host.memberships) == [(chat.key, True)]
+
+
+@pytest.mark.parametrize("slow", [False, True])
+async def test_the_spinner_clears_without_an_answer(server, host, adapter, monkeypatch, slow):
+    monkeypatch.setattr(press, "PATIENCE_SECONDS", 0.01 if slow else 60)
+    topic = server.topic(server.group())
+    await adapter.send(place_of(topic), Outgoing("Hi", "1", buttons=(Button("Go", "go", "1"),)))
+    await server.press(topic, server.user("Mara"), await server.next_message(topic), "Go")
+    assert (await host.next()).place == place_of(topic)
+    if not slow:
+        host.running[0].set_result(None)
+    await eventually(lambda: not server.spinning)
+    assert len(server.sent(topic)) == 1
+
+
+async def test_an_alert_is_plain_and_short(server, host, adapter):
+    chat = server.group()
+    await adapter.send(place_of(chat), Outgoing("Hi", "1", buttons=(Button("Go", "go", "1"),)))
+    await server.press(chat, server.user("Mara"), await server.next_message(chat), "Go")
+    await (await host.next()).respond(Reply("**No** " + "😀" * 200))
+    assert (await server.next_message(chat)).text == "No " + "😀" * 98 + "…"
+
+
+async def test_an_edit_waits_out_a_flood_limit_and_reaches_a_caption(server, adapter):
+    chat = server.group()
+    sent = await adapter.send(place_of(chat), Outgoing("Hi", "1", files=(File("a.png", b"x"),)))
+    server.fail("editMessageText", status=429, retry_after=0.01)
+    await adapter.edit(place_of(chat), sent, Outgoing("Look", "1"))
+    assert [message.text for message in server.current(chat)] == ["Look"]
+
+
+async def test_an_anonymous_sender_has_no_private_place(server, adapter):
+    with pytest.raises(UndeliverableError):
+        await adapter.private_place(Person(server.group().key, "Anonymous"))
