@@ -1,5 +1,6 @@
 """Builds and closes everything. The only place that picks implementations."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -37,14 +38,13 @@ from emorag.core.personality.judges.chat import ChatJudge
 from emorag.core.personality.judges.entailment import EntailmentJudge
 from emorag.core.personality.judges.judge import Judge
 from emorag.core.storage import memories, meta
+from emorag.core.storage.backup import copy_database, dated_path
 from emorag.core.storage.database import Database
 from emorag.core.storage.migrate import bundled_migrations, migrate
 from emorag.core.storage.sqlite import SqliteDatabase
 from emorag.core.worker import Worker
 
 log = logging.getLogger(__name__)
-
-DATABASE_FILE = "emorag.db"
 
 
 @cache
@@ -70,9 +70,14 @@ def build_adapters(settings: Settings) -> list[Adapter]:
 
 @asynccontextmanager
 async def open_database(settings: Settings) -> AsyncIterator[Database]:
-    database = await SqliteDatabase.open(settings.home / DATABASE_FILE)
+    async def back_up(version: int) -> None:
+        target = dated_path(settings.sqlite_file, f"schema-{version}")
+        log.info("Upgrading the database. A copy of it as it was goes to %s.", target)
+        await asyncio.to_thread(copy_database, settings.sqlite_file, target)
+
+    database = await SqliteDatabase.open(settings.sqlite_file)
     try:
-        await migrate(database, bundled_migrations("sqlite"))
+        await migrate(database, bundled_migrations("sqlite"), back_up)
         yield database
     finally:
         await database.close()

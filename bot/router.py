@@ -25,7 +25,7 @@ from emorag.core.cast.exporter import avatar_of
 from emorag.core.conversation.asides import in_character
 from emorag.core.conversation.casting import named_in
 from emorag.core.conversation.summary import SUMMARISE
-from emorag.core.errors import InputError
+from emorag.core.errors import InputError, StorageError
 from emorag.core.memory.scope import Person, Place
 from emorag.core.storage import erasure, lines, mail, relocation, reports
 from emorag.core.text import fold
@@ -33,6 +33,7 @@ from emorag.core.text import fold
 MAX_MESSAGE_CHARACTERS = 8000
 MAX_WAITING_IN_CHAT, MAX_WAITING = 30, 2000
 _BUSY = "I have too much to answer just now. Please send that again in a minute."
+_STUCK = "Sorry, I cannot store messages just now. I will answer if that is mended soon."
 
 
 def _cleaned(text: str) -> str:
@@ -166,7 +167,13 @@ class Router:
         if objection is None and len(message.text) > MAX_MESSAGE_CHARACTERS:
             objection = f"That is over {MAX_MESSAGE_CHARACTERS:,} characters. Send it in parts."
         if objection is None:
-            await self._queue(message.id, place.conversation, sender.id, event)
+            try:
+                await self._queue(message.id, place.conversation, sender.id, event)
+            except StorageError:
+                # The adapter offers it again, so the player need only know why it is slow.
+                if event.kind == "answer" and self._access.once(place.conversation, _STUCK, True):
+                    self._courier.notify(place, _STUCK, message.id)
+                raise
         elif objection and event.kind == "answer":
             self._courier.notify(place, objection, message.id)
 

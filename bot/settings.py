@@ -165,6 +165,10 @@ class Settings(BaseSettings):
         return self
 
     @property
+    def sqlite_file(self) -> Path:
+        return self.home / "emorag.db"
+
+    @property
     def has_server(self) -> bool:
         return bool(self.openai_base_url or self.openai_api_key)
 

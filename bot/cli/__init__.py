@@ -2,7 +2,16 @@
 
 import typer
 
-from emorag.bot.cli import characters, experiment, inspect, maintain, personality, sentiment, talk
+from emorag.bot.cli import (
+    characters,
+    data,
+    experiment,
+    inspect,
+    maintain,
+    personality,
+    sentiment,
+    talk,
+)
 
 app = typer.Typer(
     help="Role-play characters that remember by meaning and by feeling.",
@@ -11,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (talk, characters, inspect, sentiment, personality, experiment, maintain):
+for group in (talk, characters, inspect, sentiment, personality, experiment, maintain, data):
     app.add_typer(group.app)
 
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from emorag.bot.access import TERMINAL
-from emorag.bot.courier import Courier
+from emorag.bot.courier import Courier, outgoing, parcels
 from emorag.bot.engine import Engine
 from emorag.bot.failures import apology
 from emorag.bot.play.events import Batch, next_batch
@@ -77,9 +77,11 @@ class Turns:
             words = apology(error)
             await self.performer.clear_preview(conversation)
             async with self._engine.database.transaction() as tx:
-                await mail.finish(tx, batch.sequences)
-            if kind == "answer":
-                self._courier.notify(batch.messages[-1].place, words, batch.messages[-1].id)
+                if await mail.finish(tx, batch.sequences) and kind == "answer":
+                    last = batch.messages[-1]
+                    packed = parcels(last.place, outgoing(last.place, "", last.id), [words])
+                    await mail.post(tx, last.place, last.sender.id, packed)
+            self._courier.dispatch(conversation)
         return batch.sequences[-1]
 
     async def _answer(self, batch: Batch) -> bool:

@@ -1,6 +1,7 @@
 """Who answers when several characters are present."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 from cachetools import LRUCache
 
@@ -14,7 +15,7 @@ from emorag.core.models.embedder import Embedder
 from emorag.core.text import first_mention
 
 # Whoever spoke last keeps the floor unless another plainly has more to say.
-_FLOOR = 0.1
+_FLOOR = 0.05
 _PROFILE_CHARACTERS = 500
 
 
@@ -43,4 +44,4 @@ class Casting:
             self._profiles[about] = (await self._embedder.embed([about]))[0]
         fit = float(self._profiles[about] @ heard.semantic)
         nearest = await self._bank.recall(character.key, [CANON], Query("", heard), "semantic", 1)
-        return max([fit, *(1 - found.hit.semantic_distance**2 / 2 for found in nearest)])
+        return fmean([fit, *(1 - found.hit.semantic_distance**2 / 2 for found in nearest)])

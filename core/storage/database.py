@@ -22,6 +22,9 @@ class Transaction(Reader, Protocol):
 
     async def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
 
+    async def lock(self, name: str) -> None:
+        """Wait for any other transaction that has locked this name."""
+
 
 class Database(Reader, Protocol):
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:

@@ -1,6 +1,7 @@
 """Brings a database up to this release's schema."""
 
 import re
+from collections.abc import Awaitable, Callable
 from importlib import resources
 
 from emorag.core.errors import StorageError
@@ -15,9 +16,14 @@ def bundled_migrations(dialect: str) -> list[str]:
     return [file.read_text(encoding="utf-8") for file in files]
 
 
-async def migrate(database: Database, migrations: list[str]) -> None:
-    """Apply what is missing, all or nothing. The version is read under the write lock."""
+async def migrate(
+    database: Database,
+    migrations: list[str],
+    back_up: Callable[[int], Awaitable[None]] | None = None,
+) -> None:
+    """Apply what is missing, all or nothing. The version is read under the lock."""
     async with database.transaction() as tx:
+        await tx.lock("schema")
         await tx.execute("CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL)")
         rows = await tx.fetch("SELECT version FROM schema_version")
         applied = max((row["version"] for row in rows), default=0)
@@ -26,6 +32,8 @@ async def migrate(database: Database, migrations: list[str]) -> None:
                 f"The database has schema {applied}, but this release knows only up to "
                 f"{len(migrations)}. Upgrade emorag."
             )
+        if back_up and 0 < applied < len(migrations):
+            await back_up(applied)
         for version, script in enumerate(migrations[applied:], start=applied + 1):
             for statement in filter(str.strip, _STATEMENT_END.split(script)):
                 await tx.execute(statement)

@@ -57,6 +57,9 @@ class _Connection:
         with explained(self._path):
             await self.raw.executemany(sql.replace("$", "?"), rows)
 
+    async def lock(self, name: str) -> None:
+        """Transactions run one at a time anyway."""
+
 
 class SqliteDatabase:
     """One connection writes and one reads, so a read never sees or waits for half a write."""

@@ -22,7 +22,7 @@ async def test_after_an_erasure_a_marker_is_nowhere(club, model, home):
         said = interview(body)
         return (
             f"{said} {MARKER.title()}!"
-            if MARKER in str(body) and "judge" not in str(body)
+            if MARKER in str(body) and "personality judge" not in str(body)
             else said
         )
 
@@ -48,7 +48,9 @@ async def test_after_an_erasure_a_marker_is_nowhere(club, model, home):
     await club.engine.worker.drain()
     await club.router.settled()
     for table in ("summaries", "answers", "lines"):
-        assert await club.engine.database.fetch(f"SELECT 1 FROM {table} WHERE text LIKE '%Quokka%'")
+        assert await club.engine.database.fetch(
+            f"SELECT 1 FROM {table} WHERE text LIKE '%Quokka%'"
+        ), table
 
     assert "erase yes" in await club.say(HALL, MARA, "/privacy erase")
     assert MARKER.encode() in on_disk(home)

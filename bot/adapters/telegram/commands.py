@@ -47,6 +47,9 @@ def invocation(
             await sender.send(line.place, Outgoing(part, f"{line.id}/{number}", reply_to, files))
             reply_to = None
 
+    quoted = (
+        message.reply_to_message.from_user if line.replied_to and message.reply_to_message else None
+    )
     return Invocation(
         line.id,
         line.place,
@@ -56,6 +59,7 @@ def invocation(
         is_admin,
         respond,
         attachment=_attachment(bot, message) or _attachment(bot, message.reply_to_message),
+        about=f"telegram:{quoted.id}" if quoted and not quoted.is_bot else None,
     )
 
 

@@ -1,0 +1,61 @@
+"""`emorag backup` and `emorag restore`."""
+
+import asyncio
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from emorag.bot.cli.shell import Json, emit, execute
+from emorag.core.errors import InputError
+
+if TYPE_CHECKING:
+    from emorag.bot.settings import Settings
+
+app = typer.Typer()
+
+
+def _sqlite_file(settings: "Settings") -> Path:
+    if settings.database_url:
+        raise InputError("This is for SQLite. With PostgreSQL, use pg_dump and pg_restore.")
+    return settings.sqlite_file
+
+
+@app.command()
+def backup(
+    file: Annotated[
+        Path | None, typer.Argument(help="A new file, or a folder. Default: backups/ in the data.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Copy all data to one file. The bot can keep running."""
+    from emorag.core.storage.backup import copy_database, dated_path
+
+    def copy(database: Path) -> Path:
+        dated = dated_path(database, "emorag")
+        target = dated if file is None else file / dated.name if file.is_dir() else file
+        if not database.exists():
+            raise InputError(f"There is nothing to back up in {database.parent}.")
+        if target.exists():
+            raise InputError(f"{target} exists. Give a new name, or a folder.")
+        copy_database(database, target)
+        return target
+
+    async def work(settings: "Settings") -> None:
+        target = await asyncio.to_thread(copy, _sqlite_file(settings))
+        emit(as_json, {"file": str(target)}, f"Backed up to {target}.")
+
+    execute(work)
+
+
+@app.command()
+def restore(file: Annotated[Path, typer.Argument(help="A backup.")], as_json: Json = False) -> None:
+    """Put a backup in place, with the bot stopped. What it replaces is kept."""
+    from emorag.core.storage import backup as backups
+
+    async def work(settings: "Settings") -> None:
+        aside = await asyncio.to_thread(backups.restore, file, _sqlite_file(settings))
+        kept = f" The database that it replaced is now {aside}." if aside else ""
+        emit(as_json, {"replaced": str(aside) if aside else None}, f"Restored {file}.{kept}")
+
+    execute(work)

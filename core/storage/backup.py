@@ -1,0 +1,78 @@
+"""Copies of a SQLite database, and putting one back. These block, so call them in a thread."""
+
+import os
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from emorag.core.errors import InputError, StorageError
+from emorag.core.storage.migrate import bundled_migrations
+
+_COMPANIONS = ("", "-wal", "-shm")
+
+
+def dated_path(database: Path, label: str) -> Path:
+    return database.parent / "backups" / f"{label}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.db"
+
+
+def copy_database(source: Path, target: Path) -> None:
+    """A consistent copy, also while the source is written. `target` appears whole or not at all."""
+    partial = target.with_name(f"{target.name}.partial")
+    try:
+        target.parent.mkdir(0o700, parents=True, exist_ok=True)
+        partial.unlink(missing_ok=True)
+        partial.touch(0o600)
+        with closing(_open_existing(source)) as connection:
+            connection.execute("VACUUM INTO ?", [str(partial)])
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except (sqlite3.Error, OSError) as error:
+        if partial.is_file():
+            partial.unlink()
+        raise StorageError(f"Cannot copy {source} to {target}: {error}.") from error
+
+
+def restore(backup: Path, database: Path) -> Path | None:
+    """Returns where the replaced database was put, if there was one."""
+    _check_backup(backup)
+    _check_unused(database)
+    incoming = database.with_name(f"{database.name}.restoring")
+    copy_database(backup, incoming)
+    aside = dated_path(database, "before-restore") if database.exists() else None
+    for suffix in _COMPANIONS:
+        # Moved rather than copied, because it may be too damaged to read.
+        if (old := Path(f"{database}{suffix}")).exists():
+            kept = aside or dated_path(database, "stray")
+            kept.parent.mkdir(0o700, exist_ok=True)
+            old.replace(f"{kept}{suffix}")
+    incoming.replace(database)
+    return aside
+
+
+def _open_existing(path: Path, timeout: float = 30) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", timeout, uri=True)
+
+
+def _check_backup(backup: Path) -> None:
+    try:
+        with closing(_open_existing(backup)) as connection:
+            (health,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+            (version,) = connection.execute("SELECT MAX(version) FROM schema_version").fetchone()
+    except sqlite3.Error as error:
+        raise InputError(f"{backup} is not a readable emorag backup ({error}).") from error
+    if health != "ok":
+        raise InputError(f"{backup} is damaged. Use another backup.")
+    if version > len(bundled_migrations("sqlite")):
+        raise InputError(f"{backup} was made by a newer release. Upgrade emorag.")
+
+
+def _check_unused(database: Path) -> None:
+    try:
+        with closing(_open_existing(database, timeout=0)) as connection:
+            connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
+    except sqlite3.Error as error:
+        # Any other fault means missing or damaged, which is what a restore is for.
+        if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            raise StorageError("The database is in use. Stop the bot, then restore.") from error
