@@ -43,6 +43,9 @@ class DiscordLoopback(Loopback):
     - `webhooks_allowed`: whether the bot may manage webhooks. `webhooks`: all of them, by id.
       `add_webhook(chat)`: somebody else's. `fail_sends` covers webhook posts too.
     - `interactions` in order of creation, `intents` of each IDENTIFY, and `content_intent`.
+    - `shards=N`: events go to the shard of their server, `shard_of(chat)`, and DMs to shard 0.
+      Successive groups take the shards in turn. `ready()` waits for all of them; `online` is the
+      set of those connected, and `drop_connection` takes a shard.
 
     As on Discord, an event is lost if no bot is connected and none resumes.
     """
@@ -51,8 +54,9 @@ class DiscordLoopback(Loopback):
     token = "loopback.discord.secret"
     send_endpoint = "send"
 
-    def __init__(self, content_intent=True):
+    def __init__(self, content_intent=True, shards=1):
         super().__init__()
+        self.shards = shards
         self.content_intent = content_intent
         self.resume_url = None
         self.webhooks_allowed = True
@@ -67,8 +71,16 @@ class DiscordLoopback(Loopback):
         self._messages = {}
         self._nonces = {}
         self._events = {}
-        self._log = []
-        self._socket = None
+        self._turns = itertools.cycle(range(shards))
+        self._logs = [[] for _ in range(shards)]
+        self._sockets = {}
+
+    @property
+    def online(self):
+        return set(self._sockets)
+
+    def shard_of(self, chat):
+        return self._shard(chat.guild)
 
     @property
     def api_url(self):
@@ -97,7 +109,7 @@ class DiscordLoopback(Loopback):
         return hook
 
     def group(self, owner=None, cached=True):
-        guild = next(self._ids)
+        guild = (next(self._turns) << 22) + next(self._ids)
         if cached:
             self._guilds[guild] = (owner.id if owner else 1, [])
             self._dispatch("GUILD_CREATE", self._guild(guild))
@@ -157,9 +169,8 @@ class DiscordLoopback(Loopback):
     async def redeliver(self, message=None):
         self._dispatch(*self._events[message.id if message else max(self._events)])
 
-    async def drop_connection(self):
-        socket, self._socket = self._socket, None
-        await socket.close(code=4000)
+    async def drop_connection(self, shard=0):
+        await self._sockets.pop(shard).close(code=4000)
 
     async def edit(self, message, text):
         raw = self._messages[message.id]
@@ -237,58 +248,76 @@ class DiscordLoopback(Loopback):
     # The gateway
 
     def _listening(self):
-        return self._socket is not None
+        return len(self._sockets) == self.shards
 
-    def _dispatch(self, event, data):
-        self._log.append({"op": 0, "t": event, "s": len(self._log) + 1, "d": data})
+    def _shard(self, guild):
+        return (int(guild or 0) >> 22) % self.shards
+
+    def _dispatch(self, event, data, shard=None):
+        if shard is None:
+            shard = self._shard(data["id"] if event.startswith("GUILD_") else data.get("guild_id"))
+        log = self._logs[shard]
+        log.append({"op": 0, "t": event, "s": len(log) + 1, "d": data})
 
     async def _gateway(self, request):
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         await socket.send_json({"op": 10, "d": {"heartbeat_interval": 41250}})
-        pump = None
+        pump = shard = None
         try:
             async for frame in socket:
                 packet = json.loads(frame.data)
                 if packet["op"] == 1:
                     await socket.send_json({"op": 11})
                 elif packet["op"] in (2, 6):
-                    if code := self._admit(packet):
+                    data = packet["d"]
+                    shard = int(data.get("session_id") or data.get("shard", [0])[0])
+                    if code := self._admit(packet, shard):
                         await socket.close(code=code)
                     else:
-                        self._socket = socket
-                        pump = asyncio.create_task(self._pump(socket, packet["d"].get("seq") or 0))
+                        pump = asyncio.create_task(
+                            self._pump(socket, self._logs[shard], data.get("seq") or 0)
+                        )
+                        # READY goes out first, or a drop would leave no session to resume.
+                        await asyncio.sleep(0)
+                        self._sockets[shard] = socket
         finally:
             if pump:
                 pump.cancel()
-            if self._socket is socket:
-                self._socket = None
+            if self._sockets.get(shard) is socket:
+                del self._sockets[shard]
         return socket
 
-    def _admit(self, packet):
+    def _admit(self, packet, shard):
         """Begin or resume a session, or return the code to close with."""
         if packet["d"]["token"] != self.token:
             return 4004
         if packet["op"] == 6:
-            self._dispatch("RESUMED", {})
+            self._dispatch("RESUMED", {}, shard)
             return None
+        if packet["d"].get("shard", [0, 1])[1] != self.shards or not 0 <= shard < self.shards:
+            return 4010 if "shard" in packet["d"] else 4011
         self.intents.append(packet["d"]["intents"])
         if self.intents[-1] & MESSAGE_CONTENT and not self.content_intent:
             return 4014
-        self._log = []
+        self._logs[shard] = []
+        # A process without shard 0 registers nothing, yet `ready()` should see it come back.
+        if shard and self.commands:
+            self._registered = True
+        guilds = [guild for guild in self._guilds if self._shard(guild) == shard]
         ready = {
             "user": BOT,
-            "session_id": "1",
+            "session_id": str(shard),
+            "shard": [shard, self.shards],
             "resume_gateway_url": self.resume_url or self.gateway_url,
-            "guilds": [{"id": str(guild), "unavailable": True} for guild in self._guilds],
+            "guilds": [{"id": str(guild), "unavailable": True} for guild in guilds],
         }
-        self._dispatch("READY", ready)
-        for guild in self._guilds:
+        self._dispatch("READY", ready, shard)
+        for guild in guilds:
             self._dispatch("GUILD_CREATE", self._guild(guild) | {"unavailable": False})
         return None
 
-    async def _pump(self, socket, start):
-        log = self._log
+    async def _pump(self, socket, log, start):
         with suppress(ConnectionError):
             for at in itertools.count(start):
                 await eventually(lambda at=at: len(log) > at, timeout=None)

@@ -1,8 +1,14 @@
-"""Discord's life cycle, and sending."""
+"""Discord's life cycle, and sending.
+
+Each shard has a client of its own. The library's sharded client retries an unreachable gateway for
+ever, and reports a refused token or intent only after it has spent an identify on every shard.
+"""
 
 import asyncio
 import logging
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 
 import discord
 from discord.http import Route
@@ -19,9 +25,12 @@ from emorag.core.memory.scope import Person, Place
 log = logging.getLogger(__name__)
 
 API_URL = Route.BASE
+# Discord lets a bot identify once in five seconds.
+IDENTIFY_PAUSE = 5.0
 _READY_SECONDS = 60
 _TYPING_SECONDS = 8
 _AUTHENTICATION_FAILED = 4004
+_WRONG_SHARDS = (4010, 4011)
 _EDIT_SECONDS = 1.5
 
 
@@ -29,12 +38,19 @@ class DiscordAdapter:
     platform = "discord"
 
     def __init__(
-        self, token: str, api_url: str | None = None, gateway_url: str | None = None
+        self,
+        token: str,
+        api_url: str | None = None,
+        gateway_url: str | None = None,
+        shard_count: int | None = None,
+        shard_ids: Sequence[int] | None = None,
     ) -> None:
         self._token = token
         self._api_url = api_url
         self._gateway_url = gateway_url
-        self._client: Client | None = None
+        self._shard_count = shard_count
+        self._shards = _shards(shard_count, shard_ids)
+        self._clients: dict[int | None, Client] = {}
         self._sender: Sender | None = None
         self._receiving = True
         self._closing = asyncio.Event()
@@ -52,8 +68,7 @@ class DiscordAdapter:
 
     async def stop_receiving(self) -> None:
         self._receiving = False
-        if self._client:
-            await self._client.stop_receiving()
+        await asyncio.gather(*(client.stop_receiving() for client in self._clients.values()))
 
     async def close(self) -> None:
         self._closing.set()
@@ -87,7 +102,7 @@ class DiscordAdapter:
         return keep_typing(lambda: self._connected().channel(place).typing(), _TYPING_SECONDS)
 
     def _connected(self) -> Sender:
-        client = self._client
+        client = self._clients.get(self._shards[0])
         if self._sender is None or client is None or client.user is None or client.is_closed():
             raise PlatformError("Discord is not connected.")
         return self._sender
@@ -100,38 +115,62 @@ class DiscordAdapter:
             await self._listen(host, read_content=False)
 
     async def _listen(self, host: Host, *, read_content: bool) -> None:
-        client = await reach(
-            "Discord", errors.NETWORK_ADVICE, lambda: self._log_in(host, read_content)
-        )
-        connection = asyncio.create_task(client.connect())
+        connections: list[asyncio.Task[None]] = []
         ended = asyncio.Event()
-        connection.add_done_callback(lambda _: ended.set())
+
+        def connect(client: Client) -> None:
+            connections.append(asyncio.create_task(client.connect()))
+            connections[-1].add_done_callback(lambda _: ended.set())
+
         try:
-            await run_until(ended, self._announce(host, client))
-            await connection
+            await run_until(ended, self._launch(host, read_content, connect))
+            # One shard's end is the end of all, or its servers would go unheard unnoticed.
+            done, _ = await asyncio.wait(connections, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.gather(*done)
         except (*errors.FAILURES, AttributeError) as error:
             if isinstance(error, discord.PrivilegedIntentsRequired) and read_content:
                 raise
-            if isinstance(error, AttributeError) and client.identified.is_set():
+            identified = all(client.identified.is_set() for client in self._clients.values())
+            if isinstance(error, AttributeError) and identified:
                 raise
             raise _gateway_failure(error) from None
         finally:
-            connection.cancel()
+            for connection in connections:
+                connection.cancel()
             # Closing too, because the library's handshake can swallow a cancellation.
             await self._disconnect()
-            await asyncio.wait([connection])
+            await asyncio.gather(*connections, return_exceptions=True)
 
-    async def _announce(self, host: Host, client: Client) -> None:
-        async with asyncio.timeout(_READY_SECONDS):
-            await client.identified.wait()
-        await host.connected(self.platform)
-        await slash.register(client, host.commands)
+    async def _launch(
+        self, host: Host, read_content: bool, connect: Callable[[Client], None]
+    ) -> None:
+        for position, shard in enumerate(self._shards):
+            if position:
+                await asyncio.sleep(IDENTIFY_PAUSE)
+            log_in = partial(self._log_in, host, read_content, shard)
+            client = await reach("Discord", errors.NETWORK_ADVICE, log_in)
+            connect(client)
+            async with asyncio.timeout(_READY_SECONDS):
+                await client.identified.wait()
+            if not position:
+                await host.connected(self.platform)
+            # Commands are global, so one process registers them for all.
+            if shard in (None, 0):
+                await slash.register(client, host.commands)
 
-    async def _log_in(self, host: Host, read_content: bool) -> Client:
+    async def _log_in(self, host: Host, read_content: bool, shard: int | None) -> Client:
         # A client that failed cannot be used again.
-        await self._disconnect()
-        self._client = client = Client(host, self._gateway_url, read_content=read_content)
-        self._sender = Sender(client, host)
+        await self._close_shard(shard)
+        self._clients[shard] = client = Client(
+            host,
+            self._gateway_url,
+            read_content=read_content,
+            shard_id=shard,
+            shard_count=self._shard_count,
+        )
+        # Sending needs no cache, and through one client it has one view of the rate limits.
+        if shard == self._shards[0]:
+            self._sender = Sender(client, host)
         client.receiving = self._receiving
         if not self._token.strip().isprintable():
             raise PlatformError(errors.BAD_TOKEN)
@@ -150,15 +189,36 @@ class DiscordAdapter:
         return client
 
     async def _disconnect(self) -> None:
-        if self._client:
+        await asyncio.gather(*map(self._close_shard, self._clients))
+
+    async def _close_shard(self, shard: int | None) -> None:
+        if client := self._clients.get(shard):
             # Shielded, so that an interrupted close is finished by the next call.
-            await asyncio.shield(self._client.close())
-            self._client = None
+            await asyncio.shield(client.close())
+            self._clients.pop(shard, None)
+
+
+def _shards(count: int | None, ids: Sequence[int] | None) -> Sequence[int | None]:
+    if count is None:
+        if ids is not None:
+            raise PlatformError("Discord shard ids need a shard count.")
+        return [None]
+    shards = sorted(set(range(count) if ids is None else ids))
+    if not shards or shards[0] < 0 or shards[-1] >= count:
+        raise PlatformError(
+            f"Discord needs at least one shard id, each from 0 to below the shard count of {count}."
+        )
+    return shards
 
 
 def _gateway_failure(error: Exception) -> PlatformError:
     if isinstance(error, discord.ConnectionClosed) and error.code == _AUTHENTICATION_FAILED:
         return PlatformError(errors.BAD_TOKEN)
+    if isinstance(error, discord.ConnectionClosed) and error.code in _WRONG_SHARDS:
+        return PlatformError(
+            "Discord refused the shard count. It needs a shard for every 2,500 servers, "
+            "and the same count in every process."
+        )
     # The library trips over its own missing socket when the gateway hangs up before greeting.
     cause = "it hung up" if isinstance(error, AttributeError) else errors.describe(error)
     return PlatformError(f"Discord's gateway failed ({cause}). {errors.NETWORK_ADVICE}")

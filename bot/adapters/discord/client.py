@@ -35,8 +35,18 @@ discord.VoiceClient.warn_dave = False
 
 
 class Client(discord.Client):
-    def __init__(self, host: Host, gateway_url: str | None, *, read_content: bool) -> None:
+    def __init__(
+        self,
+        host: Host,
+        gateway_url: str | None,
+        *,
+        read_content: bool,
+        shard_id: int | None = None,
+        shard_count: int | None = None,
+    ) -> None:
         super().__init__(
+            shard_id=shard_id,
+            shard_count=shard_count,
             intents=discord.Intents(guilds=True, messages=True, message_content=read_content),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
