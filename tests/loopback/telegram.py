@@ -6,7 +6,9 @@ import json
 import re
 import time
 from contextlib import suppress
+from urllib.parse import urlsplit
 
+import aiohttp
 from aiohttp import web
 
 from tests.loopback.driver import Chat, Loopback, Message, eventually, read_form
@@ -23,6 +25,11 @@ def utf16_length(text):
     return len(text.encode("utf-16-le")) // 2
 
 
+def _chat_of(update):
+    event = next((value for value in update.values() if isinstance(value, dict)), {})
+    return event.get("message", event).get("chat", {}).get("id")
+
+
 def _actions(body):
     rows = body.get("reply_markup", {}).get("inline_keyboard", [])
     return {button["text"]: button["callback_data"] for row in rows for button in row}
@@ -37,7 +44,10 @@ class TelegramLoopback(Loopback):
     - `await change_status(chat, old, new)`: the bot's, such as `member` or `kicked`.
     - `await push(**update)`. `spinning`: the presses that have had no answer.
     - `pending`: the updates that the bot has not acknowledged. They survive its restart.
-    - `privacy` (what getMe reports) and `webhook` (a leftover one).
+    - `privacy` (what getMe reports) and `webhook` (whether one is set, maybe a leftover).
+    - `webhook_targets`: base URLs that stand for a load balancer; by default the URL that was set.
+      Updates go to them in turn, in order within a chat, and stay `pending` until one answers 200.
+      `deliveries`: each attempt's (target, update id, status), with None for a dead target.
     """
 
     platform = "telegram"
@@ -57,6 +67,17 @@ class TelegramLoopback(Loopback):
         self._messages = {}
         self._last = None
         self._polled = False
+        self.webhook_targets = []
+        self.deliveries = []
+        self._hook = None
+        self._pusher = None
+        self._turns = itertools.count()
+
+    async def __aexit__(self, *details):
+        if self._pusher:
+            self._pusher.cancel()
+            await asyncio.wait([self._pusher])
+        await super().__aexit__(*details)
 
     @property
     def env(self):
@@ -192,13 +213,14 @@ class TelegramLoopback(Loopback):
         if request.match_info["token"] != self.token:
             return self._error(401, "Unauthorized")
         body = await read_form(request)
-        for name in body.keys() - {"text", "caption", "uploads"}:
+        for name in body.keys() - {"text", "caption", "uploads", "secret_token"}:
             with suppress(ValueError):
                 body[name] = json.loads(body[name])
         method = request.match_info["method"]
         handle = {
             "getMe": self._get_me,
             "getUpdates": self._get_updates,
+            "setWebhook": self._set_webhook,
             "deleteWebhook": self._delete_webhook,
             "setMyCommands": self._set_commands,
             "getChatMember": self._get_member,
@@ -237,8 +259,51 @@ class TelegramLoopback(Loopback):
             self.pending[:] = [update for update in self.pending if update.keys() & set(wanted)]
         return self._ok(self.pending[: body.get("limit", 100)])
 
+    def _set_webhook(self, body):
+        if not re.fullmatch(r"[\w-]{1,256}", str(body.get("secret_token", "-")), re.ASCII):
+            return self._error(400, "Bad Request: secret token contains unallowed characters")
+        if body.get("drop_pending_updates"):
+            self.pending.clear()
+        self.webhook, self._hook, self._polled = True, body, True
+        self._pusher = self._pusher or asyncio.create_task(self._push_all())
+        return self._ok()
+
+    async def _push_all(self):
+        busy = {}
+
+        def due():
+            free = (u for u in self.pending if _chat_of(u) not in busy)
+            return self._hook and next(free, None)
+
+        async with aiohttp.ClientSession() as session, asyncio.TaskGroup() as tasks:
+            while True:
+                update = await eventually(due, timeout=None)
+                chat = _chat_of(update)
+                busy[chat] = tasks.create_task(self._deliver(session, self._hook, update))
+                busy[chat].add_done_callback(lambda _, chat=chat: busy.pop(chat))
+
+    async def _deliver(self, session, hook, update):
+        """One attempt. An update that stays pending is its chat's next one again."""
+        if update.keys() & set(hook.get("allowed_updates") or update):
+            url, status = urlsplit(hook["url"]), None
+            targets = self.webhook_targets or [f"{url.scheme}://{url.netloc}"]
+            target = targets[next(self._turns) % len(targets)]
+            secret = hook.get("secret_token")
+            headers = {} if secret is None else {"X-Telegram-Bot-Api-Secret-Token": str(secret)}
+            # A test may set a public address; nothing is ever sent there.
+            if urlsplit(target).hostname in ("127.0.0.1", "localhost", "::1"):
+                with suppress(aiohttp.ClientError, TimeoutError):
+                    address = target.rstrip("/") + url.path
+                    async with session.post(address, json=update, headers=headers) as response:
+                        status = response.status
+            self.deliveries.append((target, update["update_id"], status))
+            if status != 200:
+                await asyncio.sleep(0.05)
+                return
+        self.pending[:] = [other for other in self.pending if other is not update]
+
     def _delete_webhook(self, body):
-        self.webhook = False
+        self.webhook, self._hook = False, None
         if body.get("drop_pending_updates"):
             self.pending.clear()
         return self._ok()

@@ -11,6 +11,7 @@ from emorag.bot.adapters.telegram.moves import Moves
 from emorag.bot.adapters.telegram.polling import Poller
 from emorag.bot.adapters.telegram.sending import Sender
 from emorag.bot.adapters.telegram.updates import Dispatcher
+from emorag.bot.adapters.telegram.webhook import Receiver, Webhook
 from emorag.bot.messages import Outgoing
 from emorag.core.errors import PlatformError
 from emorag.core.memory.scope import Person, Place
@@ -25,11 +26,14 @@ _DM_EDIT_SECONDS, _GROUP_EDIT_SECONDS = 1.5, 4.0
 class TelegramAdapter:
     platform = "telegram"
 
-    def __init__(self, token: str, api_url: str | None = None) -> None:
+    def __init__(
+        self, token: str, api_url: str | None = None, webhook: Webhook | None = None
+    ) -> None:
         self._token = token
         self._api_url = api_url
         self._sender: Sender | None = None
-        self._poller: Poller | None = None
+        self._webhook = webhook
+        self._source: Poller | Receiver | None = None
         self._receiving = True
         self._polling = asyncio.Lock()
         self._closing = asyncio.Event()
@@ -44,8 +48,8 @@ class TelegramAdapter:
 
     async def stop_receiving(self) -> None:
         self._receiving = False
-        if self._poller:
-            await self._poller.stop()
+        if self._source:
+            await self._source.stop()
         async with self._polling:
             pass
 
@@ -94,10 +98,13 @@ class TelegramAdapter:
         await host.connected(self.platform)
         await commands.register(bot, host.commands)
         try:
-            if self._receiving:
-                self._poller = Poller(bot, dispatcher.handle)
+            if self._receiving and self._webhook:
+                self._source = Receiver(bot, self._webhook, dispatcher.handle)
+                await self._source.run()
+            elif self._receiving:
+                self._source = Poller(bot, dispatcher.handle)
                 async with self._polling:
-                    await self._poller.run()
+                    await self._source.run()
             await self._closing.wait()
         finally:
             await dispatcher.close()

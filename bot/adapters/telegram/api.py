@@ -27,14 +27,15 @@ NETWORK_ADVICE = "Check the network, and EMORAG_TELEGRAM_API_URL if it is set."
 _API_URL = "https://api.telegram.org"
 # A send that times out may still have arrived, and Telegram cannot drop the repeat: be patient.
 _READ_SECONDS = 30
-_UPDATES = ["message", "edited_message", "callback_query", "my_chat_member"]
+UPDATES = ["message", "edited_message", "callback_query", "my_chat_member"]
 _TOKEN_IN_URL = re.compile(r"(?<=/bot)[^/\s]+")
+_WEBHOOK_SECRET = re.compile(r"(?<='secret_token': ')[^']+")
 
 
 class Bot(telegram.Bot):
     async def raw_updates(self, offset: int | None, wait: int) -> list[dict[str, Any]]:
         """`get_updates` loses the whole batch, ids included, if one update does not parse."""
-        query = {"offset": offset, "timeout": wait, "allowed_updates": _UPDATES}
+        query = {"offset": offset, "timeout": wait, "allowed_updates": UPDATES}
         updates = await self._post("getUpdates", query, read_timeout=wait + 10)
         return cast("list[dict[str, Any]]", updates)
 
@@ -79,6 +80,7 @@ def seconds_to_wait(error: RetryAfter) -> float:
 
 
 def _hide_token(record: logging.LogRecord) -> bool:
-    """The token is part of every address, and these libraries log addresses."""
-    record.msg, record.args = _TOKEN_IN_URL.sub("<token>", record.getMessage()), ()
+    """The token is part of every address, and these libraries log addresses and parameters."""
+    text = _WEBHOOK_SECRET.sub("<secret>", record.getMessage())
+    record.msg, record.args = _TOKEN_IN_URL.sub("<token>", text), ()
     return True

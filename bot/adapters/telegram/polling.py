@@ -69,12 +69,7 @@ class Poller:
         async with self._handling:
             if self._stopped.is_set():
                 return
-            try:
-                await self._handle(update)
-            except StorageError:
-                raise
-            except Exception:
-                log.exception("Skipped Telegram update %s", update["update_id"])
+            await self._handle(update)
             self._offset = update["update_id"] + 1
 
     async def _recover(self, error: Exception) -> None:

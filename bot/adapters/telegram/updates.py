@@ -1,6 +1,7 @@
 """Handing each kind of update to the host."""
 
 import asyncio
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,9 @@ from emorag.bot.adapters.telegram import commands, events
 from emorag.bot.adapters.telegram.moves import Moves
 from emorag.bot.adapters.telegram.press import Press
 from emorag.bot.adapters.telegram.sending import Sender
+from emorag.core.errors import StorageError
+
+log = logging.getLogger(__name__)
 
 
 class Dispatcher:
@@ -22,6 +26,15 @@ class Dispatcher:
         self._spinners: set[asyncio.Task[None]] = set()
 
     async def handle(self, update: dict[str, Any]) -> None:
+        """Raises only `StorageError`: any other failure would repeat, and block later updates."""
+        try:
+            await self._route(update)
+        except StorageError:
+            raise
+        except Exception:
+            log.exception("Skipped Telegram update %s", update.get("update_id"))
+
+    async def _route(self, update: dict[str, Any]) -> None:
         if data := update.get("message"):
             await self._message(Message.de_json(data, self._bot))
         elif data := update.get("edited_message"):
