@@ -1,0 +1,59 @@
+# docker compose up -d                       the bot alone, with SQLite
+# docker compose --profile postgres up -d    in .env, set POSTGRES_PASSWORD and
+#     EMORAG_DATABASE_URL=postgresql://emorag:<that password>@postgres/emorag
+# docker compose --profile ollama up -d      in .env, set EMORAG_MODEL and
+#     OPENAI_BASE_URL=http://ollama:11434/v1, then: docker compose exec ollama ollama pull <model>
+name: emorag
+
+services:
+  bot:
+    build: .
+    env_file: .env
+    environment:
+      # A path in .env is meant for the host, and would put the data outside the volume.
+      EMORAG_HOME: /data
+      EMORAG_LOG_FORMAT: ${EMORAG_LOG_FORMAT:-json}
+    volumes:
+      - data:/data
+    depends_on:
+      postgres:
+        condition: service_healthy
+        # So that the bot starts without the profile too. Needs Compose 2.20.
+        required: false
+    # Docker's back-off resets after ten seconds, and Discord revokes a token at 1,000 identifies
+    # a day: watch the restart count.
+    restart: unless-stopped
+    # The bot drains for up to 25 seconds.
+    stop_grace_period: 35s
+    init: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+
+  postgres:
+    profiles: [postgres]
+    image: pgvector/pgvector:pg17
+    environment:
+      POSTGRES_USER: emorag
+      POSTGRES_DB: emorag
+      # The image refuses an empty one. `:?` would demand it even without this profile.
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP, because the server that only initialises the database listens on a socket alone.
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, emorag]
+      interval: 5s
+      retries: 24
+    restart: unless-stopped
+
+  ollama:
+    profiles: [ollama]
+    image: ollama/ollama
+    volumes:
+      - ollama:/root/.ollama
+    restart: unless-stopped
+
+volumes:
+  data:
+  postgres:
+  ollama:
