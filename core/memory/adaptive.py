@@ -4,7 +4,7 @@ Meaning, words and emotion are each measured in standard deviations over the vis
 weights mean the same for any embedder and any size of bank.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,9 @@ from emorag.core.arrays import Floats, Indices
 from emorag.core.emotion.vector import intensities
 from emorag.core.memory.bm25 import bm25
 from emorag.core.memory.dates import period_in
+from emorag.core.memory.lineup import Lineup
 from emorag.core.memory.query import Query
-from emorag.core.memory.segment import NOBODY, Segment
+from emorag.core.memory.segment import NOBODY
 from emorag.core.memory.strategies import smallest
 from emorag.core.memory.terms import asks, name_terms, terms
 
@@ -28,6 +29,9 @@ _ABOUT_SELF = regex.compile(r"\b(?:I|[Mm]y|[Mm]e|[Mm]ine)\b|[我私僕]")
 _FEW_TERMS = 4
 # Flat text still scores a little.
 _NOISE_FLOOR = 0.05
+SKETCH_FROM = 20_000
+"""From this many rows, meaning is estimated, and then measured for a shortlist alone."""
+_SPARE_PLACES = 100
 
 
 @dataclass(frozen=True)
@@ -47,22 +51,56 @@ class Weights:
 
 
 def choose(
-    segments: Sequence[Segment], query: Query, cosine: Floats, k: int, weights: Weights
-) -> list[tuple[int, dict[str, float]]]:
-    """The best rows of the segments laid end to end, each with its signals."""
-    signals = _fact_signals(segments, query, cosine, weights)
-    cost = -np.sum(list(signals.values()), axis=0)
-    cost[_joined(segment.hidden(query) for segment in segments) > 0] = np.inf
-    rows = smallest(cost, k)
-    if (emotion := _emotion(segments, query, weights)) is not None:
-        signals["emotion"] = emotion
+    lineup: Lineup, query: Query, k: int, weights: Weights
+) -> tuple[Indices, list[dict[str, float]]]:
+    """The best rows, and the signals of each."""
+    vector, sought = query.encoding.semantic, _sought_terms(query, weights)
+    estimating = len(lineup) >= SKETCH_FROM
+    cosine = lineup.estimated_cosines(vector)[0] if estimating else lineup.cosines(vector)
+    meaning, mean, deviation = _standardised(cosine)
+    words = _standardised(bm25(lineup.segments, sought), weights.words)[0]
+    neighbours = _Neighbours(lineup, weights)
+    signals = {
+        "meaning": meaning,
+        "words": words,
+        "neighbours": neighbours.spread(meaning + words, slice(None)),
+        **_circumstances(lineup, query, set(sought), weights),
+    }
+    cost = _cost(signals.values())
+    cost[lineup.hidden(query)] = np.inf
+    emotion = _emotion(lineup, query, weights)
+
+    # The estimated mean and deviation stay: their small errors move all scores nearly alike.
+    rows = _shortlist(cost, emotion, 2 * k + _SPARE_PLACES if estimating else k)
+    if estimating:
+        measured = neighbours.around(rows)
+        meaning[measured] = (lineup.cosines_of(measured, vector) - mean) / deviation
+        signals["neighbours"][rows] = neighbours.spread(meaning + words, rows)
+    signals = {name: values[rows] for name, values in signals.items()}
+    cost = _cost(signals.values())
+    best = smallest(cost, k)
+    if emotion is not None:
+        signals["emotion"] = emotion[rows]
         # However charged the message, feeling cannot push out the best facts.
         share = weights.kept_for_facts_if_asked if asks(query.text) else weights.kept_for_facts
-        rows = _filled(rows[: round(share * k)], cost - emotion, k)
-    return [
-        (row, {name: float(values[row]) for name, values in signals.items()})
-        for row in rows.tolist()
+        best = _filled(best[: round(share * k)], cost - signals["emotion"], k)
+    return rows[best], [
+        {name: float(values[at]) for name, values in signals.items()} for at in best.tolist()
     ]
+
+
+def _cost(signals: Iterable[Floats]) -> Floats:
+    first, *others = signals
+    cost = -first
+    for values in others:
+        cost -= values
+    return cost
+
+
+def _shortlist(cost: Floats, emotion: Floats | None, places: int) -> Indices:
+    """The best without feeling and the best with it, in the order of rows."""
+    rows = smallest(cost, places)
+    return np.union1d(rows, rows if emotion is None else smallest(cost - emotion, places))
 
 
 def _filled(kept: Indices, cost: Floats, k: int) -> Indices:
@@ -70,37 +108,28 @@ def _filled(kept: Indices, cost: Floats, k: int) -> Indices:
     return np.concatenate([kept, smallest(cost, k)])[:k]
 
 
-def _joined(parts: Iterable[np.typing.ArrayLike]) -> Floats:
-    return np.concatenate(list(parts), dtype=np.float32)
+def _standardised(values: Floats, weight: float = 1) -> tuple[Floats, float, float]:
+    """Overwrites the values. Also gives the mean and the deviation that they had."""
+    mean = float(values.mean())
+    values -= mean
+    deviation = (float(values @ values) / len(values)) ** 0.5 + 1e-6
+    values *= weight / deviation
+    return values, mean, deviation
 
 
-def _standardised(values: Floats) -> Floats:
-    return np.asarray((values - values.mean()) / (values.std() + 1e-6), dtype=np.float32)
-
-
-def _fact_signals(
-    segments: Sequence[Segment], query: Query, cosine: Floats, weights: Weights
+def _circumstances(
+    lineup: Lineup, query: Query, named: set[int], weights: Weights
 ) -> dict[str, Floats]:
-    sought = _sought_terms(query, weights)
-    meaning = _standardised(cosine)
-    words = weights.words * _standardised(bm25(segments, sought))
-    signals = {
-        "meaning": meaning,
-        "words": words,
-        "neighbours": _neighbours(segments, meaning + words, weights),
-        "detail": weights.detail * np.log1p(_joined(s.word_count.values for s in segments)),
-    }
-    named = set(sought)
+    signals = {"detail": weights.detail * lineup.joined(lambda s: s.detail.values)}
     if asks(query.text) and _ABOUT_SELF.search(query.text):
-        named.update(name_terms(query.asker))
-    speakers = [segment.spoken_by(named) for segment in segments]
-    if any(mask is not None for mask in speakers):
-        signals["speaker"] = weights.speaker * _joined(
-            np.zeros(len(segment)) if mask is None else mask
-            for segment, mask in zip(segments, speakers, strict=True)
-        )
+        named = named.union(name_terms(query.asker))
+    speakers = {segment: segment.spoken_by(named) for segment in lineup.segments}
+    if spoken := {segment: mask for segment, mask in speakers.items() if mask is not None}:
+        by_them = lineup.joined(lambda s: spoken.get(s, np.zeros(len(s), np.bool_)))
+        signals["speaker"] = np.float32(weights.speaker) * by_them
     if period := period_in(query.text):
-        signals["date"] = weights.date * _joined(period.covers(s.day.values) for s in segments)
+        within = lineup.joined(lambda s: period.covers(s.day.values))
+        signals["date"] = np.float32(weights.date) * within
     return signals
 
 
@@ -112,26 +141,39 @@ def _sought_terms(query: Query, weights: Weights) -> dict[int, float]:
     return own
 
 
-def _neighbours(segments: Sequence[Segment], match: Floats, weights: Weights) -> Floats:
+class _Neighbours:
     """An answer seldom repeats its question's words, so a match spreads to the turns around it."""
-    parts, start = [], 0
-    for segment in segments:
-        own = match[start : start + len(segment)] * segment.alive.values
-        passed_on = own * (weights.previous + weights.previous_question * segment.asks.values)
-        before, after = segment.previous.values, segment.following.values
-        parts.append(
-            passed_on[before] * (before != NOBODY)
-            + weights.following * own[after] * (after != NOBODY)
-        )
-        start += len(segment)
-    return _joined(parts)
+
+    def __init__(self, lineup: Lineup, weights: Weights) -> None:
+        self._before = lineup.links(lambda s: s.previous.values)
+        self._after = lineup.links(lambda s: s.following.values)
+        self._alive = lineup.joined(lambda s: s.alive.values)
+        questions = lineup.joined(lambda s: s.asks.values)
+        self._forward = weights.previous + np.float32(weights.previous_question) * questions
+        self._backward = weights.following
+
+    def around(self, rows: Indices) -> Indices:
+        """The rows with their neighbours."""
+        found = np.concatenate([rows, self._before[rows], self._after[rows]])
+        return np.unique(found[found != NOBODY])
+
+    def spread(self, match: Floats, rows: Indices | slice) -> Floats:
+        """What each of the rows gets from its neighbours."""
+        # NOBODY indexes the extra zero at the end.
+        padded = np.zeros(len(match) + 1, np.float32)
+        own = np.multiply(match, self._alive, out=padded[:-1])
+        received: Floats = padded.take(self._after[rows])
+        received *= self._backward
+        own *= self._forward
+        received += padded.take(self._before[rows])
+        return received
 
 
-def _emotion(segments: Sequence[Segment], query: Query, weights: Weights) -> Floats | None:
+def _emotion(lineup: Lineup, query: Query, weights: Weights) -> Floats | None:
     felt = intensities(query.encoding.emotion)
     if query.mood is not None:
         felt = np.maximum(felt, weights.mood * query.mood)
     weight = weights.emotion * (float(felt.max()) - _NOISE_FLOOR)
     if weight <= 0:
         return None
-    return weight * _standardised(_joined(s.emotion.values @ felt for s in segments))
+    return _standardised(lineup.joined(lambda s: s.emotion.values @ felt), weight)[0]

@@ -30,8 +30,10 @@ def bm25(segments: Sequence[Segment], weights: Mapping[int, float]) -> Floats:
     for segment, pieces in zip(segments, postings, strict=True):
         own = scores[start : start + len(segment)]
         for at, rows, counts in pieces:
-            length = segment.word_count.values[rows] * float(documents / words)
-            damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * length)
-            own[rows] += worth[at] * counts / (counts + damping)
+            divisor = segment.word_count.values.take(rows)
+            divisor *= _SATURATION * _LENGTH_PENALTY * float(documents / words)
+            divisor += _SATURATION * (1 - _LENGTH_PENALTY)
+            divisor += counts
+            np.add.at(own, rows, worth[at] * counts / divisor)
         start += len(segment)
     return scores

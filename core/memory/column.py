@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+# From this many rows, a quarter to spare would be tens of megabytes.
+_LARGE = 20_000
+
 
 class Column:
     """Keeps spare rows, so that an append costs its own size rather than the column's."""
@@ -20,7 +23,8 @@ class Column:
     def reserve(self, extra_rows: int) -> None:
         size = len(self.values)
         if size + extra_rows > len(self._buffer):
-            capacity = (size + extra_rows) * 5 // 4 + 8
+            needed = size + extra_rows
+            capacity = needed + needed // (4 if needed < _LARGE else 16) + 8
             self._buffer = np.empty((capacity, *self._buffer.shape[1:]), self._buffer.dtype)
             self._buffer[:size] = self.values
             self.values = self._buffer[:size]

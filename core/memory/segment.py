@@ -11,6 +11,7 @@ from emorag.core.emotion.vector import EMOTIONS, LOWEST
 from emorag.core.memory.column import Column
 from emorag.core.memory.memory import Memory, StoredMemory
 from emorag.core.memory.query import Query
+from emorag.core.memory.sketch import Sketch
 from emorag.core.memory.terms import asks, name_terms, terms
 from emorag.core.memory.words import WordIndex
 
@@ -32,11 +33,14 @@ class Segment:
         self.emotion = Column(np.float32, len(EMOTIONS))
         self.emotion_length = Column(np.float32)
         self.word_count = Column(np.float32)
+        self.detail = Column(np.float32)
         self.asks = Column(np.bool_)
         self.day = Column(np.float32)
         self.speaker = Column(np.int32)
         self.checksum = Column(np.uint32)
         self._columns = [value for value in vars(self).values() if isinstance(value, Column)]
+        self.sketch = Sketch()
+        self._columns += self.sketch.columns
         self.words = WordIndex()
         self._temperament: Floats | None = None
         self._last_in_story: dict[str, int] = {}
@@ -57,15 +61,18 @@ class Segment:
         if not memories:
             return
         if not len(self):
-            self.semantic.widen(len(memories[0].encoding.semantic))
+            for column in (self.semantic, self.sketch.codes):
+                column.widen(len(memories[0].encoding.semantic))
         for column in self._columns:
             column.reserve(expected)
         self._temperament = None
-        last_id = self.ids.values[-1] if len(self) else 0
+        last_id = int(self.ids.values[-1]) if len(self) else 0
         self._append([stored for stored in memories if stored.id > last_id])
         rows = self.positions([stored.id for stored in memories])
-        self.semantic.values[rows] = np.stack([stored.encoding.semantic for stored in memories])
-        emotions = np.stack([stored.encoding.emotion for stored in memories])
+        vectors = np.array([stored.encoding.semantic for stored in memories], np.float32)
+        self.semantic.values[rows] = vectors
+        self.sketch.write(rows, vectors)
+        emotions = np.array([stored.encoding.emotion for stored in memories], np.float32)
         self.emotion.values[rows] = emotions
         self.emotion_length.values[rows] = np.linalg.norm(emotions, axis=1)
         self._index_words(rows, [stored.memory for stored in memories])
@@ -74,9 +81,11 @@ class Segment:
     def keep_only(self, ids: Sequence[int]) -> None:
         gone = self.alive.values & ~np.isin(self.ids.values, ids)
         self.words.drop(gone)
+        self.sketch.erase(gone)
         self._temperament = None
         for column in (self.alive, self.semantic, self.word_count, self.speaker, self.checksum):
             column.values[gone] = 0
+        self.detail.values[gone] = 0
         self.emotion.values[gone] = LOWEST
 
     def positions(self, ids: Collection[int]) -> Indices:
@@ -88,7 +97,8 @@ class Segment:
 
     def hidden(self, query: Query) -> Mask:
         mask: Mask = ~self.alive.values
-        mask[self.positions(query.excluded)] = True
+        if len(query.excluded):
+            mask[self.positions(query.excluded)] = True
         if query.newest is not None:
             mask[np.searchsorted(self.ids.values, query.newest, "right") :] = True
         return mask
@@ -96,7 +106,7 @@ class Segment:
     def spoken_by(self, named: Collection[int]) -> Mask | None:
         """The rows whose speaker's name has one of these terms, or None if no name has."""
         codes = [any(term in named for term in name) for name in self._speaker_codes]
-        return np.array(codes)[self.speaker.values] if any(codes) else None
+        return np.array(codes).take(self.speaker.values) if any(codes) else None
 
     def temperament(self) -> Floats:
         """The mean score of each emotion."""
@@ -130,6 +140,7 @@ class Segment:
         self.words.add(rows.tolist(), documents)
         self.checksum.values[rows] = checksums[changed]
         self.word_count.values[rows] = [len(document) for document in documents]
+        self.detail.values[rows] = np.log1p(self.word_count.values[rows])
         self.asks.values[rows] = [asks(memory.reply or memory.text) for memory in memories]
         self.speaker.values[rows] = [self._speaker_code(memory) for memory in memories]
         self.day.values[rows] = [
@@ -137,6 +148,6 @@ class Segment:
         ]
 
     def _speaker_code(self, memory: Memory) -> int:
-        label = _LABEL.match(memory.spoken)
+        label = None if memory.speaker else _LABEL.match(memory.text)
         name = name_terms(memory.speaker or (label[1] if label else ""))
         return self._speaker_codes.setdefault(name, len(self._speaker_codes))

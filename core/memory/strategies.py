@@ -12,14 +12,16 @@ import numpy as np
 from emorag.core.arrays import Floats, Indices
 from emorag.core.errors import InputError
 
+_LARGEST = np.finfo(np.float32).max
+
 
 def smallest(values: Floats, k: int) -> Indices:
     """The positions of the k smallest finite values, in order, without sorting the rest."""
-    limit = np.finfo(np.float32).max
+    limit = _LARGEST
     if k < len(values):
         limit = min(limit, np.partition(values, k - 1)[k - 1])
-    candidates = np.flatnonzero(values <= limit)
-    return candidates[np.argsort(values[candidates], kind="stable")[:k]]
+    candidates = (values <= limit).nonzero()[0]
+    return candidates[values[candidates].argsort(kind="stable")[:k]]
 
 
 def _in_sequence(first: Floats, second: Floats, k: int) -> Indices:
@@ -34,6 +36,14 @@ PUBLISHED: dict[str, Callable[[Floats, Floats, int], Indices]] = {
     "s-c": lambda s, e, k: _in_sequence(s, e, k),
     "s-s": lambda s, e, k: _in_sequence(e, s, k),
 }
+FIRST_CUT: dict[str, tuple[Callable[[Floats, Floats], Floats], int]] = {
+    "semantic": (lambda s, e: s, 1),
+    "c-a": (lambda s, e: s + e, 1),
+    "c-m": (lambda s, e: s * e, 1),
+    "s-c": (lambda s, e: s, 2),
+    "s-s": (lambda s, e: e, 2),
+}
+"""The cost that each sorts by first, which never falls as `s` grows, and how many k it keeps."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """An inverted index of term hashes that takes appends without a rebuild."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,12 +43,16 @@ class WordIndex:
         return sum(b.terms.nbytes + b.rows.nbytes + b.counts.nbytes for b in self._blocks)
 
     def add(self, rows: Sequence[int], documents: Sequence[Sequence[int]]) -> None:
-        counted = [Counter(document) for document in documents]
+        lengths = list(map(len, documents))
+        # A term and its row as one number, so that one sort both orders and counts them.
+        pairs = np.fromiter(chain.from_iterable(documents), np.uint64, sum(lengths)) << 32
+        pairs |= np.repeat(np.array(rows, np.uint64), lengths)
+        pairs, counts = np.unique(pairs, return_counts=True)
         block = _Block(
-            np.array([term for counts in counted for term in counts], np.uint32),
-            np.repeat(np.array(rows, np.int32), [len(counts) for counts in counted]),
-            np.array([min(n, 255) for counts in counted for n in counts.values()], np.uint8),
-        ).sorted()
+            (pairs >> 32).astype(np.uint32),
+            pairs.astype(np.int32),
+            np.minimum(counts, 255).astype(np.uint8),
+        )
         while self._blocks and len(self._blocks[-1].terms) <= 2 * len(block.terms):
             block = self._blocks.pop().joined(block)
         self._blocks.append(block)

@@ -1,0 +1,85 @@
+"""Several segments laid end to end, so that one row number names any of their memories."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emorag.core.arrays import Floats, Indices, Mask, unit
+from emorag.core.memory.query import Query
+from emorag.core.memory.segment import NOBODY, Segment
+
+# Copying a row out costs several times as much as multiplying it where it lies.
+_MOST_TO_PICK = 1 / 8
+
+
+def _end_to_end(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+class Lineup:
+    def __init__(self, segments: Sequence[Segment]) -> None:
+        self.segments = [segment for segment in segments if len(segment)]
+        *self._starts, self._size = accumulate(map(len, self.segments), initial=0)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def joined(self, part: Callable[[Segment], NDArray[Any]]) -> NDArray[Any]:
+        """A lone segment's part is not copied, so do not write to a column got this way."""
+        return _end_to_end([part(segment) for segment in self.segments])
+
+    def picked(
+        self, rows: Indices, part: Callable[[Segment, Indices], NDArray[Any]]
+    ) -> NDArray[Any]:
+        """One value for each of the rows. `part` is given each segment's share of them."""
+        if len(self.segments) == 1:
+            return part(self.segments[0], rows)
+        order = np.argsort(rows, kind="stable")
+        shares = np.split(rows[order], np.searchsorted(rows[order], self._starts[1:]))
+        each = zip(self.segments, shares, self._starts, strict=True)
+        ascending = np.concatenate([part(segment, own - start) for segment, own, start in each])
+        values = np.empty_like(ascending)
+        values[order] = ascending
+        return values
+
+    def links(self, side: Callable[[Segment], NDArray[np.int32]]) -> NDArray[np.int32]:
+        """Each segment's `previous` or `following`, as rows of the whole."""
+        each = zip(map(side, self.segments), self._starts, strict=True)
+        return _end_to_end(
+            [
+                np.where(rows == NOBODY, rows, rows + start) if start else rows
+                for rows, start in each
+            ]
+        )
+
+    def hidden(self, query: Query) -> Mask:
+        return self.joined(lambda segment: segment.hidden(query))
+
+    def cosines(self, vector: Floats) -> Floats:
+        return self.joined(lambda segment: segment.semantic.values @ vector)
+
+    def cosines_of(self, rows: Indices, vector: Floats) -> Floats:
+        def part(segment: Segment, own: Indices) -> Floats:
+            if len(own) > _MOST_TO_PICK * len(segment):
+                return np.asarray((segment.semantic.values @ vector)[own])
+            return np.asarray(segment.semantic.values[own] @ vector)
+
+        return self.picked(rows, part)
+
+    def estimated_cosines(self, vector: Floats) -> tuple[Floats, float]:
+        """Also gives the most that any of them is off by."""
+        estimates, errors = zip(*(s.sketch.products(vector) for s in self.segments), strict=True)
+        return _end_to_end(estimates), max(errors)
+
+    def emotion_distances(self, scores: Floats, rows: Indices | None = None) -> Floats:
+        direction = unit(scores)
+
+        def part(segment: Segment, own: Indices | slice = slice(None)) -> Floats:
+            alike: Floats = segment.emotion.values[own] @ direction
+            alike /= segment.emotion_length.values[own]
+            return np.maximum(np.subtract(1, alike, out=alike), 0, out=alike)
+
+        return self.joined(part) if rows is None else self.picked(rows, part)
