@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import cached_property
 
 from emorag.core.arrays import Floats
 from emorag.core.emotion.head import EmotionHead
@@ -23,14 +22,16 @@ class LocalRater:
     def __init__(self, embedder: Embedder) -> None:
         """`embedder` must be the one that the head was trained on."""
         self.embedder = embedder
-
-    @cached_property
-    def _head(self) -> EmotionHead:
-        return EmotionHead.load()
+        self._head: EmotionHead | None = None
 
     async def scores(self, texts: Sequence[str], vectors: Floats | None = None) -> Floats:
         known = await self.embedder.embed(texts) if vectors is None else vectors
-        return await asyncio.to_thread(lambda: self._head.scores(texts, known))
+        if self._head is None:
+            self._head = await asyncio.to_thread(EmotionHead.load)
+        if len(texts) == 1:
+            # The head reads a bounded length, so one text costs less than a hop to a thread.
+            return self._head.scores(texts, known)
+        return await asyncio.to_thread(self._head.scores, texts, known)
 
     async def rate(self, utterances: Sequence[Utterance]) -> list[Rating]:
         cues = [utterance.cue for utterance in utterances if utterance.cue]

@@ -1,0 +1,102 @@
+"""A mean-pooled BERT sentence model on ONNX Runtime, in 8 bits and without torch."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime  # type: ignore[import-untyped, unused-ignore]
+from huggingface_hub import hf_hub_download
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from emorag.core.arrays import Floats, unit
+from emorag.core.models.bert_graph import BertGraph
+
+# Texts lie end to end in one row, so nothing is padded. Attention costs the square of the row.
+_ROW_TOKENS = 96
+_MOST_THREADS = 4
+_UNSEEN = np.float32(-1e4)
+
+
+class QuantisedModel:
+    """One call runs every layer without the GIL, for which torch would queue at each operation."""
+
+    def __init__(self, name: str, local_files_only: bool = False) -> None:
+        def fetch(file: str) -> Path:
+            return Path(hf_hub_download(name, file, local_files_only=local_files_only))
+
+        limits = json.loads(fetch("sentence_bert_config.json").read_bytes())
+        self.max_tokens: int = limits["max_seq_length"]
+        self._tokenizer = Tokenizer.from_file(str(fetch("tokenizer.json")))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._opening, self._closing = self._tokenizer.encode("").ids
+        # A text is counted and then encoded.
+        self._ids = lru_cache(maxsize=64)(self._tokenise)
+        file = fetch("model.safetensors")
+        # Most of the file is this table. Mapped, only the words in use take memory.
+        mapped: Any = safe_open(file, "numpy")
+        self._words = mapped.get_slice("embeddings.word_embeddings.weight")
+        # A second mapping, so that the float layers leave memory once they are rounded.
+        weights: Any = safe_open(file, "numpy")
+        self._positions = (
+            weights.get_tensor("embeddings.position_embeddings.weight")
+            + weights.get_tensor("embeddings.token_type_embeddings.weight")[0]
+        )
+        graph = BertGraph(json.loads(fetch("config.json").read_bytes()), weights.get_tensor)
+        self._session = _session(graph.serialised())
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "rows")
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._ids(text))
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        room = self.max_tokens - 2
+        framed = [[self._opening, *self._ids(text)[:room], self._closing] for text in texts]
+        rows = list(_rows(framed))
+        sums = list(self._threads.map(self._run, rows)) if rows[1:] else [self._run(rows[0])]
+        return unit(np.concatenate(sums))
+
+    def _tokenise(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def _run(self, row: Sequence[Sequence[int]]) -> Floats:
+        lengths = [len(ids) for ids in row]
+        tokens = np.array([self._words[token] for ids in row for token in ids])
+        tokens += np.concatenate([self._positions[:length] for length in lengths])
+        owners = np.repeat(np.arange(len(row)), lengths)
+        apart = (owners[:, None] != owners) * _UNSEEN
+        (states,) = self._session.run(None, {"tokens": tokens[None], "apart": apart[None, None]})
+        return np.asarray(np.add.reduceat(states[0], np.cumsum([0, *lengths[:-1]])))
+
+
+def _rows(texts: Sequence[list[int]]) -> Iterator[list[list[int]]]:
+    row: list[list[int]] = []
+    for ids in texts:
+        if row and sum(map(len, row)) + len(ids) > _ROW_TOKENS:
+            yield row
+            row = []
+        row.append(ids)
+    yield row
+
+
+def _session(graph: bytes) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Rows run side by side instead. Threads that share one operation wait for each other
+    # hundreds of times a row, which crawls whenever something else wants a core.
+    options.intra_op_num_threads = 1
+    # Plans are kept by shape, and rows come in every length.
+    options.enable_mem_pattern = False
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        providers=["CPUExecutionProvider"],
+        # The fused operator is several times slower than the two that it replaces.
+        disabled_optimizers=["SkipLayerNormFusion"],
+    )
