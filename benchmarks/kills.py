@@ -3,13 +3,12 @@
 import argparse
 import asyncio
 import tempfile
-from importlib import import_module
 from pathlib import Path
+
+from tests.support.kills import survive_kills
 
 
 def report(kills: int = 50) -> None:
-    # The tests' stand-ins have no types.
-    survive_kills = import_module("tests.support.kills").survive_kills
     with tempfile.TemporaryDirectory() as home:
         account, health = asyncio.run(survive_kills(Path(home), kills))
     print(

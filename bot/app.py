@@ -1,12 +1,12 @@
 """Builds and closes everything. The only place that picks implementations."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache, partial
 
 from emorag.bot.adapters.base import Adapter
+from emorag.bot.databases import open_database
 from emorag.bot.engine import Engine, Moderate
 from emorag.bot.model_pool import ModelPool
 from emorag.bot.settings import Settings, reveal
@@ -38,10 +38,7 @@ from emorag.core.personality.judges.chat import ChatJudge
 from emorag.core.personality.judges.entailment import EntailmentJudge
 from emorag.core.personality.judges.judge import Judge
 from emorag.core.storage import memories, meta
-from emorag.core.storage.backup import copy_database, dated_path
 from emorag.core.storage.database import Database
-from emorag.core.storage.migrate import bundled_migrations, migrate
-from emorag.core.storage.sqlite import SqliteDatabase
 from emorag.core.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -58,29 +55,18 @@ def build_adapters(settings: Settings) -> list[Adapter]:
     if token := reveal(settings.discord_token):
         from emorag.bot.adapters.discord.adapter import DiscordAdapter
 
-        adapters.append(
-            DiscordAdapter(token, settings.discord_api_url, settings.discord_gateway_url)
-        )
+        urls = (settings.discord_api_url, settings.discord_gateway_url)
+        shards = (settings.discord_shard_count, settings.discord_shards or None)
+        adapters.append(DiscordAdapter(token, *urls, *shards))
     if token := reveal(settings.telegram_token):
         from emorag.bot.adapters.telegram.adapter import TelegramAdapter
+        from emorag.bot.adapters.telegram.webhook import Webhook
 
-        adapters.append(TelegramAdapter(token, settings.telegram_api_url))
+        url, secret = settings.telegram_webhook_url, reveal(settings.telegram_webhook_secret)
+        listen = (settings.telegram_webhook_host, settings.telegram_webhook_port)
+        webhook = Webhook(url, secret, *listen) if url and secret else None
+        adapters.append(TelegramAdapter(token, settings.telegram_api_url, webhook))
     return adapters
-
-
-@asynccontextmanager
-async def open_database(settings: Settings) -> AsyncIterator[Database]:
-    async def back_up(version: int) -> None:
-        target = dated_path(settings.sqlite_file, f"schema-{version}")
-        log.info("Upgrading the database. A copy of it as it was goes to %s.", target)
-        await asyncio.to_thread(copy_database, settings.sqlite_file, target)
-
-    database = await SqliteDatabase.open(settings.sqlite_file)
-    try:
-        await migrate(database, bundled_migrations("sqlite"), back_up)
-        yield database
-    finally:
-        await database.close()
 
 
 @asynccontextmanager
@@ -106,6 +92,15 @@ def _moderation(settings: Settings, stack: AsyncExitStack) -> Moderate:
     moderator = Moderator(settings.moderation_url, settings.key_for(settings.moderation_url))
     stack.push_async_callback(moderator.close)
     return moderator.check
+
+
+def _bank(settings: Settings, database: Database) -> Bank:
+    arguments = (database, settings.embedder, settings.cache_mb * 2**20)
+    if not settings.database_url:
+        return Bank(*arguments)
+    from emorag.core.memory.overflow import OverflowingBank
+
+    return OverflowingBank(*arguments)
 
 
 def _negotiators(models: ModelPool) -> list[ChatModel]:
@@ -144,7 +139,7 @@ def _assemble(
     }
     uses_llm = settings.rater == LLM
     encoder = Encoder(embedder_named(settings.embedder), local, raters[LLM] if uses_llm else None)
-    bank = Bank(database, settings.embedder, settings.cache_mb * 2**20)
+    bank = _bank(settings, database)
     cast = Cast(database)
     tuning = Tuning(
         settings.context_tokens, settings.reply_tokens, settings.temperature, settings.memories

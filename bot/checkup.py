@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from emorag.bot import app
 from emorag.bot.adapters.base import Finding
+from emorag.bot.databases import open_database
 from emorag.bot.model_pool import ModelPool
 from emorag.bot.service import model_notice
 from emorag.bot.settings import Settings, reveal
@@ -29,7 +30,7 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
 
 
 async def _database(settings: Settings) -> str:
-    async with app.open_database(settings) as database:
+    async with open_database(settings) as database:
         await meta.check_embedder(database, settings.embedder)
     return "opens, and its schema is current"
 

@@ -14,6 +14,7 @@ from emorag.bot.lanes import Lanes
 from emorag.bot.messages import Outgoing
 from emorag.core.errors import PlatformError, StorageError
 from emorag.core.memory.scope import Place
+from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.storage import mail
 from emorag.core.storage.database import Database, Row
 
@@ -64,7 +65,7 @@ class Courier:
         self._database = database
         self.adapters = adapters
         # Its own lanes, so that a platform that is down holds up no thinking.
-        self.lanes = Lanes()
+        self.lanes = Lanes("sending", database)
 
     async def split(self, place: Place, text: str) -> list[str]:
         return await asyncio.to_thread(self.adapters[place.platform].split, text)
@@ -79,7 +80,7 @@ class Courier:
         async def send() -> None:
             await self.adapters[place.platform].send(place, outgoing(place, text, reply_to))
 
-        self.lanes.submit(place.conversation, send)
+        self.lanes.submit(place.conversation, send, shared=False)
 
     async def _deliver(self, conversation: str) -> None:
         pause, more = 0.5, True
@@ -101,7 +102,8 @@ class Courier:
 
     async def _send(self, row: Row) -> str | None:
         try:
-            return await self._hand_over(_PARCEL.validate_json(row["payload"]))
+            with STAGE_SECONDS.labels("deliver").time():
+                return await self._hand_over(_PARCEL.validate_json(row["payload"]))
         except PlatformError as error:
             stale = time.time() - row["queued_at"] > _GIVE_UP_SECONDS
             if not (stale or isinstance(error, UndeliverableError)):

@@ -4,6 +4,7 @@ import logging
 
 from emorag.bot.markup import plain
 from emorag.core.errors import EmoragError, InputError, ModelError
+from emorag.core.metrics import ERRORS
 
 log = logging.getLogger(__name__)
 
@@ -12,6 +13,7 @@ def apology(error: Exception) -> str:
     """The cause goes to the log: it can name the operator's servers and folders."""
     if isinstance(error, InputError):
         return plain(str(error))
+    ERRORS.labels(type(error).__name__ if isinstance(error, EmoragError) else "unexpected").inc()
     if isinstance(error, EmoragError):
         log.error("%s", error)
     else:

@@ -1,7 +1,10 @@
-"""Logging to stderr, with secrets blanked out."""
+"""Logging to stderr, without secrets or anyone's messages."""
 
+import json
 import logging
+import traceback
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from emorag.bot.settings import Settings
 
@@ -17,19 +20,32 @@ def redact(text: str, secrets: Sequence[str]) -> str:
     return text
 
 
-class _Redacting(logging.Formatter):
-    def __init__(self, pattern: str, secrets: Sequence[str]) -> None:
-        super().__init__(pattern)
+class _Formatter(logging.Formatter):
+    def __init__(self, layout: str, secrets: Sequence[str]) -> None:
+        super().__init__()
+        self._layout = layout
         self._secrets = secrets
 
     def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record), self._secrets)
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": redact(record.getMessage(), self._secrets),
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            # Where and what kind, but not the error's own words, which can quote a message.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            entry["error"] = f"{frames}{type(error).__qualname__}"
+        if self._layout == "json":
+            return json.dumps(entry)
+        stamp = f"{entry['time']} {entry['level']} " if self._layout == "text" else ""
+        return f"{stamp}{entry['message']}\n{entry.get('error', '')}".rstrip()
 
 
 def configure_logging(settings: Settings, service: bool) -> None:
     handler = logging.StreamHandler()
-    pattern = "%(asctime)s %(levelname)s %(message)s" if service else "%(message)s"
-    handler.setFormatter(_Redacting(pattern, settings.secrets))
+    handler.setFormatter(_Formatter(settings.log_format if service else "bare", settings.secrets))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("emorag").setLevel(settings.log_level.upper())
     for name in _TALKATIVE:

@@ -3,8 +3,10 @@
 import asyncio
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from weakref import WeakValueDictionary
 
 from emorag.bot.access import TERMINAL, Access
 from emorag.bot.adapters.base import Adapter
@@ -16,16 +18,15 @@ from emorag.bot.engine import Engine
 from emorag.bot.failures import apology
 from emorag.bot.lanes import Lanes, Work
 from emorag.bot.messages import Incoming, Invocation, Reply, Speaker
-from emorag.bot.play.events import EVENT, Event
+from emorag.bot.play.events import EVENT, Event, event_for
 from emorag.bot.play.turns import Turns
 from emorag.bot.reporter import Reporter
 from emorag.bot.summariser import summarise_scene
 from emorag.bot.venue import Venue
 from emorag.core.cast.exporter import avatar_of
 from emorag.core.conversation.asides import in_character
-from emorag.core.conversation.casting import named_in
 from emorag.core.conversation.summary import SUMMARISE
-from emorag.core.errors import InputError, StorageError
+from emorag.core.errors import StorageError
 from emorag.core.memory.scope import Person, Place
 from emorag.core.storage import erasure, lines, mail, relocation, reports
 from emorag.core.text import fold
@@ -45,10 +46,9 @@ class Router:
         self._engine = engine
         self._access = Access(engine.settings, engine.database)
         self._courier = Courier(engine.database, {each.platform: each for each in adapters})
-        self._lanes = Lanes()
-        # First come, first served, which keeps a conversation's events in order.
-        self._admitting = asyncio.Lock()
-        self._resumed = {TERMINAL}
+        self._lanes = Lanes("turns", engine.database)
+        self._doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self.platforms_up = {TERMINAL}
         self.turns = Turns(engine, self._courier)
         handlers = engine.worker.handlers
         handlers[SUMMARISE] = partial(summarise_scene, engine)
@@ -60,19 +60,20 @@ class Router:
         return [command.spec for command in COMMANDS.values()]
 
     async def connected(self, platform: str) -> None:
-        async with self._admitting:
-            await self._resume(platform)
+        self.platforms_up.add(platform)
+        # If the database is down just now, the scheduler picks up a little later.
+        with suppress(StorageError):
+            await self.pick_up(platform)
 
     async def receive(self, message: Incoming) -> None:
         text = _cleaned(message.text)
         if text or not message.text.strip():
-            async with self._admitting:
-                await self._resume(message.place.platform)
+            async with self._door(message.place.conversation):
                 await self._admit(replace(message, text=text))
 
     async def edited(self, message: Incoming) -> None:
         message = replace(message, text=_cleaned(message.text)[:MAX_MESSAGE_CHARACTERS])
-        async with self._admitting:
+        async with self._door(message.place.conversation):
             if await self._knows(message.id) and await self._access.may_edit(message):
                 event = Event("edit", message.id, message)
                 await self._queue(
@@ -80,7 +81,7 @@ class Router:
                 )
 
     async def deleted(self, conversation: str, message_id: str) -> None:
-        async with self._admitting:
+        async with self._door(conversation):
             if await self._knows(message_id):
                 await self._queue(
                     f"{message_id} deleted", conversation, "", Event("delete", message_id)
@@ -93,7 +94,7 @@ class Router:
     async def moved(self, old: str, new: str) -> None:
         async with self._engine.database.transaction() as tx:
             await relocation.move_community(tx, old, new, self._access.lists(old))
-        self._lanes.submit(new, partial(self._pick_up, new.partition(":")[0], only=new))
+        await self.pick_up(new.partition(":")[0])
 
     async def avatar(self, speaker: Speaker) -> bytes | None:
         owner, character_id, _ = speaker.key.split("|")
@@ -103,15 +104,16 @@ class Router:
     async def invoke(self, invocation: Invocation) -> asyncio.Future[None]:
         place, command = invocation.place, COMMANDS.get(invocation.name)
         speaks = bool(command and command.speaks)
-        async with self._admitting:
-            await self._resume(place.platform)
+        async with self._door(place.conversation):
             instead = await self._admit_command(
                 invocation, speaks, bool(command and command.costly)
             )
             lane = f"slow {place.community}" if command and command.slow else place.conversation
             if instead or speaks:
                 lane = invocation.id
-            task = self._lanes.submit(lane, instead or partial(self._run, invocation))
+            task = self._lanes.submit(
+                lane, instead or partial(self._run, invocation), shared=lane != invocation.id
+            )
         if speaks:
             # Its line must be in the inbox before the platform is told that we have it.
             await asyncio.wait([task])
@@ -135,16 +137,18 @@ class Router:
         await self._lanes.cancel()
         await self._courier.lanes.cancel()
 
-    async def _resume(self, platform: str) -> None:
-        if platform not in self._resumed:
-            await self._pick_up(platform)
-            self._resumed.add(platform)
+    async def pick_up(self, platform: str) -> None:
+        """Take on what was left waiting, by an earlier run or by a process that has died."""
+        unfinished = await mail.unfinished(self._engine.database, platform)
+        for conversation in await self._lanes.unattended(unfinished):
+            self._lanes.submit(
+                conversation, partial(self._recover, conversation, unfinished[conversation])
+            )
 
-    async def _pick_up(self, platform: str, only: str | None = None) -> None:
-        for conversation, last in (await mail.unfinished(self._engine.database, platform)).items():
-            if only in (None, conversation):
-                await self.turns.performer.clear_preview(conversation)
-                self._lanes.submit(conversation, partial(self.turns.work, conversation, last))
+    async def _recover(self, conversation: str, through: int) -> None:
+        if await self._courier.lanes.unattended([conversation]):
+            await self.turns.performer.clear_preview(conversation)
+        await self.turns.work(conversation, through)
 
     async def _knows(self, message_id: str) -> bool:
         database = self._engine.database
@@ -152,13 +156,17 @@ class Router:
             await mail.seen(database, message_id) or await lines.shown_by(database, message_id)
         )
 
+    def _door(self, conversation: str) -> asyncio.Lock:
+        """First come, first served, which keeps a conversation's events in order."""
+        return self._doors.setdefault(conversation, asyncio.Lock())
+
     def _is_busy(self, place: Place) -> bool:
         lanes = self._lanes
         return lanes.depth[place.conversation] >= MAX_WAITING_IN_CHAT or len(lanes) >= MAX_WAITING
 
     async def _admit(self, message: Incoming) -> None:
         place, sender = message.place, message.sender
-        event = await self._event_for(message)
+        event = await event_for(self._engine, message)
         if event is None or await mail.seen(self._engine.database, message.id):
             return
         objection = await self._access.objection(place, sender, costly=event.kind == "answer")
@@ -176,30 +184,6 @@ class Router:
                 raise
         elif objection and event.kind == "answer":
             self._courier.notify(place, objection, message.id)
-
-    async def _event_for(self, message: Incoming) -> Event | None:
-        if message.place.private:
-            return Event("answer", message.id, message)
-        venue = await Venue.at(self._engine, message.place)
-        mode = venue.switch("answer")
-        if (
-            message.addressed
-            or mode == "everything"
-            or await self._calls_a_character(message, venue)
-        ):
-            return Event("answer", message.id, message, open_floor=mode == "everything")
-        return Event("overhear", message.id, message) if mode == "listening" else None
-
-    async def _calls_a_character(self, message: Incoming, venue: Venue) -> bool:
-        quoted = message.replied_to and await lines.shown_by(
-            self._engine.database, message.replied_to
-        )
-        if quoted and quoted.character_key:
-            return True
-        try:
-            return bool(named_in(message.text, await venue.cast()))
-        except InputError:
-            return False
 
     async def _queue(self, key: str, conversation: str, author: str, event: Event) -> None:
         async with self._engine.database.transaction() as tx:

@@ -2,12 +2,13 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from emorag.bot.engine import Engine
+from emorag.bot.lanes import Work
 from emorag.core.community.privacy import expire
 from emorag.core.errors import EmoragError
 from emorag.core.personality.schedule import next_time
@@ -35,18 +36,22 @@ async def tidy(engine: Engine) -> None:
     await expire(engine.database, engine.settings.retention_days, engine.settings.departed_days)
 
 
-async def _guarded(chore: Callable[[Engine], Awaitable[None]], engine: Engine) -> None:
+async def _guarded(chore: Work) -> None:
     try:
-        await chore(engine)
+        await chore()
     except EmoragError as error:
         log.error("%s", error)
 
 
-def start_scheduler(engine: Engine) -> AsyncIOScheduler:
+def start_scheduler(engine: Engine, pick_up: Work) -> AsyncIOScheduler:
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    for chore, seconds in ((request_due_reports, 15), (tidy, 3600)):
+    for chore, seconds in (
+        (pick_up, 5),
+        (partial(request_due_reports, engine), 15),
+        (partial(tidy, engine), 3600),
+    ):
         scheduler.add_job(
-            _guarded, "interval", [chore, engine], seconds=seconds, next_run_time=datetime.now(UTC)
+            _guarded, "interval", [chore], seconds=seconds, next_run_time=datetime.now(UTC)
         )
     scheduler.start()
     return scheduler

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from emorag.bot.adapters.base import Adapter
 from emorag.bot.engine import Engine
+from emorag.bot.monitor import monitoring
 from emorag.bot.reporter import questionnaires
 from emorag.bot.router import Router
 from emorag.bot.scheduler import start_scheduler
@@ -47,9 +48,33 @@ async def serve(engine: Engine, adapters: Sequence[Adapter]) -> None:
     for signum in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # Windows has only KeyboardInterrupt.
             asyncio.get_running_loop().add_signal_handler(signum, stop.set)
-    serving = {asyncio.create_task(adapter.serve(router)): adapter for adapter in adapters}
+
+    def hindrance() -> str | None:
+        down = [each.platform for each in adapters if each.platform not in router.platforms_up]
+        return "stopping" if stop.is_set() else f"{down[0]} is not connected" if down else None
+
+    settings = engine.settings
+    async with monitoring(settings.monitor_host, settings.monitor_port, engine.database, hindrance):
+        await _run(engine, adapters, router, stop)
+
+
+async def _run(
+    engine: Engine, adapters: Sequence[Adapter], router: Router, stop: asyncio.Event
+) -> None:
+    async def pick_up() -> None:
+        for adapter in adapters:
+            if adapter.platform in router.platforms_up and not stop.is_set():
+                await router.pick_up(adapter.platform)
+
+    async def attend(adapter: Adapter) -> None:
+        try:
+            await adapter.serve(router)
+        finally:
+            router.platforms_up.discard(adapter.platform)
+
+    serving = {asyncio.create_task(attend(adapter)): adapter for adapter in adapters}
     chores = [asyncio.create_task(engine.worker.serve())]
-    scheduler = start_scheduler(engine)
+    scheduler = start_scheduler(engine, pick_up)
     try:
         await _watch(serving, stop)
     finally:

@@ -83,6 +83,28 @@ def _two_or_three(models: tuple[str, ...]) -> tuple[str, ...]:
     return models
 
 
+def _ranges(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    ranges = [re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", entry) for entry in _listed(value)]
+    numbers = [range(int(r[1]), int(r[2] or r[1]) + 1) if r else range(0) for r in ranges]
+    if not all(numbers):
+        raise ValueError("must be numbers or ranges, such as 0-3,8")
+    return sorted(set().union(*numbers))
+
+
+def _postgres(url: SecretStr) -> SecretStr:
+    if not url.get_secret_value().startswith(("postgresql://", "postgres://")):
+        raise ValueError("must start with postgresql://, or be unset for SQLite")
+    return url
+
+
+def _webhook_secret(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,256}", secret.get_secret_value()):
+        raise ValueError("may hold only letters, digits, - and _")
+    return secret
+
+
 def _embedder(name: str) -> str:
     """The default's short name must not count as another model."""
     return DEFAULT_EMBEDDER if DEFAULT_EMBEDDER.endswith(f"/{name}") else name
@@ -90,6 +112,7 @@ def _embedder(name: str) -> str:
 
 Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(_ids)]
 Listed = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)]
+Port = Annotated[int, Field(ge=1, le=65535)]
 HttpUrl = Annotated[str, _url("http", "https")]
 Secret = Annotated[SecretStr, BeforeValidator(_secret)]
 AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
@@ -109,14 +132,23 @@ class Settings(BaseSettings):
     home: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
         default_factory=lambda: platformdirs.user_data_path("emorag", appauthor=False)
     )
-    database_url: SecretStr | None = None
+    database_url: Annotated[SecretStr, AfterValidator(_postgres)] | None = None
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
+    log_format: Annotated[Literal["text", "json"], AnyCase] = "text"
+    monitor_host: str = "127.0.0.1"
+    monitor_port: Port | None = None
 
     discord_token: Secret | None = Field(default=None, validation_alias="DISCORD_TOKEN")
     telegram_token: Secret | None = Field(default=None, validation_alias="TELEGRAM_TOKEN")
     discord_api_url: HttpUrl | None = None
     discord_gateway_url: Annotated[str, _url("ws", "wss", "http", "https")] | None = None
     telegram_api_url: HttpUrl | None = None
+    discord_shard_count: int | None = Field(default=None, ge=1)
+    discord_shards: Annotated[tuple[int, ...], NoDecode, BeforeValidator(_ranges)] = ()
+    telegram_webhook_url: HttpUrl | None = None
+    telegram_webhook_secret: Annotated[SecretStr, AfterValidator(_webhook_secret)] | None = None
+    telegram_webhook_host: str = "127.0.0.1"
+    telegram_webhook_port: Port = 8443
 
     owners: Annotated[Ids, AfterValidator(_named_people)] = frozenset()
     allow: Ids = frozenset()
@@ -160,8 +192,10 @@ class Settings(BaseSettings):
     def _fit_together(self) -> Self:
         if self.context_tokens - self.reply_tokens < 400:
             raise ValueError("EMORAG_CONTEXT_TOKENS must exceed EMORAG_REPLY_TOKENS by 400 or more")
-        if self.database_url:
-            raise ValueError("EMORAG_DATABASE_URL must be unset: this release stores in SQLite")
+        if self.telegram_webhook_url and not self.telegram_webhook_secret:
+            raise ValueError("EMORAG_TELEGRAM_WEBHOOK_URL needs EMORAG_TELEGRAM_WEBHOOK_SECRET")
+        if max(self.discord_shards, default=-1) >= (self.discord_shard_count or 0):
+            raise ValueError("EMORAG_DISCORD_SHARDS must be below EMORAG_DISCORD_SHARD_COUNT")
         return self
 
     @property

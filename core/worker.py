@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import TypeAlias
 
-from emorag.core.errors import EmoragError
+from emorag.core.errors import EmoragError, StorageError
 from emorag.core.storage import jobs
 from emorag.core.storage.database import Database
 
@@ -70,12 +70,14 @@ class Worker:
         except asyncio.CancelledError:
             # Hand the lease back, so that the next start need not wait for it to run out.
             renewal.cancel()
-            async with self._database.transaction() as tx:
-                await jobs.postpone(tx, job, 0)
+            with suppress(StorageError):
+                async with self._database.transaction() as tx:
+                    await jobs.postpone(tx, job, 0)
             raise
         except Exception as error:
             expected = isinstance(error, EmoragError)
-            log.warning("A %s job failed: %s", job.kind, error, exc_info=not expected)
+            cause = error if expected else "an unexpected fault"
+            log.warning("A %s job failed: %s", job.kind, cause, exc_info=not expected)
             failed = True
         finally:
             renewal.cancel()
@@ -88,5 +90,6 @@ class Worker:
     async def _keep_leased(self, job: jobs.Job) -> None:
         while True:
             await asyncio.sleep(LEASE_SECONDS / 3)
-            async with self._database.transaction() as tx:
-                await jobs.postpone(tx, job, LEASE_SECONDS)
+            with suppress(StorageError):
+                async with self._database.transaction() as tx:
+                    await jobs.postpone(tx, job, LEASE_SECONDS)

@@ -1,17 +1,21 @@
 import asyncio
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from emorag.bot.app import open_engine
+from emorag.bot.databases import open_database
 from emorag.bot.settings import Settings
 from emorag.core.cast.bundled import install_bundled
+from emorag.core.storage.transfer import transfer
 from tests.loopback.discord import DiscordLoopback
 from tests.loopback.openai import ModelServer
 from tests.loopback.telegram import TelegramLoopback
 from tests.support.club import Club
+from tests.support.postgres import Postgres, find_programs
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -45,6 +49,38 @@ def home(seeded_home, tmp_path, monkeypatch):
     home = shutil.copytree(seeded_home, tmp_path / "home")
     monkeypatch.setenv("EMORAG_HOME", str(home))
     return home
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    programs = find_programs()
+    if programs is None:
+        missing = pytest.fail if "POSTGRES_BIN" in os.environ else pytest.skip
+        missing("No PostgreSQL with pgvector was found. Point POSTGRES_BIN at its bin folder.")
+    with Postgres(programs) as server:
+        yield server
+
+
+@pytest.fixture
+def on_postgres(postgres, home, monkeypatch):
+    """Moves the test's data folder to a new PostgreSQL database, and makes that the setting."""
+    moved = Settings(database_url=postgres.new_database())
+
+    async def move():
+        async with open_database(Settings()) as old, open_database(moved) as new:
+            await transfer(old, new)
+
+    with ThreadPoolExecutor() as elsewhere:
+        elsewhere.submit(asyncio.run, move()).result()
+    monkeypatch.setenv("EMORAG_DATABASE_URL", moved.database_url.get_secret_value())
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def dialect(request, home):
+    """Runs a test on both databases. Ask for it before `club` or `engine`."""
+    if request.param == "postgresql":
+        request.getfixturevalue("on_postgres")
+    return request.param
 
 
 @pytest.fixture

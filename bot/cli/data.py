@@ -1,4 +1,4 @@
-"""`emorag backup` and `emorag restore`."""
+"""`emorag backup`, `restore` and `move-to-postgres`."""
 
 import asyncio
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from emorag.bot.cli.shell import Json, emit, execute
+from emorag.bot.cli.shell import Json, emit, execute, progress_bar
 from emorag.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,5 +57,28 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup.")], as_json: Js
         aside = await asyncio.to_thread(backups.restore, file, _sqlite_file(settings))
         kept = f" The database that it replaced is now {aside}." if aside else ""
         emit(as_json, {"replaced": str(aside) if aside else None}, f"Restored {file}.{kept}")
+
+    execute(work)
+
+
+@app.command()
+def move_to_postgres(as_json: Json = False) -> None:
+    """Copy the SQLite database to an empty EMORAG_DATABASE_URL, and verify every row."""
+    from emorag.bot.databases import open_database
+    from emorag.core.storage.backup import check_unused
+    from emorag.core.storage.transfer import transfer
+
+    async def work(settings: "Settings") -> None:
+        if not settings.database_url:
+            raise InputError("Set EMORAG_DATABASE_URL to the PostgreSQL database to move to.")
+        if not settings.sqlite_file.exists():
+            raise InputError(f"There is no SQLite database in {settings.home}.")
+        await asyncio.to_thread(check_unused, settings.sqlite_file)
+        on_sqlite = settings.model_copy(update={"database_url": None})
+        async with open_database(on_sqlite) as source, open_database(settings) as target:
+            with progress_bar("Tables") as progress:
+                rows = await transfer(source, target, progress)
+        summary = f"Moved and verified {sum(rows.values())} rows. The SQLite file is still there."
+        emit(as_json, {"rows": rows}, summary)
 
     execute(work)

@@ -14,7 +14,7 @@ from emorag.core.emotion.vector import describe
 from emorag.core.errors import InputError
 from emorag.core.memory.memory import Memory, StoredMemory
 from emorag.core.memory.query import Query
-from emorag.core.memory.scope import CANON, community_of
+from emorag.core.memory.scope import CANON
 from emorag.core.storage import erasure, lines, memories
 from emorag.core.text import excerpt
 
@@ -97,13 +97,12 @@ async def remember(call: Call, text: str, character: str = "") -> None:
 async def forget(call: Call, which: str) -> None:
     doomed = await _manageable(call, numbers(which), canon=True)
     async with call.engine.database.transaction() as tx:
+        await erasure.drop_quotes(tx, call.place.community)
         for stored in doomed:
             if line_id := stored.memory.line_id:
                 # The turn goes for every character present, and out of the recent window.
                 await lines.remove(tx, await lines.same_exchange(tx, line_id))
         await memories.remove(tx, [stored.id for stored in doomed])
-        for community in {community_of(stored.scope) or call.place.community for stored in doomed}:
-            await erasure.drop_quotes(tx, community)
     await call.reply(f"Forgotten: {plain(', '.join(f'#{stored.id}' for stored in doomed))}.")
 
 

@@ -31,6 +31,7 @@ async def assess(call: Call, name: str = "") -> None:
     character = await character_or_current(call, name)
     cost = await report_cost(call.engine)
     async with call.engine.database.transaction() as tx:
+        await tx.lock(call.place.community)
         last = await reports.latest(tx, character.key, call.place.shared_scope)
         if last and last.finished_at is None:
             raise InputError(f"{character.name} is being interviewed already.")

@@ -6,8 +6,12 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
+from emorag.bot.engine import Engine
 from emorag.bot.messages import Incoming
-from emorag.core.storage import mail
+from emorag.bot.venue import Venue
+from emorag.core.conversation.casting import named_in
+from emorag.core.errors import InputError
+from emorag.core.storage import lines, mail
 from emorag.core.storage.database import Reader
 
 MOST_IN_A_BATCH = 8
@@ -24,6 +28,27 @@ class Event:
 
 
 EVENT = TypeAdapter(Event)
+
+
+async def event_for(engine: Engine, message: Incoming) -> Event | None:
+    """Whether a new message is to be answered, only heard, or passed over."""
+    if message.place.private:
+        return Event("answer", message.id, message)
+    venue = await Venue.at(engine, message.place)
+    mode = venue.switch("answer")
+    if message.addressed or mode == "everything" or await _calls_a_character(message, venue):
+        return Event("answer", message.id, message, open_floor=mode == "everything")
+    return Event("overhear", message.id, message) if mode == "listening" else None
+
+
+async def _calls_a_character(message: Incoming, venue: Venue) -> bool:
+    quoted = message.replied_to and await lines.shown_by(venue.engine.database, message.replied_to)
+    if quoted and quoted.character_key:
+        return True
+    try:
+        return bool(named_in(message.text, await venue.cast()))
+    except InputError:
+        return False
 
 
 @dataclass(frozen=True)

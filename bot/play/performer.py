@@ -1,6 +1,7 @@
 """One character's answer: written, checked, stored and sent."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from emorag.bot.venue import Venue
 from emorag.core.cast.character import Character
 from emorag.core.conversation.stage import Heard, Scene, Turn
 from emorag.core.errors import OvertakenError
+from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.personality.schedule import Schedule
 from emorag.core.storage import erasure, lines, mail, reports
 
@@ -64,8 +66,9 @@ class Performer:
     async def commit(self, draft: Draft, finishing: Sequence[int] = ()) -> None:
         """One transaction stores the turn, queues its messages and closes its inbox rows."""
         engine, place, line = self._engine, draft.venue.place, draft.turn.cue.line
+        started = time.perf_counter()
         async with engine.database.transaction() as tx:
-            untouched = await erasure.erasures_in(tx, place.community) == draft.erasures
+            untouched = await erasure.unchanged_since(tx, place.community, draft.erasures)
             if not untouched or not await mail.finish(tx, finishing):
                 raise OvertakenError("Memories changed while that was written. Please try again.")
             replacing = [draft.preview_id] if draft.preview_id else []
@@ -86,6 +89,7 @@ class Performer:
             await mail.post(tx, place, line.author, packed, reply_id)
             if not place.private and not draft.turn.cue.history[1:]:
                 await reports.put_schedule(tx, Schedule.starting(place, line.said_at), True)
+        STAGE_SECONDS.labels("store").observe(time.perf_counter() - started)
         engine.worker.wake()
         delivery = self._courier.dispatch(place.conversation)
         await asyncio.wait([delivery], timeout=_DELIVERY_WAIT_SECONDS)

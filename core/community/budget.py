@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from emorag.core.errors import BudgetError
+from emorag.core.metrics import TOKENS
 from emorag.core.models.chat import ChatModel, Completion, Message, OnText
 from emorag.core.storage import preferences, usage
 from emorag.core.storage.database import Database
@@ -69,6 +70,7 @@ class Ledger:
 
     async def charge(self, tokens: int) -> None:
         if payer := _PAYER.get():
+            TOKENS.labels("background" if payer.background else "live").inc(tokens)
             async with self._database.transaction() as tx:
                 await usage.add(tx, payer.community, payer.person, tokens, payer.background)
 

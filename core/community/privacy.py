@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from emorag.core.community.echoes import Said, blanked, own_words
 from emorag.core.conversation.corrections import Correction, reencoded
@@ -14,6 +14,7 @@ from emorag.core.memory.scope import community_of
 from emorag.core.storage import erasure, memories
 from emorag.core.storage.database import Database, Row, pages
 
+_PASSES = 5
 _DAY_SECONDS = 86400
 
 
@@ -31,65 +32,75 @@ async def erase_person(database: Database, encoder: Encoder, person: str) -> Non
     held = await erasure.held_about(database, person)
     written = [Said(0, f"{row['persona_name']} {row['persona_text']}") for row in held["personas"]]
     written += [Said(0, row["value"]) for row in held["choices"]]
-    communities = {
-        community_of(scope) for scope in await erasure.scopes_touched_by(database, person)
-    }
-    corrections = [
-        await _echoes_in(database, encoder, community, person, written)
-        for community in communities - {person}
-    ]
-    async with database.transaction() as tx:
-        for correction in corrections:
-            await correction.apply(tx)
-        for community in communities:
-            await erasure.drop_quotes(tx, community)
-        await erasure.remove_person(tx, person)
+    scopes = await erasure.scopes_touched_by(database, person)
+    words = {}
+    for community in sorted(set(map(community_of, scopes)) - {person}):
+        story = await _story_of(database, community)
+        words[community] = await asyncio.to_thread(story.words_from, person, written)
+    # Play goes on meanwhile, and a reply stored during one pass may echo an echo.
+    for attempt in range(_PASSES):
+        corrections = []
+        for community, own in words.items():
+            story = await _story_of(database, community)
+            texts, changed = await asyncio.to_thread(story.without, person, own)
+            corrections.append(Correction(texts, await reencoded(encoder, changed)))
+        if attempt and not any(each.texts or each.memories for each in corrections):
+            break
+        async with database.transaction() as tx:
+            for community in words:
+                await erasure.drop_quotes(tx, community)
+            for correction in corrections:
+                await correction.apply(tx)
+            await erasure.remove_person(tx, person)
     if any(held.values()):
         await database.scrub()
 
 
-async def _echoes_in(
-    database: Database, encoder: Encoder, community: str, person: str, written: list[Said]
-) -> Correction:
-    said = await erasure.said_in(database, community)
+@dataclass(frozen=True)
+class _Story:
+    lines: Sequence[Row]
+    memories: Sequence[Row]
+    canon: Sequence[str]
+
+    @property
+    def replies(self) -> list[Row]:
+        return [row for row in self.lines if row["character_key"] is not None]
+
+    def words_from(self, person: str, written: Sequence[Said]) -> set[str]:
+        spoken = [
+            (row["author"], Said(row["said_at"], f"{row['speaker']} {row['text']}"))
+            for row in self.lines
+            if row["character_key"] is None
+        ] + [
+            (row["author"], Said(row["stored_at"], memories.from_row(row).memory.transcript("")))
+            for row in self.memories
+            if row["line_id"] is None
+        ]
+        return own_words(
+            theirs=[*written, *(said for author, said in spoken if author == person)],
+            known=[*self.canon, *(said.text for author, said in spoken if author != person)],
+            replies=[Said(row["said_at"], row["text"]) for row in self.replies],
+        )
+
+    def without(self, person: str, words: set[str]) -> tuple[dict[int, str], list[StoredMemory]]:
+        """Others' lines and memories that hold the words, with those blanked."""
+        texts = {
+            row["id"]: text
+            for row in self.replies
+            if row["author"] != person and (text := blanked(row["text"], words)) != row["text"]
+        }
+        others = (memories.from_row(row) for row in self.memories if row["author"] != person)
+        return texts, [new for old in others if (new := _without(old, words)).memory != old.memory]
+
+
+async def _story_of(database: Database, community: str) -> _Story:
     rows: list[Row] = []
     for page in pages(await erasure.memory_ids_in(database, community)):
         rows += await memories.rows_by_id(database, page)
-    canon = [
-        text
-        for key in {row["character_key"] for row in rows}
-        for text in await erasure.canon_texts(database, key)
-    ]
-    texts, changed = await asyncio.to_thread(_blank_echoes, person, written, said, rows, canon)
-    return Correction(texts, await reencoded(encoder, changed))
-
-
-def _blank_echoes(
-    person: str, written: list[Said], said: Sequence[Row], rows: Sequence[Row], canon: list[str]
-) -> tuple[dict[int, str], list[StoredMemory]]:
-    stored = [memories.from_row(row) for row in rows]
-    replies = [row for row in said if row["character_key"] is not None]
-    spoken = [
-        (row["author"], Said(row["said_at"], f"{row['speaker']} {row['text']}"))
-        for row in said
-        if row["character_key"] is None
-    ] + [
-        (each.memory.author, Said(row["stored_at"], each.memory.transcript("")))
-        for each, row in zip(stored, rows, strict=True)
-        if each.memory.line_id is None
-    ]
-    words = own_words(
-        theirs=[*written, *(line for author, line in spoken if author == person)],
-        known=[*canon, *(line.text for author, line in spoken if author != person)],
-        replies=[Said(row["said_at"], row["text"]) for row in replies],
-    )
-    texts = {
-        row["id"]: text
-        for row in replies
-        if row["author"] != person and (text := blanked(row["text"], words)) != row["text"]
-    }
-    others = (each for each in stored if each.memory.author != person)
-    return texts, [new for each in others if (new := _without(each, words)).memory != each.memory]
+    canon: list[str] = []
+    for key in {row["character_key"] for row in rows}:
+        canon += await erasure.canon_texts(database, key)
+    return _Story(await erasure.said_in(database, community), rows, canon)
 
 
 def _without(stored: StoredMemory, words: Collection[str]) -> StoredMemory:

@@ -14,6 +14,7 @@ from emorag.core.errors import ContextOverflowError, ModelError, UnusableAnswerE
 from emorag.core.memory.bank import Bank, Recollection
 from emorag.core.memory.memory import Encoding, StoredMemory
 from emorag.core.memory.query import Hit, Query
+from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.models.chat import ChatModel, OnText
 
 log = logging.getLogger(__name__)
@@ -82,9 +83,11 @@ class Actor:
             model.name, self._tuning.context_tokens - self._tuning.reply_tokens
         )
         while True:
-            prompt = await self._prompt(cue, budget)
+            with STAGE_SECONDS.labels("recall").time():
+                prompt = await self._prompt(cue, budget)
             try:
-                text = await self._speak(cue, prompt, model, on_text)
+                with STAGE_SECONDS.labels("model").time():
+                    text = await self._speak(cue, prompt, model, on_text)
             except ContextOverflowError:
                 if budget <= SMALLEST_BUDGET:
                     raise

@@ -16,6 +16,7 @@ from emorag.core.memory.encoder import Encoder, joined
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.memory.query import Hit
 from emorag.core.memory.scope import Place
+from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.models.chat import ChatModel, OnText
 from emorag.core.storage import jobs, lines, members, memories, mutes, summaries
 from emorag.core.storage.database import Database, Transaction
@@ -89,7 +90,8 @@ class Stage:
         self._rerates = rerates
 
     async def listen(self, new: Sequence[Line]) -> Heard:
-        return Heard(new, await self._encoder.texts([line.text for line in new]))
+        with STAGE_SECONDS.labels("encode").time():
+            return Heard(new, await self._encoder.texts([line.text for line in new]))
 
     async def compose(
         self,

@@ -58,6 +58,7 @@ async def summarise(database: Database, request: Request, model: ChatModel, cont
         instruct(_TASK, material), max_tokens=_SUMMARY_TOKENS, temperature=0.3
     )
     async with database.transaction() as tx:
+        await tx.lock(request.place.community)
         # A line may have been edited, undone or erased while the model wrote.
         through = new[-1].id or 0
         still = await lines.recent(tx, request.place, request.character, len(new), through + 1)

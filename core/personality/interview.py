@@ -106,7 +106,7 @@ class Interviewer:
         text, recalled = await self._ask(sitting, assessment, blank.question, without)
         async with self._database.transaction() as tx:
             # An answer begun before an erasure may repeat what was erased.
-            stale = await erasure.erasures_in(tx, community) != erasures
+            stale = not await erasure.unchanged_since(tx, community, erasures)
             answer = blank if stale else replace(blank, text=text, recalled=recalled)
             await assessments.put_answers(tx, assessment.id, [answer])
         sitting.on_answer()

@@ -37,7 +37,7 @@ def copy_database(source: Path, target: Path) -> None:
 def restore(backup: Path, database: Path) -> Path | None:
     """Returns where the replaced database was put, if there was one."""
     _check_backup(backup)
-    _check_unused(database)
+    check_unused(database)
     incoming = database.with_name(f"{database.name}.restoring")
     copy_database(backup, incoming)
     aside = dated_path(database, "before-restore") if database.exists() else None
@@ -68,11 +68,11 @@ def _check_backup(backup: Path) -> None:
         raise InputError(f"{backup} was made by a newer release. Upgrade emorag.")
 
 
-def _check_unused(database: Path) -> None:
+def check_unused(database: Path) -> None:
     try:
         with closing(_open_existing(database, timeout=0)) as connection:
             connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
     except sqlite3.Error as error:
         # Any other fault means missing or damaged, which is what a restore is for.
         if error.sqlite_errorname.startswith("SQLITE_BUSY"):
-            raise StorageError("The database is in use. Stop the bot, then restore.") from error
+            raise StorageError("The database is in use. Stop the bot first.") from error

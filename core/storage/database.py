@@ -18,6 +18,9 @@ class Reader(Protocol):
 
 
 class Transaction(Reader, Protocol):
+    skip_locked: str
+    """Ends a SELECT that claims rows, passing over those that another process is claiming."""
+
     async def execute(self, sql: str, *values: object) -> None: ...
 
     async def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
@@ -29,6 +32,12 @@ class Transaction(Reader, Protocol):
 class Database(Reader, Protocol):
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:
         """The only way to write. Commits at the end; rolls back on any exception."""
+
+    def exclusive(self, name: str) -> AbstractAsyncContextManager[None]:
+        """Wait until no other process is working on `name`, and keep them off it."""
+
+    async def in_hand(self) -> set[str]:
+        """The names that some process is working on."""
 
     async def scrub(self) -> None:
         """Leave no trace of deleted rows in the database's files."""

@@ -70,6 +70,7 @@ async def canon_texts(db: Reader, character: int) -> list[str]:
 
 async def drop_quotes(tx: Transaction, community: str) -> None:
     """Interview answers and summaries can repeat any memory. The scores stay."""
+    await tx.lock(community)
     await tx.execute(f"DELETE FROM summaries WHERE {_IN_COMMUNITY}", community)
     await tx.execute(
         "UPDATE answers SET text = '' WHERE text <> ''"
@@ -88,6 +89,12 @@ async def drop_quotes(tx: Transaction, community: str) -> None:
 async def erasures_in(db: Reader, community: str) -> int:
     rows = await db.fetch("SELECT count FROM erasures WHERE community = $1", community)
     return int(rows[0]["count"]) if rows else 0
+
+
+async def unchanged_since(tx: Transaction, community: str, erasures: int) -> bool:
+    """Also keeps any erasure waiting until this transaction ends."""
+    await tx.lock(community)
+    return await erasures_in(tx, community) == erasures
 
 
 async def remove_person(tx: Transaction, person: str) -> None:

@@ -29,7 +29,7 @@ async def any_due(db: Reader, kind: str) -> bool:
 async def claim(tx: Transaction, kind: str, lease_seconds: float) -> Job | None:
     rows = await tx.fetch(
         "SELECT kind, subject, attempts FROM jobs"
-        " WHERE due_at <= $1 AND kind = $2 ORDER BY due_at LIMIT 1",
+        " WHERE due_at <= $1 AND kind = $2 ORDER BY due_at LIMIT 1" + tx.skip_locked,
         time.time(),
         kind,
     )

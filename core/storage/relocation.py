@@ -26,6 +26,7 @@ _JSON = {"inbox": "payload", "outbox": "payload", "schedules": "place", "reports
 
 async def move_community(tx: Transaction, old: str, new: str, was_listed: bool) -> None:
     """Does nothing once the new id has a story of its own, so it is safe to repeat."""
+    await tx.lock(old)
     if await tx.fetch("SELECT 1 FROM lines WHERE community = $1 LIMIT 1", new):
         return
     if await tx.fetch("SELECT 1 FROM meta WHERE name = $1", f"moved {old}"):

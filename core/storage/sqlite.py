@@ -3,7 +3,13 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+)
 from pathlib import Path
 
 import aiosqlite
@@ -42,6 +48,8 @@ def explained(path: Path) -> Iterator[None]:
 
 
 class _Connection:
+    skip_locked = ""
+
     def __init__(self, raw: aiosqlite.Connection, path: Path) -> None:
         self.raw = raw
         self._path = path
@@ -106,6 +114,13 @@ class SqliteDatabase:
             except BaseException:
                 await asyncio.shield(self._writer.raw.rollback())
                 raise
+
+    def exclusive(self, name: str) -> AbstractAsyncContextManager[None]:
+        """One process serves a SQLite database."""
+        return nullcontext()
+
+    async def in_hand(self) -> set[str]:
+        return set()
 
     async def scrub(self) -> None:
         # Deleted rows are zeroed, but a page that was once rearranged can hold a stale copy.

@@ -1,7 +1,7 @@
 -- A transcript can quote its memory, so it must go when the memory does.
 CREATE TABLE negotiations (
-    memory_id BIGINT PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
-    held_at DOUBLE PRECISION NOT NULL,
+    memory_id INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+    held_at REAL NOT NULL,
     label TEXT,
     resolved INTEGER NOT NULL,
     basis TEXT NOT NULL,

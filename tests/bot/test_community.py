@@ -12,6 +12,8 @@ from emorag.core.models.chat import instruct
 from tests.loopback.openai import ModelServer, failure
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, attached, dm
 
+pytestmark = pytest.mark.usefixtures("dialect")
+
 RESTRICTED = {
     "scene": "A note.",
     "retry": "",

@@ -6,6 +6,8 @@ from emorag.core.errors import ModelError
 from tests.support.cli import emorag_json
 from tests.support.club import ADMIN, ELSEWHERE, HALL, MARA, NOOR, attached, dm
 
+pytestmark = pytest.mark.usefixtures("dialect")
+
 CARD = {
     "spec": "chara_card_v2",
     "data": {

@@ -8,6 +8,8 @@ from tests.support.cli import emorag, emorag_json
 from tests.support.club import ADMIN, HALL, MARA, OWNER, VAULT, dm
 from tests.support.interviews import FORMS, PLANTED, ScriptedInterview
 
+pytestmark = pytest.mark.usefixtures("dialect")
+
 SHORT = FORMS[0].short()
 
 

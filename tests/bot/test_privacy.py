@@ -2,16 +2,29 @@ import asyncio
 import json
 import re
 
+import pytest
+
 from emorag.bot.scheduler import tidy
 from emorag.core.community.echoes import Said, blanked, own_words
 from tests.support.club import ADMIN, ELSEWHERE, HALL, MARA, NOOR, OWNER, VAULT, attached, dm
 from tests.support.interviews import ScriptedInterview
 
+pytestmark = pytest.mark.usefixtures("dialect")
+
 MARKER = "quokkalith"
 
 
-def on_disk(home):
-    return b"".join(path.read_bytes() for path in home.glob("emorag.db*")).lower()
+async def stored(club, home):
+    """SQLite's files byte for byte; on PostgreSQL, every row."""
+    if not club.engine.settings.database_url:
+        return b"".join(path.read_bytes() for path in home.glob("emorag.db*")).lower()
+    fetch = club.engine.database.fetch
+    tables = await fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    return (
+        str([list(map(tuple, await fetch(f"SELECT * FROM {t[0]}"))) for t in tables])
+        .lower()
+        .encode()
+    )
 
 
 async def test_after_an_erasure_a_marker_is_nowhere(club, model, home):
@@ -22,12 +35,12 @@ async def test_after_an_erasure_a_marker_is_nowhere(club, model, home):
         said = interview(body)
         return (
             f"{said} {MARKER.title()}!"
-            if MARKER in str(body) and "personality judge" not in str(body)
+            if MARKER in str(body).lower() and "personality judge" not in str(body)
             else said
         )
 
     model.default = parrot
-    await club.restart(questionnaires="bfi-short")
+    await club.restart(questionnaires="bfi-short", memories=40)
     await club.say(HALL, ADMIN, "/character add anne")
     await club.say(HALL, ADMIN, "/manager add 3")
     for place in (HALL, VAULT, ELSEWHERE, dm(MARA)):
@@ -53,9 +66,9 @@ async def test_after_an_erasure_a_marker_is_nowhere(club, model, home):
         ), table
 
     assert "erase yes" in await club.say(HALL, MARA, "/privacy erase")
-    assert MARKER.encode() in on_disk(home)
+    assert MARKER.encode() in await stored(club, home)
     await club.say(HALL, MARA, "/privacy erase yes")
-    assert MARKER.encode() not in on_disk(home)
+    assert MARKER.encode() not in await stored(club, home)
 
     model.requests.clear()
     for place in (HALL, VAULT, ELSEWHERE, dm(MARA)):
@@ -82,7 +95,7 @@ async def test_a_reply_being_written_during_an_erasure_is_written_again(club, mo
     erased.set()
     await club.router.settled()
     assert await club.remembered() == [("What is it?", "Quite so.")]
-    assert MARKER.encode() not in on_disk(home)
+    assert MARKER.encode() not in await stored(club, home)
 
 
 def test_only_words_learnt_from_the_person_are_blanked():

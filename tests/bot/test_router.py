@@ -6,6 +6,8 @@ from emorag.core.errors import PlatformError
 from tests.loopback.openai import failure
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, dm
 
+pytestmark = pytest.mark.usefixtures("dialect")
+
 
 async def test_the_bot_is_closed_until_an_owner_lets_a_chat_in(club, model):
     await club.restart(allow="")

@@ -7,6 +7,8 @@ from emorag.core.conversation.asides import in_character
 from tests.loopback.openai import answer, failure
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, dm
 
+pytestmark = pytest.mark.usefixtures("dialect")
+
 
 def speakers(club, start=0):
     return [m.speaker.name for m in club.heard[start:] if getattr(m, "speaker", None)]

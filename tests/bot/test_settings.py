@@ -39,6 +39,6 @@ def test_the_example_names_every_setting_with_its_default(tmp_path):
     listed = set(re.findall(r"^#?([A-Z_]+)=", EXAMPLE, re.MULTILINE))
     fields = Settings.model_fields.items()
     known = {field.validation_alias or f"EMORAG_{name.upper()}" for name, field in fields}
-    assert listed == known - {"EMORAG_DATABASE_URL"}
+    assert listed == known
     (tmp_path / "all").write_text(re.sub(r"(?m)^#(?=[A-Z_]+=)", "", EXAMPLE))
     assert Settings(_env_file=tmp_path / "all") == Settings()

@@ -15,12 +15,14 @@ class Exchange:
 
 
 class Judge(Protocol):
-    name: str
-    """Tells apart any two judges that could score differently."""
     batch_size: int
     """The most exchanges in one call of `score`. Verdicts of one call may share their errors."""
     calls_per_batch: int
     """Chat model calls that it costs."""
+
+    @property
+    def name(self) -> str:
+        """Tells apart any two judges that could score differently."""
 
     def cannot_judge(self, dimension: Dimension, language: str) -> str | None:
         """Why not, with the cure; or None if it can."""

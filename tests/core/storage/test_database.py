@@ -2,21 +2,24 @@ import asyncio
 
 import pytest
 
+from emorag.bot.databases import open_database
+from emorag.bot.settings import Settings
 from emorag.core.errors import StorageError
 from emorag.core.storage import jobs, meta
 from emorag.core.storage.migrate import bundled_migrations, migrate
 from emorag.core.storage.sqlite import SqliteDatabase
 from emorag.core.worker import Worker
 
-MIGRATIONS = bundled_migrations("sqlite")
+
+@pytest.fixture
+def migrations(dialect):
+    return bundled_migrations(dialect)
 
 
 @pytest.fixture
-async def database(tmp_path):
-    database = await SqliteDatabase.open(tmp_path / "test.db")
-    await migrate(database, MIGRATIONS)
-    yield database
-    await database.close()
+async def database(dialect):
+    async with open_database(Settings()) as database:
+        yield database
 
 
 async def test_a_cancelled_transaction_leaves_nothing_and_harms_no_other(database):
@@ -42,17 +45,17 @@ async def test_a_cancelled_transaction_leaves_nothing_and_harms_no_other(databas
     assert await meta.get(database, "whole") == "written"
 
 
-async def test_a_failed_migration_changes_nothing(database):
+async def test_a_failed_migration_changes_nothing(database, migrations):
     with pytest.raises(Exception, match="syntax"):
-        await migrate(database, [*MIGRATIONS, "CREATE TABLE extra (a TEXT);\nNONSENSE;"])
-    await migrate(database, [*MIGRATIONS, "CREATE TABLE extra (a TEXT);"])
+        await migrate(database, [*migrations, "CREATE TABLE extra (a TEXT);\nNONSENSE;"])
+    await migrate(database, [*migrations, "CREATE TABLE extra (a TEXT);"])
     assert await database.fetch("SELECT * FROM extra") == []
 
 
-async def test_a_newer_schema_is_refused(database):
-    await migrate(database, [*MIGRATIONS, "CREATE TABLE extra (a TEXT);"])
+async def test_a_newer_schema_is_refused(database, migrations):
+    await migrate(database, [*migrations, "CREATE TABLE extra (a TEXT);"])
     with pytest.raises(StorageError, match="Upgrade emorag"):
-        await migrate(database, MIGRATIONS)
+        await migrate(database, migrations)
 
 
 async def test_a_file_that_is_no_database_is_named(tmp_path):

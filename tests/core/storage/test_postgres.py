@@ -1,0 +1,115 @@
+import asyncio
+import json
+
+import pytest
+
+from emorag.bot.databases import open_database
+from emorag.bot.settings import Settings
+from emorag.core.errors import StorageError
+from emorag.core.storage import jobs
+from emorag.core.storage.migrate import bundled_migrations
+from emorag.core.worker import Worker
+from tests.support.cli import emorag, emorag_json
+from tests.support.club import ADMIN, HALL, MARA, NOOR, OWNER, Club, dm
+from tests.support.interviews import ScriptedInterview
+from tests.support.postgres import free_port
+
+
+async def test_processes_that_start_together_migrate_once(postgres):
+    settings = Settings(database_url=postgres.new_database())
+
+    async def versions():
+        async with open_database(settings) as database:
+            return [row[0] for row in await database.fetch("SELECT * FROM schema_version")]
+
+    expected = list(range(1, len(bundled_migrations("postgresql")) + 1))
+    assert await asyncio.gather(*(versions() for _ in range(3))) == [expected] * 3
+
+
+async def test_an_unreachable_server_is_named_without_its_password():
+    settings = Settings(database_url=f"postgresql://me:hunter22@127.0.0.1:{free_port()}/x")
+    with pytest.raises(StorageError, match="EMORAG_DATABASE_URL") as raised:
+        await open_database(settings).__aenter__()
+    assert "hunter22" not in str(raised.value)
+
+
+async def test_workers_share_jobs_and_run_each_once(on_postgres):
+    ran = []
+
+    async def work(name):
+        async def handle(subject):
+            ran.append((int(subject), name))
+            await asyncio.sleep(0.01)
+
+        async with open_database(Settings()) as database:
+            await Worker(database, {"test": handle}).drain()
+
+    async with open_database(Settings()) as database, database.transaction() as tx:
+        await jobs.add(tx, "test", range(60))
+    await asyncio.gather(work("a"), work("b"))
+    assert sorted(number for number, _ in ran) == list(range(60))
+    assert {name for _, name in ran} == {"a", "b"}
+
+
+@pytest.mark.parametrize("cache_mb", [512, 1], ids=["cached", "through pgvector"])
+async def test_what_one_process_changes_reaches_another(on_postgres, model, cache_mb):
+    async with Club(cache_mb=cache_mb) as one, Club(cache_mb=cache_mb) as other:
+        other.new_id = one.new_id
+        holmes = await one.engine.cast.named("", "holmes")
+        await one.say(HALL, MARA, "My owl is called Hoots.")
+        await one.say(HALL, NOOR, "My cat is called Biscuit.")
+        async with one.engine.database.transaction() as tx:
+            await tx.execute(
+                "INSERT INTO memories (character_key, scope, revision, story, text, stored_at,"
+                " rater, emotion, semantic) SELECT character_key, $2, 1, story, text, 0,"
+                " rater, emotion, semantic FROM memories, generate_series(1, 7)"
+                " WHERE character_key = $1 AND scope = 'canon'",
+                holmes.key,
+                HALL.scope,
+            )
+        await one.say(HALL, MARA, "/reset")
+        await other.restart()
+        await other.say(HALL, ADMIN, "What are the owl and the cat called?")
+        assert all(name in model.prompt() for name in ("Hoots", "Biscuit"))
+        sketched = await one.engine.database.fetch("SELECT 1 FROM sketches")
+        assert bool(sketched) == (cache_mb == 1)
+
+        owl = (await one.say(HALL, MARA, "/memory")).split("#")[1].split("*")[0]
+        await one.say(HALL, MARA, f"/forget {owl}")
+        await one.say(dm(NOOR), NOOR, "/privacy erase yes")
+        await other.say(HALL, ADMIN, "What are the owl and the cat called?")
+        assert not any(name in model.prompt() for name in ("Hoots", "Biscuit"))
+        await one.say(HALL, ADMIN, "/budget community 1")
+        assert "budget" in await other.say(HALL, ADMIN, "Hello.")
+
+
+async def test_a_used_installation_gives_the_same_once_moved(postgres, home, model, tmp_path):
+    model.default = ScriptedInterview()
+    async with Club(questionnaires="bfi-short") as club:
+        await club.say(HALL, ADMIN, "/edit holmes notes Ours.")
+        for text in ("My owl is called Hoots.", "/remember I fear wasps.", "Hello.", "/retry"):
+            await club.say(HALL, MARA, text)
+        await club.say(HALL, OWNER, "/assess")
+        await club.engine.worker.drain()
+        await club.router.settled()
+        next_ids = club._ids
+
+    async def observe(out, **env):
+        recalled = await emorag_json(
+            "recall", "holmes", stdin="Watson\nI dread the hound!\n", **env
+        )
+        await emorag_json("report", "holmes", "--community", HALL.community, "--out", out, **env)
+        async with Club(database_url=env.get("EMORAG_DATABASE_URL")) as club:
+            club._ids = next_ids
+            shown = [await club.say(HALL, MARA, text) for text in ("/why", "/memory owl", "/usage")]
+        return recalled, shown, {path.name: path.read_bytes() for path in out.iterdir()}
+
+    before = await observe(tmp_path / "before")
+    env = {"EMORAG_DATABASE_URL": postgres.new_database()}
+    (moved,) = await emorag_json("move-to-postgres", **env)
+    assert moved["rows"]["answers"] >= 80
+    assert await observe(tmp_path / "after", **env) == before
+    assert "in use" in (await emorag("move-to-postgres", **env)).stderr
+    (tmp_path / "more.jsonl").write_text(json.dumps({"text": "A new memory."}))
+    (more,) = await emorag_json("import", tmp_path / "more.jsonl", "--into", "holmes", **env)
+    assert more["added"] == 1
