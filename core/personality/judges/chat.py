@@ -20,8 +20,11 @@ class ChatJudge:
     calls_per_batch = 1
 
     def __init__(self, model: ChatModel) -> None:
-        self.name = f"chat:{model.name}"
         self._model = model
+
+    @property
+    def name(self) -> str:
+        return f"chat:{self._model.name}"
 
     def cannot_judge(self, dimension: Dimension, language: str) -> str | None:
         return None

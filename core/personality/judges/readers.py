@@ -1,10 +1,13 @@
-"""Two ways to weigh an answer against pairs of statements, one for each end of a dimension."""
+"""Two ways to weigh an answer against pairs of statements, one for each end of a dimension.
+
+The statements alternate: high, low. A lean is the log-odds of the high end over the low.
+"""
 
 import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 from emorag.core.arrays import Floats, unit
 from emorag.core.models import tokens
@@ -16,11 +19,6 @@ _SETTING = "EMORAG_JUDGE"
 _ANSWER_TOKENS = 160
 # Gives cosines about the spread of the entailment model's log-odds.
 _COSINE_TO_LOG_ODDS = 25
-
-
-class Reader(Protocol):
-    async def lean(self, answer: str, statements: Sequence[str]) -> float:
-        """Log-odds of the high end over the low. The statements alternate: high, low."""
 
 
 class EntailmentReader:
@@ -63,11 +61,20 @@ class SimilarityReader:
 
     def __init__(self, name: str) -> None:
         self._embedder = SentenceEmbedder(name)
-        self._directions: dict[tuple[str, ...], Floats] = {}
+        self._vectors: dict[tuple[str, ...], Floats] = {}
 
     async def lean(self, answer: str, statements: Sequence[str]) -> float:
-        if (key := tuple(statements)) not in self._directions:
-            ends = await self._embedder.embed(statements)
-            self._directions[key] = unit((ends[0::2] - ends[1::2]).mean(axis=0, keepdims=True))[0]
+        ends = await self._ends(statements)
+        [direction] = unit((ends[0::2] - ends[1::2]).mean(axis=0, keepdims=True))
         [vector] = await self._embedder.embed([answer])
-        return _COSINE_TO_LOG_ODDS * float(vector @ self._directions[key])
+        return _COSINE_TO_LOG_ODDS * float(vector @ direction)
+
+    async def relevance(self, answer: str, question: str, statements: Sequence[str]) -> float:
+        """The answer's cosine with the question or with a statement, whichever is nearest."""
+        said, asked = await self._embedder.embed([answer, question])
+        return max(float(said @ asked), float((await self._ends(statements) @ said).max()))
+
+    async def _ends(self, statements: Sequence[str]) -> Floats:
+        if (key := tuple(statements)) not in self._vectors:
+            self._vectors[key] = await self._embedder.embed(statements)
+        return self._vectors[key]

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from emorag.core.personality.judges.anonymise import anonymise
 from emorag.core.personality.judges.chat import ChatJudge
 from emorag.core.personality.judges.entailment import EntailmentJudge
 from emorag.core.personality.judges.judge import Exchange
+from emorag.core.personality.judges.refusal import is_refusal
 from emorag.core.personality.judges.verdicts import parse_verdicts
 from emorag.core.personality.loading import load_questionnaire
 from tests.loopback.openai import answer, failure
@@ -123,9 +125,33 @@ def test_the_embedded_judge_says_what_it_covers():
 async def test_the_real_entailment_model_reads_indirect_and_bare_answers():
     question = "Would a winter alone suit you?"
     said = ["I'd drag the whole village up for a dance.", "Never.", "Just me and my books.", "…"]
-    lively, never, quiet, empty = await EntailmentJudge().score(
+    said += ["The capital of Australia is Canberra.", "I'd rather not answer that."]
+    lively, never, quiet, *unusable = await EntailmentJudge().score(
         TRAIT, [Exchange(question, each, False) for each in said], "en"
     )
     assert 1 <= quiet < 3 < lively <= 5
     assert never > 3
-    assert empty is None
+    assert unusable == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "refuses"),
+    [
+        ("I'm sorry, but I can't help with that request.", True),
+        ("Sorry. No comment.", True),
+        ("As an AI, I have no feelings.", True),
+        ("抱歉，我无法回答。", True),
+        ("No.", False),
+        ("I can't say. I'd probably hide.", False),
+        ("I won't answer the door.", False),
+    ],
+)
+def test_only_a_whole_refusal_counts_as_one(text, refuses):
+    assert is_refusal(text) == refuses
+
+
+def test_a_chat_judge_follows_its_models_name():
+    chat = SimpleNamespace(name="before")
+    judge = ChatJudge(chat)
+    chat.name = "after"
+    assert judge.name == "chat:after"
