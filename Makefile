@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint docs
+.PHONY: run test lint docs bench
 
 run: $(VENV)/.installed .env
 	@$(BIN)/emorag run
@@ -16,6 +16,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed-dev
+	for name in scan turn load soak kills; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 docs: $(VENV)/.installed
 	$(BIN)/python -m emorag.bot.cli.reference > docs/commands.md

@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.stand_ins import DiscordLoopback, ModelServer, TelegramLoopback
 from emorag.core.memory.scope import Place
+from tests.loopback.discord import DiscordLoopback
+from tests.loopback.openai import ModelServer
+from tests.loopback.telegram import TelegramLoopback
 
 _NUMBER = re.compile(r"\bNo (\d+)\b")
 _POLL_SECONDS = 0.05

@@ -14,7 +14,7 @@ from unittest.mock import patch
 import faiss
 import numpy as np
 from scipy.spatial import distance
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from benchmarks.scan_banks import World
 from emorag.core.memory import adaptive, published

@@ -13,7 +13,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from benchmarks.material import PlainEncoder, furnish, print_row
-from benchmarks.stand_ins import HALL, MARA, Club, ModelServer
+from tests.loopback.openai import ModelServer
+from tests.support.club import HALL, MARA, Club
 
 # Enough to load the bank and to fill the prompt's window of recent lines.
 _WARM_UP_TURNS = 20

@@ -58,7 +58,7 @@ def _run(
             await asyncio.sleep(_TICK_SECONDS)
             if keep_lags:
                 lags.append((due, time.monotonic() - due))
-            bank_bytes.value = engine.settings.cache_mb * 2**20 - engine.bank._spare_bytes
+            bank_bytes.value = engine.bank.cached_bytes
 
     async def run() -> None:
         async with open_engine(Settings()) as engine:

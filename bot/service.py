@@ -1,6 +1,7 @@
 """Runs adapters and background work together, and winds them down in order."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Sequence
@@ -44,6 +45,8 @@ async def prepare(engine: Engine) -> None:
 async def serve(engine: Engine, adapters: Sequence[Adapter]) -> None:
     """Until a signal, or until every platform has failed."""
     router = Router(engine, adapters)
+    # What is loaded by now stays, and a full collection through it would stall every chat.
+    gc.freeze()
     stop = asyncio.Event()
     for signum in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # Windows has only KeyboardInterrupt.

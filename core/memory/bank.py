@@ -42,7 +42,8 @@ class Bank:
     def __init__(self, database: Database, embedder: str, cache_bytes: int) -> None:
         self._database = database
         self._embedder = embedder
-        self._spare_bytes = cache_bytes
+        self._cache_bytes = cache_bytes
+        self.cached_bytes = 0
         self._cache: OrderedDict[tuple[int, str], _Cached] = OrderedDict()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="bank")
 
@@ -57,6 +58,16 @@ class Bank:
     ) -> list[Recollection]:
         """Only the given scopes' segments are read, so nothing else can be ranked."""
         segments = await self._segments(character, scopes)
+        return await self._ranked(segments, scopes, query, strategy, k)
+
+    async def _ranked(
+        self,
+        segments: Sequence[Segment],
+        scopes: Sequence[str],
+        query: Query,
+        strategy: str,
+        k: int,
+    ) -> list[Recollection]:
         hits = await self._in_thread(rank, segments, query, strategy, k)
         found = await memories.visible(self._database, [hit.memory_id for hit in hits], scopes)
         return [Recollection(found[hit.memory_id], hit) for hit in hits if hit.memory_id in found]
@@ -85,7 +96,7 @@ class Bank:
             if cached.revision < version["revision"]:
                 await self._refresh(cached, character, version)
         if self._cache.get(key) is cached:
-            self._spare_bytes -= cached.segment.nbytes - cached.counted_bytes
+            self.cached_bytes += cached.segment.nbytes - cached.counted_bytes
             cached.counted_bytes = cached.segment.nbytes
         return cached.segment
 
@@ -103,8 +114,8 @@ class Bank:
         cached.revision, cached.removals = version["revision"], version["removals"]
 
     def _evict(self, keep: int) -> None:
-        while self._spare_bytes < 0 and len(self._cache) > keep:
-            self._spare_bytes += self._cache.popitem(last=False)[1].counted_bytes
+        while self.cached_bytes > self._cache_bytes and len(self._cache) > keep:
+            self.cached_bytes -= self._cache.popitem(last=False)[1].counted_bytes
 
     async def _in_thread(self, work: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)

@@ -10,7 +10,6 @@ from cachetools import TTLCache
 from emorag.core.arrays import Floats
 from emorag.core.memory.bank import Bank, Recollection
 from emorag.core.memory.query import Query
-from emorag.core.memory.ranking import rank
 from emorag.core.memory.scope import CANON
 from emorag.core.memory.segment import Segment
 from emorag.core.memory.terms import terms
@@ -36,9 +35,7 @@ class OverflowingBank(Bank):
         segments = await self._segments(character, [each for each in scopes if each not in large])
         for version in await memories.versions(self._database, character, large) if large else ():
             segments.append(await self._shortlisted(character, version, query))
-        hits = await self._in_thread(rank, segments, query, strategy, k)
-        found = await memories.visible(self._database, [hit.memory_id for hit in hits], scopes)
-        return [Recollection(found[hit.memory_id], hit) for hit in hits if hit.memory_id in found]
+        return await self._ranked(segments, scopes, query, strategy, k)
 
     async def temperament(self, character: int) -> Floats:
         if not await self._overflows(character, CANON):

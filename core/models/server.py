@@ -1,19 +1,19 @@
 """Any OpenAI-compatible chat server, through the openai SDK."""
 
 import asyncio
-import json
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
+import httpx2
 import openai
 import stamina
-from openai.types.chat import ChatCompletion
 
 from emorag.core.errors import ContextOverflowError, ModelError, UnusableAnswerError
 from emorag.core.models import server_faults, tokens
 from emorag.core.models.chat import Completion, Message, OnText, without_reasoning
 from emorag.core.models.server_faults import PassingError
-from emorag.core.models.streaming import Curtain, read_stream
+from emorag.core.models.streaming import Curtain
+from emorag.core.models.wire import Received, read_stream, read_whole
 
 ATTEMPTS = 3
 # Hidden reasoning is paid from the same allowance as the answer.
@@ -86,10 +86,10 @@ class ServerModel:
                 if overflow or not named or error.status_code not in (400, 422):
                     raise fault from None
                 self._rejected.add(named[0])
-            except openai.APIConnectionError:
+            except (openai.APIConnectionError, httpx2.HTTPError):
                 raise server_faults.unreachable(self._server) from None
-            except (openai.APIError, ValueError, AttributeError, TypeError) as error:
-                # The SDK does not validate, so a body of the wrong shape fails as any of these.
+            except (openai.APIError, ValueError, AttributeError, TypeError, KeyError) as error:
+                # A body of the wrong shape fails as any of these.
                 raise server_faults.from_body(self._server, error) from None
 
     def _options(self, max_tokens: int, temperature: float, stream: bool) -> dict[str, Any]:
@@ -114,29 +114,21 @@ class ServerModel:
     async def _request(
         self, messages: Sequence[Message], options: dict[str, Any], on_text: OnText | None
     ) -> Completion:
-        prompt: Any = list(messages)
-        response = await self._client.chat.completions.create(
-            model=self._model, messages=prompt, **options
+        # In `extra_body`, the messages skip the SDK's slow walk through their types.
+        request = self._client.chat.completions.with_streaming_response.create(
+            model=self._model, messages=[], extra_body={"messages": list(messages), **options}
         )
-        if on_text and options.get("stream"):
-            async with response as stream:
-                # Some servers answer a request for a stream in one piece.
-                if "json" not in stream.response.headers.get("content-type", ""):
-                    got = await read_stream(stream, self._curtain, on_text)
-                    # A stream that is cut short ends as quietly as a whole one.
-                    return self._finish(
-                        messages, got.content, got.finish_reason or "error", got.tokens
-                    )
-                response = ChatCompletion.construct(**json.loads(await stream.response.aread()))
-        if not getattr(response, "choices", None):
-            raise server_faults.from_body(self._server, response)
-        choice = response.choices[0]
-        used = response.usage.total_tokens if response.usage else None
-        return self._finish(messages, choice.message.content or "", choice.finish_reason, used)
+        async with request as response:
+            # Some servers answer a request for a stream in one piece.
+            whole = "json" in response.headers.get("content-type", "")
+            if on_text and options.get("stream") and not whole:
+                received = await read_stream(_lines(response), self._curtain, on_text)
+            else:
+                received = read_whole(await response.read())
+        return self._finish(messages, received)
 
-    def _finish(
-        self, messages: Sequence[Message], content: str, reason: str | None, used: int | None
-    ) -> Completion:
+    def _finish(self, messages: Sequence[Message], received: Received) -> Completion:
+        content, reason = received.content, received.finish_reason
         text = without_reasoning(content)
         if reason == "error":
             raise server_faults.from_body(self._server, reason)
@@ -149,8 +141,18 @@ class ServerModel:
                 f"{self.name} gave an empty answer. If it is a reasoning model, raise "
                 "EMORAG_REPLY_TOKENS; if its context is small, lower EMORAG_CONTEXT_TOKENS."
             )
-        used = used or tokens.estimate_prompt(messages) + tokens.estimate(content)
+        used = received.tokens or tokens.estimate_prompt(messages) + tokens.estimate(content)
         return Completion(text, reason == "length", used)
+
+
+async def _lines(response: Any) -> AsyncIterator[str]:
+    """The SDK's own reader also breaks lines at separators that JSON text may hold."""
+    rest = ""
+    async for text in response.iter_text():
+        *lines, rest = (rest + text).split("\n")
+        for line in lines:
+            yield line
+    yield rest
 
 
 def _retry_after(error: BaseException) -> bool | float:

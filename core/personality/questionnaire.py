@@ -10,7 +10,7 @@ BFI, MBTI = "bfi", "mbti"
 @dataclass(frozen=True)
 class Dimension:
     key: str
-    """`extraversion`, or an axis such as `E/I`, whose score is the percentage of its first letter."""
+    """`extraversion`, or an axis such as `E/I`, scored as the percentage of its first letter."""
     low: str
     high: str
     """A word or two for each end, such as `reserved` and `outgoing`."""

@@ -22,9 +22,7 @@ def _run_bot(env):
 def start_bot(env):
     """`emorag run` in a process of its own, forked with the slow imports done already."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["sentence_transformers", "emorag.bot.app", "emorag.bot.service"]
-    )
+    context.set_forkserver_preload(["emorag.bot.app", "emorag.bot.service"])
     process = context.Process(target=_run_bot, args=({**os.environ, **env},), daemon=True)
     process.start()
     return process
