@@ -141,6 +141,8 @@ class Actor:
                 temperature=self._tuning.temperature,
                 on_text=show if on_text else None,
             )
+            # The whole reply follows shortly, so there is nothing more to preview.
+            show(str)
             if text := clean_reply(answer.text, names, others, answer.truncated):
                 return text
         raise UnusableAnswerError(

@@ -1,6 +1,5 @@
 """The Bot API client, and its failures in words that never hold the token."""
 
-import asyncio
 import logging
 import re
 import warnings
@@ -11,9 +10,9 @@ from typing import Any, cast
 
 import telegram
 from telegram.error import InvalidToken, RetryAfter, TelegramError
-from telegram.request import HTTPXRequest
 
 from emorag.bot.adapters.tasks import UnreachableError
+from emorag.bot.adapters.telegram.transport import Transport
 from emorag.core.errors import PlatformError
 
 BAD_TOKEN = "Telegram rejected TELEGRAM_TOKEN. Ask @BotFather for the right one with /token."
@@ -25,8 +24,6 @@ PRIVACY_ON = (
 NETWORK_ADVICE = "Check the network, and EMORAG_TELEGRAM_API_URL if it is set."
 
 _API_URL = "https://api.telegram.org"
-# A send that times out may still have arrived, and Telegram cannot drop the repeat: be patient.
-_READ_SECONDS = 30
 UPDATES = ["message", "edited_message", "callback_query", "my_chat_member"]
 _TOKEN_IN_URL = re.compile(r"(?<=/bot)[^/\s]+")
 _WEBHOOK_SECRET = re.compile(r"(?<='secret_token': ')[^']+")
@@ -45,11 +42,10 @@ async def open_bot(token: str, api_url: str | None) -> AsyncIterator[Bot]:
     token = token.strip()
     if not re.fullmatch(r"[\w:.-]+", token):
         raise PlatformError(BAD_TOKEN)
-    for name in ("httpx", "telegram.Bot", "telegram.request.BaseRequest"):
+    for name in ("telegram.Bot", "telegram.request.BaseRequest"):
         logging.getLogger(name).addFilter(_hide_token)
     base = (api_url or _API_URL).rstrip("/")
-    # Building the client reads certificates from disk.
-    request = await asyncio.to_thread(HTTPXRequest, read_timeout=_READ_SECONDS)
+    request = Transport()
     try:
         yield Bot(token, f"{base}/bot", f"{base}/file/bot", request, get_updates_request=request)
     finally:
