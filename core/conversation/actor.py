@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 PINNED = "pinned"
 SMALLEST_BUDGET = 400
 _DRAFTS = 2
+_NUDGE = "\n\nAnswer that yourself, as {name}, in your own words."
 _CONTEXT_CHARACTERS = 200
 
 
@@ -132,9 +133,10 @@ class Actor:
             if on_text:
                 on_text(lambda: clean_reply(latest(), names, others, truncated=True))
 
+        messages = prompt.messages
         for _ in range(_DRAFTS):
             answer = await model.complete(
-                prompt.messages,
+                messages,
                 max_tokens=min(
                     self._tuning.reply_tokens, cue.reply_tokens or self._tuning.reply_tokens
                 ),
@@ -145,6 +147,9 @@ class Actor:
             show(str)
             if text := clean_reply(answer.text, names, others, answer.truncated):
                 return text
+            # Asked the same way again, a model without sampling would say the same again.
+            nudge = _NUDGE.format(name=cue.character.name)
+            messages = [*messages[:-1], {"role": "user", "content": messages[-1]["content"] + nudge}]
         raise UnusableAnswerError(
             f"{model.name} wrote only other people's lines. Try a stronger model."
         )

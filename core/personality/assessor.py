@@ -78,7 +78,7 @@ class Assessor:
         ids = await memories.changed_ids(self._database, since.character_key, CANON)
         return max(ids, default=0) > since.newest_memory
 
-    async def profile(self, sitting: Sitting, rounds: int = 1, rebase: bool = False) -> Assessment:
+    async def profile(self, sitting: Sitting, rebase: bool = False) -> Assessment:
         """From canon alone. The first with its setup, or one with `rebase`, is the baseline."""
         earlier = [a for a in await self.stored(sitting, CANON) if a.baseline_id is None]
         if earlier and earlier[0].result is None and (earlier[0].is_baseline or not rebase):
@@ -88,7 +88,7 @@ class Assessor:
         if reason := await self._distrust(sitting):
             return await self._finish(assessment, Result(distrust=reason))
         readings = [
-            _reading(each, await self._interviewer.hear(sitting, assessment, each, rounds))
+            _reading(each, await self._interviewer.hear(sitting, assessment, each, rounds=1))
             for each in sitting.questionnaire.dimensions
         ]
         return await self._finish(assessment, Result(tuple(readings)))

@@ -15,6 +15,8 @@ _TAG = re.compile(r"tag(\d+)x")
 def _run_bot(env):
     from emorag.bot.cli import app
 
+    # The fork server keeps the environment of whichever test started it.
+    os.environ.clear()
     os.environ.update(env)
     app(["run"])
 

@@ -79,7 +79,7 @@ def _label(reading: Reading) -> str:
         return "missing"
     label = number(reading, reading.score)
     if reading.dimension.is_axis:
-        label += " undecided" if reading.letter == "?" else f" {reading.letter}"
+        label += ": undecided" if reading.letter == "?" else f": {reading.letter}"
     if reading.drift and reading.drifted:
         label += f" ({number(reading, reading.drift.shift, '+')})"
     return label
