@@ -149,7 +149,10 @@ class Actor:
                 return text
             # Asked the same way again, a model without sampling would say the same again.
             nudge = _NUDGE.format(name=cue.character.name)
-            messages = [*messages[:-1], {"role": "user", "content": messages[-1]["content"] + nudge}]
+            messages = [
+                *messages[:-1],
+                {"role": "user", "content": messages[-1]["content"] + nudge},
+            ]
         raise UnusableAnswerError(
             f"{model.name} wrote only other people's lines. Try a stronger model."
         )

@@ -77,7 +77,6 @@ class ModelServer:
 
     async def _stream(self, request, message, reason):
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        await response.prepare(request)
         content = message.pop("content") or ""
         deltas = [message, *({"content": content[i : i + 5]} for i in range(0, len(content), 5))]
         events = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
@@ -85,6 +84,7 @@ class ModelServer:
             events.append({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]})
             events.append({"choices": [], "usage": {"total_tokens": 100}})
         with suppress(ConnectionError):
+            await response.prepare(request)
             for event in events:
                 await response.write(f"data: {json.dumps(event)}\n\n".encode())
                 await asyncio.sleep(self.chunk_seconds)
