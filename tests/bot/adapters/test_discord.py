@@ -6,7 +6,8 @@ from emorag.core.errors import PlatformError
 from emorag.core.memory.scope import Place
 from tests.bot.adapters.harness import place_of, serving
 from tests.loopback import discord_payloads as payloads
-from tests.loopback.discord import MESSAGE_CONTENT, DiscordLoopback
+from tests.loopback.discord import DiscordLoopback
+from tests.loopback.discord_rules import MESSAGE_CONTENT
 from tests.loopback.driver import eventually
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from emorag.bot.adapters import markdown
 from emorag.bot.adapters.discord import rendering as discord
 from emorag.bot.adapters.telegram import rendering as telegram
-from tests.loopback.telegram import utf16_length
+from tests.loopback.telegram_rules import utf16_length
 
 FAMILY = "👨‍👩‍👧‍👦"
 PIECES = [*"*_`~|\\<>[]@#.2 \n好。", "**", "```", "```py\n", "~~", "||", "\n\n", "word", FAMILY]

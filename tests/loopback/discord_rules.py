@@ -1,0 +1,51 @@
+"""Discord's constants and limits, as its stand-in applies them."""
+
+import re
+from dataclasses import dataclass
+
+from tests.loopback.driver import Chat
+
+MESSAGE_CONTENT, EPHEMERAL = 1 << 15, 64
+COMMAND, COMPONENT, AUTOCOMPLETE = 2, 3, 4
+
+
+@dataclass
+class Interaction:
+    chat: Chat
+    created: float
+    pressed: int | None = None
+    acknowledged: bool = False
+    thinking: bool = False
+    ephemeral: bool = False
+    choices: list | None = None
+
+
+def buttons(body):
+    return [button for row in body.get("components", []) for button in row["components"]]
+
+
+def actions(body):
+    return {button["label"]: button["custom_id"] for button in buttons(body)}
+
+
+def valid_message(body):
+    rows, ids = body.get("components", []), [button["custom_id"] for button in buttons(body)]
+    return (
+        0 < len(body.get("content", "").strip()) <= 2000
+        and len(rows) <= 5
+        and all(0 < len(row["components"]) <= 5 for row in rows)
+        and len(set(ids)) == len(ids)
+        and all(len(label) <= 80 and len(data) <= 100 for label, data in actions(body).items())
+    )
+
+
+def valid_command(command):
+    options = command.get("options", [])
+    required = [option.get("required", False) for option in options]
+    return required == sorted(required, reverse=True) and all(
+        re.fullmatch(r"[a-z0-9_-]{1,32}", entry["name"])
+        and 0 < len(entry["description"]) <= 100
+        and len(entry.get("choices", [])) <= 25
+        and not (entry.get("choices") and entry.get("autocomplete"))
+        for entry in (command, *options)
+    )
