@@ -74,10 +74,11 @@ class Reporter:
         if not request or not character or request.finished_at:
             return
         try:
-            if not (await Venue.at(engine, request.place)).admits(character):
+            venue = await Venue.at(engine, request.place)
+            if not venue.admits(character):
                 raise InputError("That character is marked adult, and this channel is not.")
             with billed_to(request.place.community, background=True):
-                await self._assess(request, character)
+                await self._assess(request, character, venue)
             reply = await latest_report(engine, character, request.place)
         except Exception as error:
             waited = time.time() - request.requested_at
@@ -96,9 +97,8 @@ class Reporter:
                 await mail.post(tx, place, "", packed)
         self._courier.dispatch(request.place.conversation)
 
-    async def _assess(self, request: Request, character: Character) -> None:
+    async def _assess(self, request: Request, character: Character, venue: Venue) -> None:
         engine, place = self._engine, request.place
-        venue = await Venue.at(engine, place)
         muted = await mutes.muted(engine.database, place.community)
         model = BackgroundModel(venue.model, engine.traffic)
         judge = engine.judge(lambda model: BackgroundModel(model, engine.traffic))

@@ -1,13 +1,14 @@
 """Daily token budgets. Every model is metered, so background work cannot escape them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
 from emorag.core.errors import BudgetError
 from emorag.core.metrics import TOKENS
-from emorag.core.models.chat import ChatModel, Completion, Message, OnText
+from emorag.core.models.chat import ChatModel, Completion
+from emorag.core.models.wrapper import ModelWrapper, Request
 from emorag.core.storage import preferences, usage
 from emorag.core.storage.database import Database
 
@@ -75,24 +76,14 @@ class Ledger:
                 await usage.add(tx, payer.community, payer.person, tokens, payer.background)
 
 
-class Metered:
+class Metered(ModelWrapper):
     def __init__(self, model: ChatModel, ledger: Ledger) -> None:
-        self.name = model.name
-        self._model = model
+        super().__init__(model)
         self._ledger = ledger
 
-    async def complete(
-        self,
-        messages: Sequence[Message],
-        *,
-        max_tokens: int,
-        temperature: float,
-        on_text: OnText | None = None,
-    ) -> Completion:
+    async def _call(self, request: Request) -> Completion:
         await self._ledger.check()
-        completion = await self._model.complete(
-            messages, max_tokens=max_tokens, temperature=temperature, on_text=on_text
-        )
+        completion = await super()._call(request)
         await self._ledger.charge(completion.tokens)
         return completion
 

@@ -1,10 +1,11 @@
 """Lets background model calls give way to live chat."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from emorag.core.models.chat import ChatModel, Completion, Message, OnText
+from emorag.core.models.chat import ChatModel, Completion
+from emorag.core.models.wrapper import ModelWrapper, Request
 
 # On a bot that is never quiet, background work still gets a call this often.
 LONGEST_WAIT_SECONDS = 30.0
@@ -32,22 +33,11 @@ class Traffic:
             await asyncio.wait_for(self._quiet.wait(), LONGEST_WAIT_SECONDS)
 
 
-class BackgroundModel:
+class BackgroundModel(ModelWrapper):
     def __init__(self, model: ChatModel, traffic: Traffic) -> None:
-        self.name = model.name
-        self._model = model
+        super().__init__(model)
         self._traffic = traffic
 
-    async def complete(
-        self,
-        messages: Sequence[Message],
-        *,
-        max_tokens: int,
-        temperature: float,
-        on_text: OnText | None = None,
-    ) -> Completion:
+    async def _call(self, request: Request) -> Completion:
         await self._traffic.give_way()
-        return await self._model.complete(messages, max_tokens=max_tokens, temperature=temperature)
-
-    async def close(self) -> None:
-        """The wrapped model's owner closes it."""
+        return await super()._call(request)

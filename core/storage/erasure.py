@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from emorag.core.memory.scope import CANON
 from emorag.core.storage import lines, memories
 from emorag.core.storage.database import Reader, Row, Transaction
+from emorag.core.storage.usage import utc_day
 
 _IN_COMMUNITY = (
     "(scope = 'community:' || $1 OR scope = 'private:' || $1 OR scope LIKE 'room:' || $1 || '/%')"
@@ -115,7 +116,7 @@ async def remove_person(tx: Transaction, person: str) -> None:
     await tx.execute(
         "DELETE FROM usage WHERE person = $1 AND day < $2",
         person,
-        time.strftime("%F", time.gmtime()),
+        utc_day(),
     )
 
 

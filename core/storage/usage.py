@@ -14,7 +14,7 @@ class Spent:
     person_everywhere: int
 
 
-def _today() -> str:
+def utc_day() -> str:
     return datetime.now(UTC).date().isoformat()
 
 
@@ -23,14 +23,14 @@ async def add(tx: Transaction, community: str, person: str, tokens: int, backgro
         "INSERT INTO usage VALUES ($1, $2, $3, $4, $5) ON CONFLICT (day, community, person)"
         " DO UPDATE SET tokens = usage.tokens + $4,"
         " background_tokens = usage.background_tokens + $5",
-        *(_today(), community, person, tokens, tokens * background),
+        *(utc_day(), community, person, tokens, tokens * background),
     )
 
 
 async def today(db: Reader, community: str, person: str) -> Spent:
     rows = await db.fetch(
         "SELECT * FROM usage WHERE day = $1 AND (community = $2 OR person = $3)",
-        *(_today(), community, person or None),
+        *(utc_day(), community, person or None),
     )
     here = [row for row in rows if row["community"] == community]
     return Spent(

@@ -25,7 +25,7 @@ class Scripted:
         self.script = list(script)
         self.prompts = []
 
-    async def complete(self, messages, *, max_tokens, temperature):
+    async def complete(self, messages, *, max_tokens, temperature, on_text=None):
         if messages[0]["content"].startswith("Explain"):
             return Completion(f"So {self.name} thinks. And rambles on.", False, 1)
         self.prompts.append(messages)

@@ -1,0 +1,43 @@
+"""The base of chat models that do something around another model's calls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from emorag.core.models.chat import ChatModel, Completion, Message, OnText
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    max_tokens: int
+    temperature: float
+    on_text: OnText | None
+
+
+class ModelWrapper:
+    """Subclasses extend `_call`."""
+
+    def __init__(self, model: ChatModel) -> None:
+        self.name = model.name
+        self._model = model
+
+    async def complete(
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        on_text: OnText | None = None,
+    ) -> Completion:
+        return await self._call(Request(messages, max_tokens, temperature, on_text))
+
+    async def close(self) -> None:
+        """The wrapped model's owner closes it."""
+
+    async def _call(self, request: Request) -> Completion:
+        return await self._model.complete(
+            request.messages,
+            max_tokens=request.max_tokens,
+            temperature=request.temperature,
+            on_text=request.on_text,
+        )
