@@ -1,4 +1,4 @@
-"""The gallery, and making, importing, editing and exporting characters."""
+"""The gallery, and making, editing and exporting characters."""
 
 import asyncio
 from collections.abc import Sequence
@@ -11,11 +11,10 @@ from emorag.bot.chat.wording import for_readers
 from emorag.bot.web import drawings
 from emorag.bot.web.call import Call, download
 from emorag.bot.web.fields import BASED_ON
-from emorag.bot.web.route import KIB, MIB, Route
-from emorag.bot.web.where import EVERYWHERE
-from emorag.core.actions import characters, files, logins, profiles
+from emorag.bot.web.route import MIB, Route
+from emorag.core.actions import characters, files, profiles
 from emorag.core.cast.character import Character
-from emorag.core.errors import ForbiddenError, InputError
+from emorag.core.errors import ForbiddenError
 from emorag.core.text import fold, one_of
 
 FORMATS = {
@@ -64,36 +63,6 @@ async def create(call: Call) -> web.StreamResponse:
     name, description = call.fields.text("name"), call.fields.text("description")
     made = await profiles.create(call.engine, call.caller, name, description)
     return await call.done(f"{made.name} is made.", call.url(f"/characters/{quote(made.id)}"))
-
-
-async def bring_in(call: Call) -> web.StreamResponse:
-    engine, fields, file = call.engine, call.fields, call.fields.file("file")
-    everywhere = call.where.at == EVERYWHERE
-    # A chat log is a person's own, so the owner's goes to their chats and not to everyone.
-    caller = logins.caller_of(call.login) if everywhere else call.caller
-    new_id, into, speaker = (fields.text(name) or None for name in ("id", "into", "speaker"))
-    step: dict[str, object] = {"progress": (0, 0), "label": "Reading the file"}
-
-    def progress(done: int, total: int) -> None:
-        nonlocal step
-        step = {"progress": (done, total), "label": f"Remembering {done:,} of {total:,}"}
-
-    await call.answer.send(step)
-    async with call.site.one_at_a_time(f"import {caller.place.community}"):
-        read = partial(asyncio.to_thread, file.file.read)
-        material = await files.read_upload(engine, caller, file.filename, 0, read, speaker)
-        if (material.lorebook and not (into or new_id)) or (material.sprites and not into):
-            kind = "sprite pack" if material.sprites else "lorebook"
-            raise InputError(f"That is a {kind}. Under “Add it to”, choose whose it is.")
-        storing = files.import_material(
-            *(engine, caller, material, new_id, into),
-            everywhere=everywhere,
-            dry_run=fields.text("mode") == "dry-run",
-            undo=fields.text("mode") == "undo",
-            progress=progress,
-        )
-        result = await call.answer.following(storing, lambda: step)
-    return await call.fill("imported", "imported.html", afresh=not result.dry_run, result=result)
 
 
 async def show(call: Call) -> web.Response:
@@ -157,7 +126,6 @@ shared_route = partial(Route, place="shared by default")
 ROUTES = (
     shared_route("GET", "/characters", gallery),
     shared_route("POST", "/characters", create, most_bytes=2 * MIB),
-    shared_route("POST", "/import", bring_in, most_bytes=files.MAX_UPLOAD_BYTES + 8 * KIB),
     shared_route("GET", ONE, show),
     shared_route("POST", ONE, save, most_bytes=16 * MIB),
     shared_route("GET", f"{ONE}/picture", picture),
