@@ -42,7 +42,7 @@ display: Callable[[str, str], AbstractContextManager[Progress]] = in_log
 """A front end that has a terminal puts a bar here."""
 
 
-def download(name: str) -> None:
+def download(name: str, revision: str) -> None:
     """Says nothing if every file is on disk."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -50,15 +50,16 @@ def download(name: str) -> None:
         repository = _repository(name)
         missing = {
             file: size
-            for file, size in _needed(repository).items()
-            if not isinstance(try_to_load_from_cache(repository, file), str)
+            for file, size in _needed(repository, revision).items()
+            if not isinstance(try_to_load_from_cache(repository, file, revision=revision), str)
         }
         if not (total := sum(missing.values())):
             return
         with display(f"Downloading {name} ({_size(total)}). This happens once.", name) as progress:
             done = 0
             for file, size in missing.items():
-                hf_hub_download(repository, file, tqdm_class=_counter(progress, done, size, total))
+                counter = _counter(progress, done, size, total)
+                hf_hub_download(repository, file, revision=revision, tqdm_class=counter)
                 done += size
             progress(total, total)
 
@@ -76,10 +77,10 @@ def _repository(name: str) -> str:
     return name
 
 
-def _needed(repository: str) -> dict[str, int]:
+def _needed(repository: str, revision: str) -> dict[str, int]:
     from huggingface_hub import RepoFile, list_repo_tree
 
-    listed = list_repo_tree(repository, recursive=True)
+    listed = list_repo_tree(repository, recursive=True, revision=revision)
     sizes = {each.path: each.size for each in listed if isinstance(each, RepoFile)}
     weights = next((form for form in _WEIGHTS if any(map(form.fullmatch, sizes))), _WEIGHTS[0])
     return {

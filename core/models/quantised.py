@@ -26,9 +26,11 @@ _KEPT_WORDS = 8000
 class QuantisedModel:
     """One call runs every layer without the GIL, for which torch would queue at each operation."""
 
-    def __init__(self, name: str, local_files_only: bool = False) -> None:
+    def __init__(self, name: str, revision: str, local_files_only: bool = False) -> None:
         def fetch(file: str) -> Path:
-            return Path(hf_hub_download(name, file, local_files_only=local_files_only))
+            return Path(
+                hf_hub_download(name, file, revision=revision, local_files_only=local_files_only)
+            )
 
         limits = json.loads(fetch("sentence_bert_config.json").read_bytes())
         self.max_tokens: int = limits["max_seq_length"]

@@ -24,10 +24,12 @@ class SentenceModel(Protocol):
 
 
 class TorchModel:
-    def __init__(self, name: str, local_files_only: bool = False) -> None:
+    def __init__(self, name: str, revision: str, local_files_only: bool = False) -> None:
         from sentence_transformers import SentenceTransformer
 
-        self._model = SentenceTransformer(name, local_files_only=local_files_only)
+        self._model = SentenceTransformer(
+            name, revision=revision, local_files_only=local_files_only
+        )
         self.max_tokens: int = self._model.max_seq_length
         # A tokeniser is set up anew by each call, so threads take turns at one.
         self._counter = copy.deepcopy(self._model.tokenizer)
