@@ -12,13 +12,6 @@ from emorag.core.errors import InputError
 MAX_FILE_BYTES = 256 * 2**20
 # A card or a lorebook is an object. Only an array holds a long run of records.
 MAX_OBJECT_VALUES, MAX_ARRAY_VALUES = 1_000_000, 10_000_000
-# The fewer there are to choose from, the more surely a short file is told right.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"),
-)
-# Text from a terminal holds these, and the detector would take them for a sign of binary data.
-_TERMINAL_CODES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -44,15 +37,15 @@ def decode(data: bytes, name: str, errors: str = "strict") -> str:
     """
     import chardet
 
-    encoding = chardet.detect(
-        data.translate(_TERMINAL_CODES), max_bytes=len(data) or 1, include_encodings=_ENCODINGS
-    )["encoding"]
+    # Without the encodings of DOS and mainframes, a short file is more surely told right.
+    era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    encoding = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1)["encoding"]
     refusal = InputError(f"{name} is not text, or is damaged. Save it as UTF-8 text.")
     try:
         text = data.decode(encoding or "utf-8", errors)
     except UnicodeDecodeError as error:
         raise refusal from error
-    if errors == "strict" and (encoding is None or "\0" in text):
+    if errors == "strict" and "\0" in text:
         raise refusal
     return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 

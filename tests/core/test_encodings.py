@@ -17,6 +17,18 @@ from emorag.core.errors import InputError
         ("utf-16", "Zoë 🦉"),
         ("utf-16-le", "Ivy: hello there"),
         ("cp1252", "Zoë: “It’s a café,” she said."),
+        ("cp1252", "Là où ça crève, père."),
+        ("cp1252", "Søren går på café."),
+        ("cp1250", "Michał"),
+        ("cp1250", "Ala: Michał poszedł do domu."),
+        ("cp1250", "Michał wyszedł do ogrodu. Świeciło słońce, a pszczoły krążyły nad łąką."),
+        ("iso-8859-2", "Michał wyszedł do ogrodu. Świeciło słońce, a pszczoły krążyły nad łąką."),
+        ("cp1250", "Jiří: Dobrý večer!"),
+        ("cp1250", "Győző kinyitotta az ajtót, és kiment a hűvös kertbe."),
+        ("cp1254", "Ayşe kapıyı açtı ve bahçeye çıktı."),
+        ("cp1253", "Άνοιξε την πόρτα και βγήκε στον κήπο."),
+        ("cp1251", "Ольга: Привет!"),
+        ("gbk", "悟空：你好！"),
         ("cp1251", "Она открыла дверь и вышла в сад."),
         ("gbk", "她打开门，走进了花园。今天天气很好。"),
         ("big5", "她打開門，走進了花園。今天天氣很好。"),
@@ -24,7 +36,9 @@ from emorag.core.errors import InputError
         ("cp949", "그녀는 문을 열고 정원으로 나갔습니다."),
     ],
 )
-def test_text_is_read_as_it_was_saved(encoding, text):
+@pytest.mark.parametrize("lines", [1, 300])
+def test_text_is_read_as_it_was_saved(encoding, text, lines):
+    text = "\n".join([text] * lines)
     assert decode(text.encode(encoding), "a.txt") == text
 
 
