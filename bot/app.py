@@ -10,6 +10,7 @@ from typing import Any
 
 from emorag.bot.chat.adapter import Adapter, Finding
 from emorag.bot.settings import Settings, reveal
+from emorag.core.actions.maintenance import uphold_erasures
 from emorag.core.engine import Engine, Moderate
 from emorag.core.errors import EmoragError, StorageError
 from emorag.core.memory.bank import Bank
@@ -20,7 +21,7 @@ from emorag.core.models.embedder import Embedder, SentenceEmbedder
 from emorag.core.models.media import MediaModels
 from emorag.core.models.pool import label
 from emorag.core.storage import meta
-from emorag.core.storage.backup import copy_database, dated_path
+from emorag.core.storage.backup import OWN_COPY_DAYS, copy_database, dated_path
 from emorag.core.storage.database import Database
 from emorag.core.storage.migrate import bundled_migrations, migrate
 from emorag.core.storage.sqlite import SqliteDatabase
@@ -132,7 +133,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
 
     async def back_up(version: int) -> None:
         target = dated_path(settings.sqlite_file, f"schema-{version}")
-        log.info("Upgrading the database. A copy of it as it was goes to %s.", target)
+        log.info("Upgrading the database. A copy stays up to %d days in %s.", OWN_COPY_DAYS, target)
         await asyncio.to_thread(copy_database, settings.sqlite_file, target)
 
     url = reveal(settings.database_url)
@@ -164,6 +165,7 @@ async def engine_on(
         engine = Engine(
             settings.defaults,
             database,
+            settings.home,
             Bank(database, settings.embedder, settings.cache_mb * 2**20),
             partial(open_model, settings),
             embedder_named,
@@ -172,6 +174,7 @@ async def engine_on(
         )
         stack.push_async_callback(engine.close)
         await engine.upgrade()
+        await uphold_erasures(engine)
         await engine.owners.load()
         yield engine
 

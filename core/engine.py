@@ -4,6 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TypeAlias
 
 from emorag.core.cast.importer import Importer
@@ -61,6 +62,7 @@ class Engine:
         self,
         defaults: Defaults,
         database: Database,
+        home: Path,
         bank: Bank,
         open_model: ModelFactory,
         open_embedder: Callable[[str], Embedder],
@@ -69,6 +71,8 @@ class Engine:
     ) -> None:
         self.defaults = defaults
         self.database = database
+        self.home = home
+        """The data folder."""
         self.bank = bank
         self.moderator = moderator
         self.media = media or MediaModels()

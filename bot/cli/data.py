@@ -50,12 +50,21 @@ def backup(
 
 @app.command()
 def restore(file: Annotated[Path, typer.Argument(help="A backup.")], as_json: Json = False) -> None:
-    """Put a backup in place, with the bot stopped. What it replaces is kept."""
+    """Put a backup in place, with the bot stopped. Later erasures and opt-outs still hold."""
+    from emorag.bot.app import open_engine
     from emorag.core.storage import backup as backups
+    from emorag.core.storage import withdrawals
 
     async def work(settings: "Settings") -> None:
         aside = await asyncio.to_thread(backups.restore, file, _sqlite_file(settings))
-        kept = f" The database that it replaced is now {aside}." if aside else ""
+        if await asyncio.to_thread(withdrawals.read_file, settings.home):
+            # Every start applies them. This one keeps erased data from lying there until the next.
+            async with open_engine(settings, any_embedder=True):
+                pass
+        days = backups.OWN_COPY_DAYS
+        kept = (
+            f" The database that it replaced stays up to {days} days in {aside}." if aside else ""
+        )
         emit(as_json, {"replaced": str(aside) if aside else None}, f"Restored {file}.{kept}")
 
     execute(work)
@@ -78,7 +87,10 @@ def move_to_postgres(as_json: Json = False) -> None:
         async with open_database(on_sqlite) as source, open_database(settings) as target:
             with progress_bar("Tables") as progress:
                 rows = await transfer(source, target, progress)
-        summary = f"Moved and verified {sum(rows.values())} rows. The SQLite file is still there."
+        summary = (
+            f"Moved and verified {sum(rows.values())} rows. The SQLite file is still there, and "
+            f"erasures no longer reach it. Once the bot works, delete {settings.sqlite_file}."
+        )
         emit(as_json, {"rows": rows}, summary)
 
     execute(work)

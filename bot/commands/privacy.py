@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from emorag.bot.chat.erasing import TRACES_REMAIN, what_goes
+from emorag.bot.chat.markup import plain
 from emorag.bot.chat.messages import File
 from emorag.bot.chat.outbox import outgoing
 from emorag.bot.chat.wording import where_media_goes
@@ -76,13 +78,19 @@ async def _export(call: Call) -> None:
 
 async def _erase(call: Call, confirmed: bool) -> None:
     if not confirmed:
+        losses = await actions.losses(call.engine, call.caller)
         await call.reply(
-            "This removes all that you said, the replies to it, your personas and your API keys, "
-            "in every community, for good. To go ahead: /privacy erase yes"
+            "This removes, in every community and for good:",
+            *(f"- {plain(each)}" for each in what_goes(losses, with_names=call.place.private)),
+            "/privacy export sends you a copy first. To go ahead: /privacy erase yes",
         )
         return
-    await actions.erase(call.engine, call.caller)
-    await call.reply("Erased. Messages that are still in the chat itself are yours to delete.")
+    is_cleared = await actions.erase(call.engine, call.caller)
+    await call.reply(
+        "Erased. Messages that are still in the chat itself are yours to delete."
+        if is_cleared
+        else f"Erased: your data can no longer be recalled or shown. {TRACES_REMAIN}"
+    )
 
 
 COMMANDS = (

@@ -1,5 +1,6 @@
 """The upkeep of stored data: the owner's chores, and those that platforms and the clock set off."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -12,7 +13,16 @@ from emorag.core.memory import reindex as reindexing
 from emorag.core.memory.reencoding import REENCODE
 from emorag.core.memory.rerating import rerate
 from emorag.core.progress import Progress, silent
-from emorag.core.storage import asides, credentials, erasure, mail, memories, relocation
+from emorag.core.storage import (
+    asides,
+    backup,
+    credentials,
+    erasure,
+    mail,
+    memories,
+    relocation,
+    usage,
+)
 
 _DAY = 86400
 
@@ -61,12 +71,22 @@ async def move_community(engine: Engine, old: str, new: str) -> None:
         await relocation.move_community(tx, old, new, old in engine.defaults.allow)
 
 
+async def uphold_erasures(engine: Engine) -> None:
+    """Keeps erased data from coming back with a restore, or lingering in the bot's own copies."""
+    days = min(backup.OWN_COPY_DAYS, engine.defaults.retention_days or backup.OWN_COPY_DAYS)
+    await asyncio.to_thread(backup.remove_own_copies, engine.home, time.time() - days * _DAY)
+    await privacy.repeat_withdrawals(engine.database, engine.home)
+    await privacy.record_withdrawals(engine.database, engine.home)
+
+
 async def remove_expired(
     engine: Engine, is_gone: Callable[[str], Awaitable[bool]] | None = None
 ) -> None:
     """`is_gone` has the last word on whether the bot has really left a community."""
     database, defaults, now = engine.database, engine.defaults, time.time()
+    await uphold_erasures(engine)
     async with database.transaction() as tx:
+        await usage.drop_stand_ins(tx)
         await mail.prune(tx)
         await asides.prune(tx)
         await credentials.prune(tx)

@@ -1,16 +1,21 @@
 """A person's say over their own data. It holds even where they are blocked or not let in."""
 
+import logging
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from emorag.core.actions.caller import OPTED_OUT, Caller
+from emorag.core.actions.caller import Caller
+from emorag.core.community import privacy
 from emorag.core.community.audiences import LINKED
-from emorag.core.community.privacy import erase_person, export_person, opt_out, scrub
 from emorag.core.engine import Engine
-from emorag.core.errors import ForbiddenError
+from emorag.core.errors import ConflictError, ForbiddenError, StorageError
 from emorag.core.memory.reencoding import REENCODE
-from emorag.core.storage import preferences
+from emorag.core.storage import erasure, preferences, withdrawals
+
+log = logging.getLogger(__name__)
 
 _ANONYMOUS = (
     "You are writing anonymously, so I cannot tell which data is yours. Message me directly."
@@ -29,6 +34,18 @@ class Policy:
     """Where each kind of media work is done, if at all. It is empty for the operator's machines."""
 
 
+@dataclass(frozen=True)
+class Losses:
+    """What an erasure would remove."""
+
+    counts: Mapping[str, int]
+    """By what one of each kind is called. Kinds of which the person has none are left out."""
+    characters: Sequence[str]
+    """The names of the characters that they made or imported in their own chats."""
+    edited: Sequence[str]
+    """The names of the shared characters that they changed there."""
+
+
 def policy(engine: Engine) -> Policy:
     defaults = engine.defaults
     hosts = set(map(_public_host, defaults.servers))
@@ -44,11 +61,8 @@ def _public_host(url: str) -> str:
 
 
 async def set_opted_out(engine: Engine, caller: Caller, opted_out: bool) -> None:
-    if opted_out:
-        await opt_out(engine.database, caller.person.id)
-        return
-    async with engine.database.transaction() as tx:
-        await preferences.put(tx, caller.person.id, OPTED_OUT, None)
+    await privacy.set_opted_out(engine.database, caller.person.id, opted_out)
+    await privacy.record_withdrawals(engine.database, engine.home)
 
 
 async def set_linked(engine: Engine, caller: Caller, linked: bool) -> None:
@@ -64,13 +78,57 @@ async def export(engine: Engine, caller: Caller) -> bytes:
     """Returns everything held about the caller, as JSON."""
     if caller.person.is_chat:
         raise ForbiddenError(_ANONYMOUS)
-    return await export_person(engine.database, caller.person.id)
+    return await privacy.export_person(engine.database, caller.person.id)
 
 
-async def erase(engine: Engine, caller: Caller) -> None:
+async def losses(engine: Engine, caller: Caller) -> Losses:
+    _require_own_id(caller)
+    database, person = engine.database, caller.person
+    own = [] if person.is_chat else await erasure.own_characters(database, person.id)
+    return Losses(
+        counts=await erasure.count_losses(database, person.id),
+        characters=[row["name"] for row in own if not row["base_key"]],
+        edited=[row["name"] for row in own if row["base_key"]],
+    )
+
+
+async def erase(engine: Engine, caller: Caller) -> bool:
+    """Returns False if the data is gone, but its traces could not be cleared from the disk yet."""
+    _require_own_id(caller)
+    database, began = engine.database, time.time()
+    try:
+        await privacy.erase_person(database, caller.person)
+    except StorageError as error:
+        log.error("%s", error)
+        await _require_erased(engine, caller, began)
+    await privacy.record_withdrawals(database, engine.home)
+    # The jobs stay in their queue, and the hourly upkeep clears the files.
+    with suppress(StorageError):
+        await engine.worker.drain(REENCODE)
+    try:
+        await privacy.scrub(database)
+    except StorageError as error:
+        log.error("Erased data will be cleared from the files later. %s", error)
+        return False
+    return True
+
+
+async def _require_erased(engine: Engine, caller: Caller, since: float) -> None:
+    """A database can fail just after it has committed, so it is asked what happened."""
+    try:
+        erased_at = await withdrawals.latest(engine.database, caller.person.id, "erased")
+    except StorageError:
+        raise ConflictError(
+            "I cannot reach my database, so I cannot confirm the erasure. Please erase again later."
+        ) from None
+    if erased_at < since:
+        raise ConflictError(
+            "Nothing was erased, because I cannot write to my database. Its disk may be full. "
+            "Tell my owner, and erase again later."
+        )
+
+
+def _require_own_id(caller: Caller) -> None:
     # All of a group's anonymous admins share its id, so this would take the others' words too.
     if caller.person.is_chat and caller.person.id == caller.place.community:
         raise ForbiddenError(f"{_ANONYMOUS} To remove an anonymous line, use /forget.")
-    await erase_person(engine.database, caller.person)
-    await engine.worker.drain(REENCODE)
-    await scrub(engine.database)

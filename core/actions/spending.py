@@ -49,7 +49,7 @@ async def history(engine: Engine, caller: Caller, days: int) -> History:
         named = [pair for pair in every.items() if pair[0] in groups]
     else:
         every = await usage.totals(database, "person", since, community)
-        named = [pair for pair in every.items() if pair[0]]
+        named = [pair for pair in every.items() if usage.is_person(pair[0])]
     within = None if community == EVERYWHERE else community
     spent = {
         row["day"]: (int(row["tokens"]), int(row["background"]))

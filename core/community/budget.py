@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from emorag.core.errors import BudgetError, StorageError
@@ -14,8 +15,8 @@ from emorag.core.metrics import TOKENS
 from emorag.core.models import spending
 from emorag.core.models.chat import ChatModel, Completion
 from emorag.core.models.wrapper import ModelWrapper, Request
-from emorag.core.storage import preferences, usage
-from emorag.core.storage.database import Database
+from emorag.core.storage import erasure, preferences, usage, withdrawals
+from emorag.core.storage.database import Database, Transaction
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class _Payer:
     person: str
     background: bool
     work: Work
+    began: float
 
 
 _PAYER: ContextVar[_Payer | None] = ContextVar("payer", default=None)
@@ -48,7 +50,7 @@ def billed_to(
     community: str, person: str = "", *, work: Work, background: bool = False
 ) -> Iterator[None]:
     """Calls made outside this, as by the operator's command line, are billed to nobody."""
-    token = _PAYER.set(_Payer(community, person, background, work))
+    token = _PAYER.set(_Payer(community, person, background, work, time.time()))
     try:
         yield
     finally:
@@ -121,8 +123,12 @@ class Ledger:
             by_work: Counter[tuple[str, str]] = Counter()
             try:
                 async with self._database.transaction() as tx:
+                    # A person's own chats are a community with their id.
+                    ids = {each for payer in owed for each in (payer.person, payer.community)}
+                    await erasure.lock_people(tx, ids - {""})
+                    bills = [(await _as_known_now(tx, payer), owed[payer]) for payer in owed]
                     # In one order, so that two processes cannot wait for each other's rows.
-                    for payer, tokens in sorted(owed.items()):
+                    for payer, tokens in sorted(bills):
                         await usage.add(tx, payer.community, payer.person, tokens, payer.background)
                         by_work[payer.community, payer.work.value] += tokens
                     for (community, work), tokens in sorted(by_work.items()):
@@ -142,6 +148,18 @@ class Ledger:
             owed["person_here"] += tokens * (here and same)
             owed["person_everywhere"] += tokens * same
         return owed
+
+
+async def _as_known_now(tx: Transaction, payer: _Payer) -> _Payer:
+    """Work that was under way when someone erased their data must not bring their id back."""
+
+    async def known_as(name: str) -> str:
+        erased = await withdrawals.latest(tx, name, "erased") >= payer.began
+        return usage.stand_in(name) if erased else name
+
+    return replace(
+        payer, community=await known_as(payer.community), person=await known_as(payer.person)
+    )
 
 
 class Metered(ModelWrapper):

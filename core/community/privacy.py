@@ -3,14 +3,22 @@
 import asyncio
 import base64
 import json
+import logging
+import math
 import time
+from contextlib import suppress
 from itertools import zip_longest
+from pathlib import Path
 
 from emorag.core.community import removal
 from emorag.core.emotion.vector import by_name
+from emorag.core.errors import StorageError
 from emorag.core.memory.scope import Person
-from emorag.core.storage import erasure, mail, memories, meta, preferences, retention
+from emorag.core.storage import erasure, mail, memories, meta, preferences, retention, withdrawals
 from emorag.core.storage.database import Database, Row, Transaction, pages
+from emorag.core.storage.withdrawals import Withdrawal
+
+log = logging.getLogger(__name__)
 
 _UNSCRUBBED, _SCRUBBED_AT = "unscrubbed", "scrubbed_at"
 # Rewriting a large SQLite file holds up every chat, so it is done this often at most.
@@ -36,29 +44,71 @@ def _readable(row: Row) -> dict[str, object]:
     return record
 
 
-async def erase_person(database: Database, person: Person) -> None:
+async def erase_person(database: Database, person: Person, first_at: float | None = None) -> None:
+    """`first_at` is the time of an earlier erasure, which a restored database may have missed."""
     async with database.transaction() as tx:
         await erasure.lock_people(tx, [person.id])
-        story = await erasure.story_of(tx, person.id)
+        until = math.inf
+        if first_at is not None:
+            if await withdrawals.latest(tx, person.id, "erased") >= first_at:
+                return
+            # The restored database was in use before it learnt of this. What is newer stays.
+            if await erasure.has_played_since(tx, person.id, first_at):
+                until = first_at
+        story = await erasure.story_of(tx, person.id, until)
         for community, (line_ids, memory_ids) in sorted(story.items()):
             await removal.remove(tx, community, line_ids, memory_ids, names_of=[person.id])
             await mail.drop_reports(tx, community)
-        await erasure.remove_person(tx, person.id)
+        if until == math.inf:
+            await erasure.remove_person(tx, person.id)
         # A person's own chats are a community with their id. A chat's id names a real community.
         if not person.is_chat:
             await erasure.count_erasure(tx, person.id)
-            await erasure.remove_story(tx, person.id)
+            if until == math.inf:
+                await erasure.remove_story(tx, person.id)
+        await erasure.anonymise(tx, person)
+        await withdrawals.note(tx, Withdrawal(person.id, "erased", first_at or time.time()))
         await _leaves_traces(tx)
 
 
-async def opt_out(database: Database, person: str) -> None:
-    """A report that waits to be sent may name them, so it goes. It can still be asked for."""
+async def set_opted_out(
+    database: Database, person: str, opted_out: bool, first_at: float | None = None
+) -> None:
+    """`first_at` is the time of an earlier choice, which counts unless there is a later one."""
     async with database.transaction() as tx:
         await erasure.lock_people(tx, [person])
-        await preferences.put(tx, person, preferences.OPTED_OUT, "yes")
-        for community in sorted(await erasure.story_of(tx, person)):
+        last = await withdrawals.latest(tx, person, "opted out", "opted in")
+        at = time.time() if first_at is None else first_at
+        await withdrawals.note(tx, Withdrawal(person, "opted out" if opted_out else "opted in", at))
+        if first_at is not None and first_at <= last:
+            return
+        await preferences.put(tx, person, preferences.OPTED_OUT, "yes" if opted_out else None)
+        # A report that waits to be sent may name them, so it goes. It can still be asked for.
+        for community in sorted(await erasure.story_of(tx, person)) if opted_out else ():
             await tx.lock(community)
             await mail.drop_reports(tx, community)
+
+
+async def record_withdrawals(database: Database, home: Path) -> None:
+    """Copies them to the file that outlives a restore. If that fails, the next call makes it up."""
+    try:
+        await asyncio.to_thread(withdrawals.add_to_file, home, await withdrawals.applied(database))
+    except StorageError as error:
+        log.error("Erasures and opt-outs will be recorded for restores later. %s", error)
+
+
+async def repeat_withdrawals(database: Database, home: Path) -> None:
+    """Applies the erasures and opt-outs that were made after this database was backed up."""
+    recorded = await asyncio.to_thread(withdrawals.read_file, home)
+    missed = withdrawals.missing(recorded, await withdrawals.applied(database))
+    for each in missed:
+        if each.kind == "erased":
+            await erase_person(database, Person(each.person, ""), each.time)
+        else:
+            await set_opted_out(database, each.person, each.kind == "opted out", each.time)
+    if missed:
+        log.info("Applied %d erasures and opt-outs that are newer than the database.", len(missed))
+        await scrub(database)
 
 
 async def remove_community(database: Database, community: str) -> None:
@@ -92,7 +142,10 @@ async def scrub(database: Database, may_take_long: bool = False) -> None:
         return
     last = float(await meta.get(database, _SCRUBBED_AT) or 0)
     thorough = may_take_long and time.time() - last > _THOROUGH_SCRUB_SECONDS
-    if await database.scrub(thorough):
+    if not await database.scrub(thorough):
+        return
+    # If this cannot be noted, the files are only cleared once more.
+    with suppress(StorageError):
         async with database.transaction() as tx:
             await meta.put(tx, _SCRUBBED_AT, str(time.time()))
             if await meta.get(tx, _UNSCRUBBED) == mark:

@@ -1,19 +1,43 @@
 """Copies of a SQLite database, and putting one back. These block, so call them in a thread."""
 
+import logging
 import os
+import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from emorag.core.errors import InputError, StorageError
+from emorag.core.storage import withdrawals
 from emorag.core.storage.migrate import bundled_migrations
 
+log = logging.getLogger(__name__)
+
+OWN_COPY_DAYS = 14
 _COMPANIONS = ("", "-wal", "-shm")
+_FOLDER, _TIME = "backups", "%Y%m%d-%H%M%S-%f"
+_OWN_COPY = re.compile(
+    r"(?:schema-\d+|before-restore|stray)-(\d{8}-\d{6}-\d{6})\.db(?:-wal|-shm|\.partial)?"
+)
 
 
 def dated_path(database: Path, label: str) -> Path:
-    return database.parent / "backups" / f"{label}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.db"
+    return database.parent / _FOLDER / f"{label}-{datetime.now(UTC):{_TIME}}.db"
+
+
+def remove_own_copies(home: Path, made_before: float) -> None:
+    """Removes what the bot set aside unasked. A backup that someone made or renamed stays."""
+    cutoff = f"{datetime.fromtimestamp(made_before, UTC):{_TIME}}"
+    for path in (home / _FOLDER).glob("*"):
+        # The name says when it was set aside. A file that was moved has an older time of its own.
+        if (found := _OWN_COPY.fullmatch(path.name)) and found[1] < cutoff:
+            try:
+                path.unlink(missing_ok=True)
+            except OSError as error:
+                log.error("Cannot delete the expired copy %s: %s.", path, error.strerror)
+            else:
+                log.info("Deleted the expired copy %s.", path)
 
 
 def copy_database(source: Path, target: Path) -> None:
@@ -38,6 +62,7 @@ def restore(backup: Path, database: Path) -> Path | None:
     """Returns where the replaced database was put, if there was one."""
     _check_backup(backup)
     check_unused(database)
+    _keep_withdrawals(database)
     incoming = database.with_name(f"{database.name}.restoring")
     copy_database(backup, incoming)
     aside = dated_path(database, "before-restore") if database.exists() else None
@@ -49,6 +74,13 @@ def restore(backup: Path, database: Path) -> Path | None:
             old.replace(f"{kept}{suffix}")
     incoming.replace(database)
     return aside
+
+
+def _keep_withdrawals(database: Path) -> None:
+    """The file lacks some only if the disk was full when they were made, or if it was deleted."""
+    with suppress(sqlite3.Error), closing(_open_existing(database)) as connection:
+        rows = connection.execute("SELECT person, kind, time FROM withdrawals")
+        withdrawals.add_to_file(database.parent, [withdrawals.Withdrawal(*row) for row in rows])
 
 
 def _open_existing(path: Path, timeout: float = 30) -> sqlite3.Connection:

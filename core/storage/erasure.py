@@ -1,12 +1,25 @@
 """Finds and removes everything held about a person or a community."""
 
+import math
 import time
 from collections.abc import Collection, Sequence
 
-from emorag.core.memory.scope import community_of
+from emorag.core.memory.scope import Person, community_of
+from emorag.core.storage import members, usage
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
 from emorag.core.storage.tables import IN_COMMUNITY, TABLES
-from emorag.core.storage.usage import utc_day
+
+_LOSSES = {
+    "line": "lines WHERE author = $1 AND character_key IS NULL",
+    "memory": "memories WHERE author = $1",
+    "note": "notes WHERE person = $1",
+    "persona": "personas WHERE person = $1",
+    "scene note": "preferences WHERE author = $1 AND name = 'note'",
+    "private story": "stories WHERE community = $1",
+    "story name": "stories WHERE author = $1 AND community <> $1 AND name <> ''",
+    "personality report": "reports WHERE asked_by = $1 OR scope = 'private:' || $1",
+    "API key": "credentials WHERE person = $1 AND kind = 'key'",
+}
 
 
 async def held_about(db: Reader, person: str) -> dict[str, Sequence[Row]]:
@@ -14,13 +27,19 @@ async def held_about(db: Reader, person: str) -> dict[str, Sequence[Row]]:
     return {name: await db.fetch(query, person) for name, query in queries.items()}
 
 
-async def story_of(db: Reader, person: str) -> dict[str, tuple[list[int], list[int]]]:
+async def story_of(
+    db: Reader, person: str, until: float = math.inf
+) -> dict[str, tuple[list[int], list[int]]]:
     """Returns the ids of their lines and memories, for every community that they have a part in."""
     rows = await db.fetch("SELECT DISTINCT community FROM borrowings WHERE author = $1", person)
     found: dict[str, tuple[list[int], list[int]]] = {row["community"]: ([], []) for row in rows}
-    for row in await db.fetch("SELECT id, community FROM lines WHERE author = $1", person):
+    for row in await db.fetch(
+        "SELECT id, community FROM lines WHERE author = $1 AND said_at <= $2", person, until
+    ):
         found.setdefault(row["community"], ([], []))[0].append(row["id"])
-    for row in await db.fetch("SELECT id, scope FROM memories WHERE author = $1", person):
+    for row in await db.fetch(
+        "SELECT id, scope FROM memories WHERE author = $1 AND stored_at <= $2", person, until
+    ):
         found.setdefault(community_of(row["scope"]), ([], []))[1].append(row["id"])
     for row in await db.fetch(
         "SELECT community FROM personas WHERE person = $1"
@@ -33,10 +52,36 @@ async def story_of(db: Reader, person: str) -> dict[str, tuple[list[int], list[i
     return found
 
 
+async def has_played_since(db: Reader, person: str, since: float) -> bool:
+    query = "SELECT 1 FROM memories WHERE author = $1 AND stored_at > $2 LIMIT 1"
+    return bool(await db.fetch(query, person, since))
+
+
+async def count_losses(db: Reader, person: str) -> dict[str, int]:
+    """How much of each kind an erasure would remove, by what one of that kind is called."""
+    counts = {
+        noun: (await db.fetch(f"SELECT COUNT(*) AS count FROM {rows}", person))[0]["count"]
+        for noun, rows in _LOSSES.items()
+    }
+    return {noun: count for noun, count in counts.items() if count}
+
+
+async def own_characters(db: Reader, person: str) -> Sequence[Row]:
+    """Those of a person's own chats. One with a `base_key` is their edit of a shared one."""
+    query = "SELECT name, base_key FROM characters WHERE owner = $1 ORDER BY name"
+    return await db.fetch(query, person)
+
+
+async def anonymise(tx: Transaction, person: Person) -> None:
+    """Takes the person's id out of what stays: the totals, and other people's changes."""
+    await usage.anonymise(tx, person.id, with_own_chats=not person.is_chat)
+    await members.unname_in_audit(tx, person.id)
+
+
 async def remove_person(tx: Transaction, person: str) -> None:
     for table in TABLES.values():
         for statement in table.erase:
-            await tx.execute(statement, person, *[utc_day()] * ("$2" in statement))
+            await tx.execute(statement, person)
 
 
 async def remove_story(tx: Transaction, community: str) -> None:

@@ -1,5 +1,6 @@
 """People's standing in a community, and the trail of admins' changes."""
 
+import re
 import time
 from collections.abc import Collection, Sequence
 from typing import Literal
@@ -42,6 +43,16 @@ async def record_change(tx: Transaction, community: str, actor: Person, action: 
         "INSERT INTO audit (community, actor, actor_name, time, action)"
         " VALUES ($1, $2, $3, $4, $5)",
         *(community, actor.id, actor.name, time.time(), action),
+    )
+
+
+async def unname_in_audit(tx: Transaction, person: str) -> None:
+    """For the entries that are about the person, such as a block."""
+    whole_id = re.compile(rf"\b{re.escape(person)}(?!\w)")
+    rows = await tx.fetch("SELECT id, action FROM audit WHERE action LIKE $1", f"%{person}%")
+    await tx.execute_many(
+        "UPDATE audit SET action = $1 WHERE id = $2",
+        [(whole_id.sub("someone who was erased", row["action"]), row["id"]) for row in rows],
     )
 
 

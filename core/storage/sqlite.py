@@ -148,10 +148,13 @@ class SqliteDatabase:
         size = (await asyncio.to_thread(self.path.stat)).st_size
         rewrite = thorough or size <= QUICK_REWRITE_BYTES
         async with self._writing:
-            # Deleted rows are zeroed, but a page that was once rearranged can hold a stale copy.
-            if rewrite:
-                await self._writer.execute("VACUUM")
-            (log,) = await self._writer.fetch("PRAGMA wal_checkpoint(TRUNCATE)")
+            try:
+                # Deleted rows are zeroed, but a page that was rearranged can hold a stale copy.
+                if rewrite:
+                    await self._writer.execute("VACUUM")
+            finally:
+                # This needs little room, so it may work on a disk that is too full for a rewrite.
+                (log,) = await self._writer.fetch("PRAGMA wal_checkpoint(TRUNCATE)")
         return rewrite and not log["busy"]
 
     async def close(self) -> None:

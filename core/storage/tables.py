@@ -179,15 +179,15 @@ TABLES: Mapping[str, Table] = {
         erase=["DELETE FROM personas WHERE person = $1"],
         community="community = $1",
     ),
-    # Blocks, roles and today's spending stay, or erasure would be a way round them.
+    # Blocks and roles stay, or erasure would be a way round them.
     "members": Table(
         export={"standing": "SELECT community, manager, blocked FROM members WHERE member = $1"},
         erase=["DELETE FROM members WHERE member = $1 AND manager = 0 AND blocked = 0"],
         community="community = $1",
     ),
+    # Tokens stay in the totals, and `usage.anonymise` takes the person's id off them.
     "usage": Table(
         export={"usage": "SELECT day, community, tokens FROM usage WHERE person = $1"},
-        erase=["DELETE FROM usage WHERE person = $1 AND day < $2"],
         community="community = $1",
     ),
     "usage_by_work": Table(community="community = $1"),
@@ -212,6 +212,10 @@ TABLES: Mapping[str, Table] = {
     "departures": Table(community="community = $1"),
     "banks": Table(stays="Its counters tell each process that a bank has changed."),
     "erasures": Table(stays="Its counters stop a turn that was under way from being stored."),
+    "withdrawals": Table(
+        export={"withdrawals": "SELECT kind, time FROM withdrawals WHERE person = $1"},
+        stays="It tells which erasures and opt-outs a restored database has missed.",
+    ),
     "jobs": Table(stays="A job holds only ids, and ends once they lead nowhere."),
     "leases": Table(stays="A lease holds no text, and lasts for seconds."),
     "demonstration_reasoning": Table(stays="It is about labelled examples, never about players."),

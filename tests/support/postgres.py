@@ -72,6 +72,10 @@ class Postgres:
             self._run("psql", "-v", "ON_ERROR_STOP=1", url, stdin=dump.read_bytes())
         return url
 
+    def dump(self, url, file):
+        self._run("pg_dump", "--no-owner", "--file=dump.sql", url)
+        shutil.move(self._folder / "dump.sql", file)
+
     def _run(self, program, *arguments, stdin=b""):
         subprocess.run(
             [self._programs / program, *arguments],

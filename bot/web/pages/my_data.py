@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from emorag.bot.chat.erasing import TRACES_REMAIN, what_goes
 from emorag.bot.chat.wording import where_media_goes
 from emorag.bot.web.call import Call, download
 from emorag.bot.web.route import Route
@@ -19,6 +20,7 @@ async def show(call: Call) -> web.Response:
         "my_data.html",
         overview=overview,
         names=names | {caller.person.id: NAMES[OWN]},
+        losses=what_goes(await privacy.losses(engine, caller), with_names=True),
         most_counted=own_data.MOST_COUNTED,
         logins=await logins.own(engine, caller),
         api_keys=await keys.listed(engine, caller),
@@ -61,8 +63,9 @@ async def export(call: Call) -> web.Response:
 
 
 async def erase(call: Call) -> web.StreamResponse:
-    await privacy.erase(call.engine, call.caller)
-    return await call.done("Everything is erased, and you are logged out.", "/login")
+    is_cleared = await privacy.erase(call.engine, call.caller)
+    notice = "Everything is erased, and you are logged out."
+    return await call.done(notice if is_cleared else f"{notice} {TRACES_REMAIN}", "/login")
 
 
 ROUTES = (

@@ -98,7 +98,9 @@ async def test_a_player_corrects_notes_and_takes_their_data_away(club, model, vi
     await expect(page.get_by_role("status")).to_have_text("Saved.")
     assert "opted out" in await club.say(dm(MARA), MARA, "/remember this")
     await press(page, "Erase everything")
-    await page.locator("#confirm").get_by_role("button", name="Erase everything").click()
+    await expect(page.locator("#erase")).to_contain_text("1 persona")
+    await look(page, "my-data-erase")
+    await page.locator("#erase").get_by_role("button", name="Erase everything").click()
     await page.wait_for_url("**/login")
     for words in ("Biscuit", "Marigold", "the mill"):
         assert not await tables_with(club, words)

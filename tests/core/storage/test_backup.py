@@ -1,7 +1,9 @@
 import asyncio
+import time
 
 from emorag.bot import app
 from emorag.bot.settings import Settings
+from emorag.core.actions.maintenance import remove_expired
 from emorag.core.storage.migrate import bundled_migrations
 from tests.support.cli import emorag, emorag_json
 from tests.support.club import HALL, MARA, Club
@@ -44,3 +46,17 @@ async def test_an_upgrade_takes_a_backup_first(home, monkeypatch):
     await emorag_json("restore", copy, EMORAG_HOME=str(home))
     async with app.open_database(Settings(home=home)) as database:
         assert await database.fetch("SELECT * FROM audit") == []
+
+
+async def test_the_bots_own_copies_expire_and_other_backups_stay(home, model, monkeypatch):
+    (mine,) = await emorag_json("backup")
+    await emorag_json("restore", mine["file"])
+    current = bundled_migrations("sqlite")
+    monkeypatch.setattr(app, "bundled_migrations", lambda _: [*current, "SELECT 1;"])
+    async with Club() as club:
+        now, kept = time.time(), []
+        for days in (13, 15):
+            monkeypatch.setattr(time, "time", lambda days=days: now + days * 86400)
+            await remove_expired(club.engine)
+            kept.append({path.name.split("-")[0] for path in (home / "backups").iterdir()})
+    assert kept == [{"emorag", "before", "schema"}, {"emorag"}]
