@@ -60,13 +60,12 @@ async def erase_person(database: Database, person: Person, first_at: float | Non
             await removal.remove(tx, community, line_ids, memory_ids, names_of=[person.id])
             await mail.drop_reports(tx, community)
         if until == math.inf:
-            await erasure.remove_person(tx, person.id)
+            await erasure.remove_person(tx, person)
         # A person's own chats are a community with their id. A chat's id names a real community.
         if not person.is_chat:
             await erasure.count_erasure(tx, person.id)
             if until == math.inf:
                 await erasure.remove_story(tx, person.id)
-        await erasure.anonymise(tx, person)
         await withdrawals.note(tx, Withdrawal(person.id, "erased", first_at or time.time()))
         await _leaves_traces(tx)
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Collection, Sequence
 
 from emorag.core.memory.scope import Person, community_of
-from emorag.core.storage import members, usage
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
 from emorag.core.storage.tables import IN_COMMUNITY, TABLES
 
@@ -72,16 +71,10 @@ async def own_characters(db: Reader, person: str) -> Sequence[Row]:
     return await db.fetch(query, person)
 
 
-async def anonymise(tx: Transaction, person: Person) -> None:
-    """Takes the person's id out of what stays: the totals, and other people's changes."""
-    await usage.anonymise(tx, person.id, with_own_chats=not person.is_chat)
-    await members.unname_in_audit(tx, person.id)
-
-
-async def remove_person(tx: Transaction, person: str) -> None:
+async def remove_person(tx: Transaction, person: Person) -> None:
     for table in TABLES.values():
-        for statement in table.erase:
-            await tx.execute(statement, person)
+        for step in table.erase:
+            await (tx.execute(step, person.id) if isinstance(step, str) else step(tx, person))
 
 
 async def remove_story(tx: Transaction, community: str) -> None:

@@ -46,10 +46,10 @@ async def record_change(tx: Transaction, community: str, actor: Person, action: 
     )
 
 
-async def unname_in_audit(tx: Transaction, person: str) -> None:
+async def unname_in_audit(tx: Transaction, person: Person) -> None:
     """For the entries that are about the person, such as a block."""
-    whole_id = re.compile(rf"\b{re.escape(person)}(?!\w)")
-    rows = await tx.fetch("SELECT id, action FROM audit WHERE action LIKE $1", f"%{person}%")
+    whole_id = re.compile(rf"\b{re.escape(person.id)}(?!\w)")
+    rows = await tx.fetch("SELECT id, action FROM audit WHERE action LIKE $1", f"%{person.id}%")
     await tx.execute_many(
         "UPDATE audit SET action = $1 WHERE id = $2",
         [(whole_id.sub("someone who was erased", row["action"]), row["id"]) for row in rows],

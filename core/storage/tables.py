@@ -4,8 +4,12 @@ Every table must be listed here, which a test checks against the schema. In the 
 person or the community. The story itself goes through `community.removal` before these run.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+
+from emorag.core.memory.scope import Person
+from emorag.core.storage import members, usage
+from emorag.core.storage.database import Transaction
 
 
 def _or_its_stories(scope: str) -> str:
@@ -23,8 +27,8 @@ IN_COMMUNITY = f"({_OPEN_CHANNELS} OR {_OWN_CHATS} OR scope LIKE 'room:' || $1 |
 class Table:
     export: Mapping[str, str] = field(default_factory=dict)
     """Queries for a person's data, by the name that their rows have in an export."""
-    erase: Sequence[str] = ()
-    """Statements that remove a person's data."""
+    erase: Sequence[str | Callable[[Transaction, Person], Awaitable[None]]] = ()
+    """Statements or functions that remove a person's data."""
     story: str | None = None
     """Selects the rows that go with a community, and with a person's own chats."""
     community: str | None = None
@@ -185,9 +189,9 @@ TABLES: Mapping[str, Table] = {
         erase=["DELETE FROM members WHERE member = $1 AND manager = 0 AND blocked = 0"],
         community="community = $1",
     ),
-    # Tokens stay in the totals, and `usage.anonymise` takes the person's id off them.
     "usage": Table(
         export={"usage": "SELECT day, community, tokens FROM usage WHERE person = $1"},
+        erase=[usage.anonymise],
         community="community = $1",
     ),
     "usage_by_work": Table(community="community = $1"),
@@ -204,7 +208,10 @@ TABLES: Mapping[str, Table] = {
             "admin_changes": "SELECT community, time, actor_name, action FROM audit"
             " WHERE actor = $1"
         },
-        erase=["UPDATE audit SET actor = '', actor_name = '' WHERE actor = $1"],
+        erase=[
+            "UPDATE audit SET actor = '', actor_name = '' WHERE actor = $1",
+            members.unname_in_audit,
+        ],
         story="community = $1",
     ),
     "schedules": Table(community="community = $1"),
@@ -214,6 +221,8 @@ TABLES: Mapping[str, Table] = {
     "erasures": Table(stays="Its counters stop a turn that was under way from being stored."),
     "withdrawals": Table(
         export={"withdrawals": "SELECT kind, time FROM withdrawals WHERE person = $1"},
+        # Only the latest erasure is kept on record.
+        erase=["DELETE FROM withdrawals WHERE person = $1 AND kind = 'erased'"],
         stays="It tells which erasures and opt-outs a restored database has missed.",
     ),
     "jobs": Table(stays="A job holds only ids, and ends once they lead nowhere."),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from emorag.core.memory.scope import Person
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
 
 # Beside the kinds of work, a row of this name counts drawings rather than tokens.
@@ -39,12 +40,13 @@ def is_person(spender: str) -> bool:
     return bool(spender) and not spender.startswith(_STAND_IN)
 
 
-async def anonymise(tx: Transaction, person: str, with_own_chats: bool) -> None:
+async def anonymise(tx: Transaction, person: Person) -> None:
     """Takes a person's id out, and keeps every total."""
-    for days, new in (("day < $2", ""), ("day >= $2", stand_in(person))):
-        await _move(tx, "usage", "person", f"person = $1 AND {days}", person, new)
-        for table in _COLUMNS if with_own_chats else ():
-            await _move(tx, table, "community", f"community = $1 AND {days}", person, new)
+    for days, new in (("day < $2", ""), ("day >= $2", stand_in(person.id))):
+        await _move(tx, "usage", "person", f"person = $1 AND {days}", person.id, new)
+        # A person's own chats are a community with their id. A chat's id names a real community.
+        for table in () if person.is_chat else _COLUMNS:
+            await _move(tx, table, "community", f"community = $1 AND {days}", person.id, new)
 
 
 async def drop_stand_ins(tx: Transaction) -> None:
