@@ -54,9 +54,9 @@ def read_text(file: Traversable) -> str:
     return decode(read_bytes(file), file.name)
 
 
-def parse_json(text: str | bytes, name: str) -> Any:
+def parse_json(text: str | bytes, name: str, object_values: int = MAX_OBJECT_VALUES) -> Any:
     """The parser refuses nesting past 200 levels and broken Unicode escapes."""
-    _check_values(text, name)
+    _check_values(text, name, object_values)
     try:
         return pydantic_core.from_json(text, allow_inf_nan=False)
     except ValueError as error:
@@ -66,12 +66,12 @@ def parse_json(text: str | bytes, name: str) -> Any:
         raise InputError(f"{name} is not valid JSON: {cause}.") from error
 
 
-def _check_values(text: str | bytes, name: str) -> None:
+def _check_values(text: str | bytes, name: str, object_values: int) -> None:
     """The parser holds the GIL, and takes tens of bytes of memory for a value of two."""
     if len(text) <= MAX_OBJECT_VALUES:
         return
     written = text if isinstance(text, str) else text.decode("latin-1")
-    most = MAX_ARRAY_VALUES if written.lstrip().startswith("[") else MAX_OBJECT_VALUES
+    most = MAX_ARRAY_VALUES if written.lstrip().startswith("[") else object_values
     if sum(map(written.count, ",[{")) > most:
         raise InputError(f"{name} has over {most:,} JSON values, going by its commas and brackets.")
 

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from emorag.core.cast.importer import Importer
 from emorag.core.cast.store import CharacterStore
+from emorag.core.community import hidden_stories
 from emorag.core.community.audiences import located
 from emorag.core.community.budget import Ledger, Metered, Work, billed_to
 from emorag.core.community.owners import Owners
@@ -110,14 +111,15 @@ class Engine:
             ADD_PASSAGES: partial(add_passages, database, self.encoder),
             NAME_FEELINGS: partial(name_feelings, database),
             RERATE: self._rerate,
+            hidden_stories.DISCARD: partial(hidden_stories.discard, database),
             summary.SUMMARISE: self._summarise,
         }
         self.worker = Worker(database, handlers)
 
     async def settings_at(self, place: Place) -> PlaceSettings:
+        place = await located(self.database, place)
         chosen = await preferences.resolve(self.database, place.chain)
         chosen |= {CHARACTER: place.character} if place.character else {}
-        place = await located(self.database, place)
         return PlaceSettings(place, chosen, self.defaults, self.characters, self.models)
 
     async def moderate(self, texts: Sequence[str]) -> None:

@@ -20,7 +20,7 @@ async def clock(call: Call, value: str = "", where: str = "channel") -> None:
         on = value.lower() == "on"
         await settings.set_real_time(call.engine, call.caller, on, is_wide(where))
     elif value:
-        await settings.set_zone(call.engine, call.caller, value)
+        await settings.set_zone(call.engine, call.caller, value, is_wide(where))
     here = await settings.current(call.engine, call.caller)
     if here.follows_real_time:
         now = await asyncio.to_thread(Clock(time.time(), here.zone).present)

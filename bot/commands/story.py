@@ -6,7 +6,7 @@ from emorag.bot.chat.markup import plain
 from emorag.bot.chat.messages import File
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.spec import CommandSpec, Option
-from emorag.core.actions import stories
+from emorag.core.actions import settings, stories, story_files
 from emorag.core.actions.caller import require_admin
 from emorag.core.errors import InputError
 from emorag.core.text import counted, one_of
@@ -30,18 +30,23 @@ async def story(call: Call, action: str = "", name: str = "", confirm: str = "")
             begun = await stories.begin(engine, caller, f"{name} {confirm}")
             await call.reply(
                 f"Now playing {_titled(begun)}. The characters know only their own past here, "
-                "and what happens here stays here."
+                "and what happens here stays here.",
+                await _present(call),
+                "It has no scene note yet. /scene gives it one.",
             )
         case "archive":
             done = await stories.archive(engine, caller)
-            await call.reply(f"Archived {_titled(done)}. To go on with it: /story resume {done.id}")
+            await call.reply(
+                f"Archived {_titled(done)}. To go on with it: /story resume {done.id}",
+                await _present(call),
+            )
         case "resume":
             resumed = await stories.resume(engine, caller, name)
-            await call.reply(f"Now playing {_titled(resumed)}, with all its memories.")
+            await call.reply(
+                f"Now playing {_titled(resumed)}, with all its memories.", await _present(call)
+            )
         case "export":
-            done, data = await stories.export(engine, caller, name)
-            file = File(f"story-{done.id}.json", data, picture=False)
-            await call.reply(f"Here is {_titled(done)}. It holds what players said.", files=[file])
+            await _export(call, name)
         case "import":
             await _import(call)
         case "delete":
@@ -66,11 +71,30 @@ async def _list(call: Call) -> None:
     )
 
 
+async def _present(call: Call) -> str:
+    cast = await (await settings.current(call.engine, call.caller)).cast()
+    return f"Present: {plain(', '.join(each.name for each in cast))}."
+
+
+async def _export(call: Call, name: str) -> None:
+    done = await story_files.export(call.engine, call.caller, name)
+    said = [f"Here is {_titled(done.story)}. It holds what players said."]
+    if done.private_lines:
+        said.append(
+            f"Left out: {counted(done.private_lines, 'line')} from private threads. "
+            "An export in such a thread has that thread's too."
+        )
+    if done.needs_owner:
+        said.append("It is so long that only a bot's owner can import it.")
+    file = File(f"story-{done.story.id}{done.suffix}", done.data, picture=False)
+    await call.reply(*said, files=[file])
+
+
 async def _import(call: Call) -> None:
     if (file := call.invocation.attachment) is None:
         await require_admin(call.engine, call.caller)
         raise InputError("Attach a file from /story export. On Telegram, use its caption.")
-    done = await stories.import_file(call.engine, call.caller, file.name, file.size, file.read)
+    done = await story_files.import_file(call.engine, call.caller, file.name, file.size, file.read)
     said = [f"Now playing {_titled(done.story)}, with {counted(done.memories, 'memory')}."]
     if done.people_left_out:
         players = counted(done.people_left_out, "player")

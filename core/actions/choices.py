@@ -8,6 +8,7 @@ from emorag.core.actions import settings
 from emorag.core.actions.caller import Caller, check_text, require_admin, require_member
 from emorag.core.actions.edits import Edit, changes
 from emorag.core.cast.character import EVERYWHERE
+from emorag.core.community.audiences import located
 from emorag.core.community.place_settings import (
     CHARACTER,
     MODEL,
@@ -23,8 +24,8 @@ from emorag.core.community.place_settings import (
 from emorag.core.community.switches import SWITCHES
 from emorag.core.conversation.clock import zone_named
 from emorag.core.engine import Engine
-from emorag.core.errors import InputError
-from emorag.core.memory.scope import WEB, Place
+from emorag.core.errors import ConflictError, InputError
+from emorag.core.memory.scope import WEB, Place, story_of
 from emorag.core.memory.strategies import strategy_named
 from emorag.core.models.pool import label
 from emorag.core.storage import preferences
@@ -43,7 +44,7 @@ class Choice:
     own: str
     """Empty if nothing is set in this very place."""
     inherited: str
-    inherited_from: Literal["parent", "community", "default"]
+    inherited_from: Literal["parent", "community", "story", "default"]
     exceptions: Mapping[str, str]
     """For the community's choice: the conversations that have their own, with its value."""
 
@@ -54,14 +55,24 @@ async def of_place(engine: Engine, caller: Caller) -> dict[str, Choice]:
     return await _read_all(engine, engine.database, caller.place, await _ids(engine, caller))
 
 
-async def save(engine: Engine, caller: Caller, edits: Mapping[str, Edit]) -> dict[str, str | None]:
-    """Saves all that changed, or nothing, and returns it. An empty text means to inherit."""
+async def save(
+    engine: Engine, caller: Caller, edits: Mapping[str, Edit], story: int | None = None
+) -> dict[str, str | None]:
+    """Saves all that changed, or nothing, and returns it. An empty text means to inherit.
+
+    `story` is the one that was running when the form was shown, or 0 if none was.
+    """
     await require_admin(engine, caller)
     place, ids = caller.place, await _ids(engine, caller)
     if place.community == EVERYWHERE:
         raise InputError("Choose a community first. The defaults for all are the bot's settings.")
 
     async def changed(db: Reader) -> dict[str, str]:
+        if story not in (None, (await located(db, place)).story or 0):
+            raise ConflictError(
+                "This channel has changed its story since you opened the page. "
+                "Copy your text, and reload the page."
+            )
         found = await _read_all(engine, db, place, ids)
         if not edits.keys() <= found.keys():
             raise InputError("That is not a setting of this place. Reload the page.")
@@ -90,7 +101,7 @@ async def _ids(engine: Engine, caller: Caller) -> list[str]:
 
 
 def _is_wide(place: Place, name: str) -> bool:
-    always = name in (ZONE, *_BUDGETS) or name.startswith(_OF_A_CHARACTER)
+    always = name in _BUDGETS or name.startswith(_OF_A_CHARACTER)
     return always or place.platform == WEB
 
 
@@ -110,7 +121,7 @@ def _defaults(engine: Engine, place: Place, ids: Sequence[str]) -> dict[str, str
 async def _read_all(
     engine: Engine, db: Reader, place: Place, ids: Sequence[str]
 ) -> dict[str, Choice]:
-    defaults = _defaults(engine, place, ids)
+    defaults, place = _defaults(engine, place, ids), await located(db, place)
     set_in: dict[str, dict[str, str]] = {name: {} for name in defaults}
     for row in await preferences.in_community(db, place.community, list(defaults)):
         if text := _as_typed(engine, ids, row["name"], row["value"]):
@@ -119,12 +130,19 @@ async def _read_all(
 
 
 def _choice(place: Place, name: str, set_in: dict[str, str], default: str) -> Choice:
-    if _is_wide(place, name):
-        return Choice(set_in.pop(place.community, ""), default, "default", set_in)
-    own = set_in.get(place.conversation, "")
-    if above := next((each for each in place.chain[1:] if each in set_in), None):
-        return Choice(own, set_in[above], "community" if above == place.community else "parent", {})
-    return Choice(own, default, "default", {})
+    if name not in preferences.OF_A_STORY:
+        place = place.outside_story
+    set_in = {at: text for at, text in set_in.items() if story_of(at) == place.story}
+    chain = place.story_chain
+    if _is_wide(place, name) or name == ZONE:
+        return Choice(set_in.pop(chain[-1], ""), default, "default", set_in)
+    own = set_in.get(chain[0], "")
+    above = next((each for each in chain[1:] if each in set_in), None)
+    if above is None:
+        return Choice(own, default, "default", {})
+    if place.story:
+        return Choice(own, set_in[above], "story", {})
+    return Choice(own, set_in[above], "community" if above == place.community else "parent", {})
 
 
 def _as_typed(engine: Engine, ids: Sequence[str], name: str, value: str) -> str:

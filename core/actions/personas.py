@@ -6,8 +6,10 @@ from functools import lru_cache
 
 from emorag.core.actions.caller import Caller, check_text, require_member, require_player
 from emorag.core.cast.character import Character
+from emorag.core.community.audiences import located
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError
+from emorag.core.memory.scope import Place
 from emorag.core.storage import erasure, lines, personas
 from emorag.core.storage.personas import Kept
 from emorag.core.text import fold, tidy_name
@@ -36,14 +38,15 @@ async def of(
     A name that a character or someone else's persona already has gets a mark that tells them apart.
     """
     person, database = caller.person, engine.database
+    place = await located(database, caller.place)
     if alias:
-        kept = _called(await _kept(engine, caller), alias)
+        kept = _called(await personas.kept_at(database, place, [person.id]), alias)
     else:
-        kept = await personas.chosen(database, caller.place, person.id)
+        kept = await personas.chosen(database, place, person.id)
     name = kept.name if kept else tidy_name(alias or person.name)
     taken = await _names_of_characters(engine, caller, cast)
     if not (kept or caller.place.private):
-        names = await personas.names(database, caller.place.community)
+        names = await personas.names(database, place)
         taken.update(_bare(each) for whose, each in names if whose != person.id)
     shown = f"{name} {_MARK}" if _bare(name) in taken else name
     return Persona(shown, kept.description if kept else None, name if kept or alias else "")
@@ -55,7 +58,7 @@ async def current(engine: Engine, caller: Caller) -> Persona:
 
 
 async def kept(engine: Engine, caller: Caller) -> list[Kept]:
-    """All the caller's personas in this community."""
+    """All the caller's personas in this community, with those of the story that is running."""
     await require_member(engine, caller)
     return await _kept(engine, caller)
 
@@ -80,12 +83,15 @@ async def take(
         raise ConflictError("Another player here has that name. Choose another.")
     if not known and len(own) >= MAX_PERSONAS:
         raise InputError(f"You can keep {MAX_PERSONAS} personas here. Delete one first.")
-    place, person = caller.place, caller.person.id
+    person, text = caller.person.id, description or (known.description if known else None)
     async with engine.database.transaction() as tx:
         await erasure.lock_people(tx, [person])
-        number = known.id if known else await personas.add(tx, place.community, person, name, None)
-        await personas.describe(tx, number, description or (known.description if known else None))
-        await personas.choose(tx, place, person, number, community_wide)
+        for place, wide in _reached(await located(tx, caller.place), community_wide):
+            if there := _called(await personas.kept_at(tx, place, [person]), name):
+                number = await personas.describe(tx, place, there, text)
+            else:
+                number = await personas.add(tx, place, person, name, text)
+            await personas.choose(tx, place, {person: number}, wide)
     return await of(engine, caller)
 
 
@@ -93,7 +99,8 @@ async def clear(engine: Engine, caller: Caller, community_wide: bool = False) ->
     """The caller plays themselves. Their personas are kept."""
     await require_player(engine, caller)
     async with engine.database.transaction() as tx:
-        await personas.choose(tx, caller.place, caller.person.id, None, community_wide)
+        for place, wide in _reached(await located(tx, caller.place), community_wide):
+            await personas.choose(tx, place, {caller.person.id: None}, wide)
     return await of(engine, caller)
 
 
@@ -107,7 +114,14 @@ async def delete(engine: Engine, caller: Caller, name: str) -> str:
 
 
 async def _kept(engine: Engine, caller: Caller) -> list[Kept]:
-    return await personas.kept_by(engine.database, caller.place.community, [caller.person.id])
+    place = await located(engine.database, caller.place)
+    return await personas.kept_at(engine.database, place, [caller.person.id])
+
+
+def _reached(place: Place, community_wide: bool) -> list[tuple[Place, bool]]:
+    """A choice for the whole community also holds in the story where it is made, and no other."""
+    community = [(place.outside_story, True)] if community_wide else []
+    return community + ([(place, False)] if place.story or not community_wide else [])
 
 
 def _called(own: Sequence[Kept], name: str) -> Kept | None:
@@ -126,7 +140,7 @@ async def _names_of_others(engine: Engine, caller: Caller) -> set[str]:
     database, community = engine.database, caller.place.community
     spoke = await lines.recent_speakers(database, community, _RECENT_LINES)
     names = [(row["author"], row["speaker"]) for row in spoke]
-    names += await personas.names(database, community)
+    names += await personas.names(database, await located(database, caller.place))
     return {_bare(name) for person, name in names if person != caller.person.id}
 
 

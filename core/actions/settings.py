@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from emorag.core.actions.caller import Caller, audit, check_text, require_admin, require_member
 from emorag.core.cast.character import Character
+from emorag.core.community.audiences import located
 from emorag.core.community.budget import COMMUNITY_BUDGET, PERSON_BUDGET, Limits
 from emorag.core.community.place_settings import (
     CHARACTER,
@@ -133,10 +134,12 @@ async def set_strategy(
     return strategy
 
 
-async def set_zone(engine: Engine, caller: Caller, typed: str) -> None:
-    """For the whole community."""
+async def set_zone(
+    engine: Engine, caller: Caller, typed: str, community_wide: bool = False
+) -> None:
+    """A community has one zone, and so has each separate story."""
     await require_admin(engine, caller)
-    await _choose(engine, caller, ZONE, await zone_named(typed), community_wide=True)
+    await _choose(engine, caller, ZONE, await zone_named(typed), community_wide)
 
 
 async def set_real_time(
@@ -196,23 +199,26 @@ async def store(
     tx: Transaction, caller: Caller, name: str, value: str | None, community_wide: bool
 ) -> None:
     """Writes and audits a value that has been checked. None goes back to what is inherited."""
-    place = caller.place
+    place = await located(tx, caller.place)
+    in_story = bool(place.story) and name in preferences.OF_A_STORY
     if name == NOTE:
-        await preferences.put(
-            tx, place.conversation, NOTE, value, place.community, caller.person.id
-        )
+        at = place.story_chain[0]
+        await preferences.put(tx, at, NOTE, value, place.community, caller.person.id)
         await audit(tx, caller, "changed a scene note")
         return
-    # The admin must see a community-wide choice take effect, so nearer ones are cleared.
-    for nearer in place.chain if community_wide else ():
-        await preferences.put(tx, nearer, name, None)
-    target = place.community if community_wide else place.conversation
-    await preferences.put(tx, target, name, value, place.community)
+    wide = community_wide or name == ZONE
+    chains = [place.story_chain] if in_story else []
+    chains += [place.outside_story.chain] if community_wide or not in_story else []
+    for chain in chains:
+        # The admin must see a wide choice take effect, so nearer ones are cleared.
+        for nearer in chain if wide else ():
+            await preferences.put(tx, nearer, name, None)
+        await preferences.put(tx, chain[-1 if wide else 0], name, value, place.community)
     shown = in_words(name, value) if value else DEFAULT
     if value and name.startswith(OWN_VOICE):
         # A voice's name is typed freely, and the trail holds no such text.
         shown = "changed"
-    reach = "community" if community_wide else "channel"
+    reach = "story" if in_story and not community_wide else "community" if wide else "channel"
     await audit(tx, caller, f"{name}: {shown}, for the {reach}")
 
 

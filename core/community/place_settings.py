@@ -17,9 +17,9 @@ from emorag.core.models.pool import ModelPool
 from emorag.core.models.sampling import Sampled
 from emorag.core.storage import preferences
 
-CHARACTER, STRATEGY, MODEL = "character", "strategy", "model"
-NOTE = preferences.NOTE
-ZONE, REAL_TIME = "zone", "real time"
+STRATEGY, MODEL = "strategy", "model"
+CHARACTER, NOTE = preferences.CHARACTER, preferences.NOTE
+ZONE, REAL_TIME = preferences.ZONE, preferences.REAL_TIME
 # These three are followed by a character's id.
 OWN_MODEL, OWN_SAMPLING, OWN_VOICE = "model of ", "sampling of ", "voice of "
 

@@ -1,30 +1,45 @@
-"""A story as a file: its lines, memories and notes, without vectors.
+"""A story as a file: its settings, lines, memories and notes, without vectors of meaning.
 
-It keeps who wrote what and whose words each reply repeats, so that a player's erasure reaches an
-imported copy as it does the first.
+It keeps who wrote what and what each reply drew on, so that a player's erasure reaches an imported
+copy as it does the first. Its limits are those of what can be stored, so any story can be written.
 """
 
+import bz2
+import io
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from emorag.core.cast.formats.limits import (
+    MAX_LABEL_CHARACTERS,
+    MAX_MEMORIES,
+    MAX_MEMORY_CHARACTERS,
+)
+from emorag.core.cast.macros.variables import MAX_VARIABLES
 from emorag.core.decoding import decode, parse_json, validated
+from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST
 from emorag.core.errors import InputError
 
-FORMAT, VERSION = "emorag-story", 1
-MAX_BYTES = 10 * 2**20
-MAX_RECORDS = 50_000
+FORMAT, VERSION = "emorag-story", 2
+MAX_SENT_BYTES = 10 * 2**20
+"""The most that Discord takes, so that a file can go to either platform."""
+MAX_UNPACKED_BYTES = 64 * 2**20
+_MAX_VALUES = 8_000_000
+_PACKED = b"BZh"
 
-_Name = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
-_Text = Annotated[str, Field(min_length=1, max_length=100_000, pattern=r"^[^\x00]*$")]
-_Time = Annotated[float, Field(ge=-(2**35), le=2**35)]
+_Name = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS, pattern=r"^[^\x00]*$")]
+_Text = Annotated[str, Field(max_length=MAX_MEMORY_CHARACTERS, pattern=r"^[^\x00]*$")]
+# From the year 1 to the year 9999.
+_Time = Annotated[float, Field(ge=-62_135_596_800, lt=253_402_300_800)]
+_Score = Annotated[float, Field(ge=LOWEST, le=HIGHEST)]
+_Emotion = Annotated[list[_Score], Field(min_length=len(EMOTIONS), max_length=len(EMOTIONS))]
 
 
 class Source(BaseModel):
     author: _Name
     line: int | None = None
     memory: int | None = None
-    words: list[_Name] = []
+    words: list[_Text] = []
     cited: bool = False
 
 
@@ -39,6 +54,7 @@ class StoryLine(BaseModel):
     answers: int | None = None
     persona: _Name = ""
     in_scene: bool = False
+    emotion: _Emotion | None = None
     witnesses: list[_Name] = []
     sources: list[Source] = []
 
@@ -46,13 +62,23 @@ class StoryLine(BaseModel):
 class StoryMemory(BaseModel):
     id: int
     character: _Name
-    text: _Text
+    text: _Text = ""
+    """It is left out where its `line` has the same, and so is a reply that has a `reply_line`."""
     speaker: _Name | None = None
     reply: _Text | None = None
     time: _Time | None = None
+    time_label: _Name | None = None
     author: _Name | None = None
     line: int | None = None
+    reply_line: int | None = None
+    sequence: _Name | None = None
+    """For one without a line: the same for those that follow one another, as in a chat log."""
+    source_id: _Name | None = None
+    digest: _Name | None = None
     pinned_for: _Name | None = None
+    muted: bool = False
+    emotion: _Emotion | None = None
+    rater: _Name | None = None
 
 
 class StoryNote(BaseModel):
@@ -62,9 +88,16 @@ class StoryNote(BaseModel):
     person: _Name
     persona: _Name = ""
     topic: _Name
-    text: _Text
+    text: _Name
     since: _Time
     sources: list[Source] = []
+
+
+class StoryPersona(BaseModel):
+    person: _Name
+    name: _Name
+    description: _Name | None = None
+    playing: bool = False
 
 
 class StoryFile(BaseModel):
@@ -73,25 +106,99 @@ class StoryFile(BaseModel):
     name: _Name = ""
     cast: list[_Name] = Field(min_length=1, max_length=6)
     scene_note: _Text | None = None
+    zone: _Name | None = None
+    real_time: bool | None = None
+    variables: dict[_Text, _Text] = Field(default={}, max_length=MAX_VARIABLES)
+    """Those of the scene's macros."""
     erasures: dict[_Name, int] = {}
     """How often each player had erased their data when the file was written."""
-    lines: list[StoryLine] = Field(default=[], max_length=MAX_RECORDS)
-    memories: list[StoryMemory] = Field(default=[], max_length=MAX_RECORDS)
-    notes: list[StoryNote] = Field(default=[], max_length=MAX_RECORDS)
+    noted: dict[_Name, int] = {}
+    """The last line that each character has taken notes from. Without one, it has read them all."""
+    personas: list[StoryPersona] = []
+    lines: list[StoryLine] = []
+    memories: list[StoryMemory] = []
+    notes: list[StoryNote] = []
 
     @property
     def people(self) -> set[str]:
         authors = (*(e.author for e in self.lines), *(e.author for e in self.memories))
-        return {*filter(None, authors), *(note.person for note in self.notes)}
+        about = (*(e.person for e in self.notes), *(e.person for e in self.personas))
+        return {*filter(None, authors), *about}
 
-    def dump(self) -> bytes:
-        return self.model_dump_json(exclude_defaults=True).encode()
+    @property
+    def records(self) -> int:
+        return max(len(self.lines), len(self.memories), len(self.notes), len(self.personas))
+
+    def texts(self) -> list[str]:
+        """All that can reach a prompt or a chat, repeats included."""
+        found: list[str | None] = [self.name, self.scene_note, *self.variables.values()]
+        found += (text for e in self.lines for text in (e.speaker, e.persona, e.text))
+        found += (t for e in self.memories for t in (e.speaker, e.time_label, e.text, e.reply))
+        found += (text for e in self.notes for text in (e.persona, e.text))
+        found += (text for e in self.personas for text in (e.name, e.description))
+        return list(filter(None, found))
+
+
+def write_story(file: StoryFile) -> tuple[bytes, str]:
+    """Returns the file and its name's ending. It is packed only if it is too large to send."""
+    said = {line.id: line.text for line in file.lines}
+    replies = {(e.answers, e.character, e.text): e.id for e in file.lines if e.character}
+    short = []
+    for each in file.memories:
+        reply_line = replies.get((each.line, each.character, each.reply or ""))
+        left_out = {
+            "text": "" if said.get(each.line or 0) == each.text else each.text,
+            "reply": None if reply_line else each.reply,
+            "reply_line": reply_line,
+        }
+        short.append(each.model_copy(update=left_out))
+    data = (
+        file.model_copy(update={"memories": short}).model_dump_json(exclude_defaults=True).encode()
+    )
+    readable = len(data) <= MAX_UNPACKED_BYTES and sum(map(data.count, b",[{")) <= _MAX_VALUES
+    if readable and file.records <= MAX_MEMORIES:
+        if len(data) <= MAX_SENT_BYTES:
+            return data, ".json"
+        if len(packed := bz2.compress(data)) <= MAX_SENT_BYTES:
+            return packed, ".json.bz2"
+    raise InputError(
+        f"That story is too long to send: a file can be {MAX_SENT_BYTES >> 20} MiB, or "
+        f"{MAX_UNPACKED_BYTES >> 20} MiB before it is packed. The bot's owner can make a backup."
+    )
 
 
 def read_story(data: bytes, name: str) -> StoryFile:
-    record = parse_json(decode(data, name), name)
+    record = parse_json(decode(_unpacked(data, name), name), name, _MAX_VALUES)
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise InputError(f"{name} is not from /story export. Cards and chat logs go to /import.")
-    if record.get("version") != VERSION:
+    if record.get("version") not in range(1, VERSION + 1):
         raise InputError(f"{name} is from a newer release. Ask the bot's owner to upgrade.")
-    return validated(StoryFile, record, name)
+    if any(isinstance(part, list) and len(part) > MAX_MEMORIES for part in record.values()):
+        raise InputError(f"{name} has over {MAX_MEMORIES:,} lines, memories or notes.")
+    file = validated(StoryFile, record, name)
+    said: dict[int | None, str] = {line.id: line.text for line in file.lines}
+    if len(said) < len(file.lines) or len({e.id for e in file.memories}) < len(file.memories):
+        raise InputError(f"{name} is damaged: two of its lines or memories have the same id.")
+    for each in file.memories:
+        each.text = each.text or said.get(each.line, "")
+        each.reply = each.reply or said.get(each.reply_line)
+        if not (each.text or each.reply):
+            raise InputError(f"{name} is damaged: memory {each.id} has no text.")
+    if file.version == 1:
+        # It names whom each player was playing only in their lines.
+        last = {line.author: line.persona for line in file.lines if not line.character}
+        file.personas = [StoryPersona(person=p, name=n, playing=True) for p, n in last.items() if n]
+    return file
+
+
+def _unpacked(data: bytes, name: str) -> bytes:
+    if not data.startswith(_PACKED):
+        return data
+    try:
+        with bz2.open(io.BytesIO(data)) as stream:
+            data = stream.read(MAX_UNPACKED_BYTES + 1)
+    except (OSError, EOFError) as error:
+        raise InputError(f"{name} is damaged or cut short. Export the story again.") from error
+    if len(data) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{name} unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB.")
+    return data

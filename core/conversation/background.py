@@ -153,7 +153,7 @@ class Gatherer:
         """The descriptions of the personas that have spoken."""
         played = {(line.author, line.persona) for line in window if line.persona}
         people = {person for person, _ in played}
-        kept = await personas.kept_by(self._database, place.community, people) if people else []
+        kept = await personas.kept_at(self._database, place, people) if people else []
         return [
             Written(each.person, each.description, each.name)
             for each in kept

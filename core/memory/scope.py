@@ -1,7 +1,7 @@
 """Where a conversation happens, and so which memories it forms and may see."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 CANON = "canon"
 TERMINAL, WEB = "terminal", "web"
@@ -83,13 +83,23 @@ class Place:
         parts += (part(community_scope(each), self.community) for each in self.linked)
         return (CANON, self.shared_scope, *self.room_scopes, *parts)
 
-    def _in_story(self, scope: str) -> str:
-        return f"{scope}{STORY}{self.story}" if self.story else scope
+    def _in_story(self, key: str) -> str:
+        return f"{key}{STORY}{self.story}" if self.story else key
 
     @property
     def chain(self) -> tuple[str, ...]:
         """The places whose settings apply here, the most specific first."""
-        return tuple(dict.fromkeys(filter(None, (self.conversation, self.parent, self.community))))
+        return tuple(dict.fromkeys((*self.story_chain, *self.outside_story.story_chain)))
+
+    @property
+    def story_chain(self) -> tuple[str, ...]:
+        """The same for what a story owns. Outside a story, it is the whole chain."""
+        places = filter(None, (self.conversation, self.parent, self.community))
+        return tuple(dict.fromkeys(map(self._in_story, places)))
+
+    @property
+    def outside_story(self) -> "Place":
+        return replace(self, story=None)
 
 
 def community_scope(community: str) -> str:
@@ -98,6 +108,12 @@ def community_scope(community: str) -> str:
 
 def community_of(scope: str) -> str:
     return scope.partition(":")[2].partition("/")[0]
+
+
+def story_of(key: str) -> int | None:
+    """The story that a scope, or a place in a chain, belongs to."""
+    _, in_story, number = key.rpartition(STORY)
+    return int(number) if in_story and number.isdecimal() else None
 
 
 def part(scope: str, author: str | None) -> str:

@@ -3,11 +3,20 @@
 import time
 from collections.abc import Collection, Sequence
 
+from emorag.core.memory.scope import story_of
 from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
 
 OPTED_OUT = "opted_out"
 NOTE = "note"
 """A scene note, which is the one preference in a person's own words."""
+CHARACTER, ZONE, REAL_TIME = "character", "zone", "real time"
+OF_A_STORY = (CHARACTER, NOTE, ZONE, REAL_TIME)
+"""A separate story has its own of these, and never falls back on its channel's."""
+
+
+def _applying(rows: Sequence[Row], places: Sequence[str]) -> list[Row]:
+    story = story_of(places[0]) if places else None
+    return [r for r in rows if r["name"] not in OF_A_STORY or story_of(r["place"]) == story]
 
 
 async def resolve(db: Reader, places: Sequence[str]) -> dict[str, str]:
@@ -16,7 +25,7 @@ async def resolve(db: Reader, places: Sequence[str]) -> dict[str, str]:
         f"SELECT place, name, value FROM preferences WHERE place IN ({placeholders(places)})",
         *places,
     )
-    broadest_first = sorted(rows, key=lambda row: -places.index(row["place"]))
+    broadest_first = sorted(_applying(rows, places), key=lambda row: -places.index(row["place"]))
     return {row["name"]: row["value"] for row in broadest_first}
 
 
@@ -36,7 +45,7 @@ async def nearest(db: Reader, places: Sequence[str], name: str) -> Row | None:
         name,
         *places,
     )
-    return min(rows, key=lambda row: places.index(row["place"]), default=None)
+    return min(_applying(rows, places), key=lambda row: places.index(row["place"]), default=None)
 
 
 async def in_community(db: Reader, community: str, names: Sequence[str]) -> Sequence[Row]:

@@ -55,6 +55,9 @@ async def move_community(tx: Transaction, old: str, new: str, was_listed: bool) 
             "UPDATE memories SET conversation = $2 WHERE conversation = $1 AND scope = $3",
             *(old, new, scopes[0]),
         )
+        keys = [Place(chat, chat, story=story).story_chain[0] for chat in (old, new)]
+        for table in ("preferences", "persona_choices"):
+            await tx.execute(f"UPDATE {table} SET place = $2 WHERE place = $1", *keys)
         for table in _SCOPED:
             await tx.execute(f"UPDATE {table} SET scope = $2 WHERE scope = $1", *scopes)
     for table, column in _JSON.items():

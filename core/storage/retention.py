@@ -48,6 +48,8 @@ async def remove_unused_texts(tx: Transaction, cutoff: float) -> bool:
     notes = await tx.fetch(
         "DELETE FROM preferences WHERE name = $2 AND set_at < $1"
         " AND NOT EXISTS (SELECT 1 FROM lines l WHERE l.conversation = preferences.place)"
+        " AND NOT EXISTS (SELECT 1 FROM stories s JOIN lines l ON l.community = s.community"
+        "  WHERE preferences.place LIKE '%/story:' || s.id AND l.scope LIKE '%/story:' || s.id)"
         " RETURNING 1",
         cutoff,
         preferences.NOTE,

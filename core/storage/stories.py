@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from emorag.core.memory.scope import STORY, Place
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
 
+# A story is hidden while it is imported or deleted, since that takes many transactions.
+_ARRIVING, _LEAVING = -1, -2
+
 
 @dataclass(frozen=True)
 class Story:
@@ -18,15 +21,15 @@ class Story:
 
 
 def _story(row: Row) -> Story:
-    return Story(
-        row["id"], row["conversation"], row["name"], row["started_at"], bool(row["running"])
-    )
+    return Story(row["id"], row["conversation"], row["name"], row["started_at"], row["running"] > 0)
 
 
 async def told_in(db: Reader, conversations: Sequence[str]) -> list[Story]:
     """Oldest first."""
     query = f"SELECT * FROM stories WHERE conversation IN ({placeholders(conversations)})"
-    return list(map(_story, await db.fetch(f"{query} ORDER BY id", *conversations)))
+    return list(
+        map(_story, await db.fetch(f"{query} AND running >= 0 ORDER BY id", *conversations))
+    )
 
 
 async def in_community(db: Reader, community: str) -> list[Story]:
@@ -42,21 +45,46 @@ async def running_in(db: Reader, place: Place) -> Story | None:
 
 
 async def add(tx: Transaction, place: Place, author: str, name: str) -> Story:
-    """It starts out archived."""
+    """It is hidden until it is `run`."""
     rows = await tx.fetch(
         "INSERT INTO stories (community, conversation, author, name, started_at, running)"
-        " VALUES ($1, $2, $3, $4, $5, 0) RETURNING *",
+        f" VALUES ($1, $2, $3, $4, $5, {_ARRIVING}) RETURNING *",
         *(place.community, place.conversation, author, name, time.time()),
     )
     return _story(rows[0])
 
 
+async def is_arriving(db: Reader, story: Story) -> bool:
+    query = f"SELECT 1 FROM stories WHERE id = $1 AND conversation = $2 AND running = {_ARRIVING}"
+    return bool(await db.fetch(query, story.id, story.conversation))
+
+
 async def run(tx: Transaction, conversation: str, story_id: int | None) -> None:
-    """Archives all the conversation's other stories."""
+    """Archives the conversation's running story."""
     await tx.execute(
-        "UPDATE stories SET running = CASE WHEN id = $2 THEN 1 ELSE 0 END WHERE conversation = $1",
+        "UPDATE stories SET running = CASE WHEN id = $2 THEN 1 ELSE 0 END"
+        f" WHERE conversation = $1 AND (running = 1 OR id = $2 AND running <> {_LEAVING})",
         *(conversation, story_id),
     )
+
+
+async def hide(tx: Transaction, story_id: int) -> None:
+    await tx.execute(f"UPDATE stories SET running = {_LEAVING} WHERE id = $1", story_id)
+
+
+async def give_up(tx: Transaction, story_id: int) -> str | None:
+    """Makes sure that a hidden story never appears. Returns its community, if it is hidden."""
+    rows = await tx.fetch(
+        f"UPDATE stories SET running = {_LEAVING} WHERE id = $1 AND running < 0"
+        " RETURNING community",
+        story_id,
+    )
+    return str(rows[0]["community"]) if rows else None
+
+
+async def begin_scene_at(tx: Transaction, conversation: str, line_id: int) -> None:
+    query = "UPDATE scenes SET starts_after = $2 WHERE conversation = $1"
+    await tx.execute(query, conversation, line_id - 1)
 
 
 async def contents(db: Reader, community: str, story_id: int) -> tuple[list[int], list[int]]:
@@ -73,39 +101,52 @@ async def contents(db: Reader, community: str, story_id: int) -> tuple[list[int]
     return [row["id"] for row in said], [row["id"] for row in remembered]
 
 
-async def rows_seen_from(db: Reader, place: Place) -> dict[str, Sequence[Row]]:
-    """The rows of the place's story that it may see, by table, oldest first."""
-    scopes = (place.shared_scope, *place.room_scopes)
-    within = f"scope IN ({placeholders(scopes, 2)})"
-    said, noted = (
-        f"lines WHERE community = $1 AND {within}",
-        f"notes WHERE community = $1 AND {within}",
-    )
-    queries = {
-        "witnesses": f"SELECT * FROM witnesses WHERE line_id IN (SELECT id FROM {said})",
-        "borrowings": f"SELECT * FROM borrowings WHERE reply_id IN (SELECT id FROM {said})",
-        "notes": f"SELECT * FROM {noted} ORDER BY id",
-        "note_sources": f"SELECT * FROM note_sources WHERE note_id IN (SELECT id FROM {noted})",
+async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, Sequence[Row]]:
+    """The `lines`, `witnesses`, `memories` and `notes` of those scopes, oldest first."""
+    within = f"community = $1 AND scope IN ({placeholders(scopes, 2)})"
+    values = (place.community, *scopes)
+    return {
+        "lines": await db.fetch(
+            "SELECT id, speaker, text, author, said_at, turn, answers, persona, character_key,"
+            f" emotion, (conversation = ${len(values) + 1} AND id > COALESCE((SELECT starts_after"
+            "  FROM scenes WHERE scenes.conversation = lines.conversation), 0)) AS in_scene"
+            f" FROM lines WHERE {within} ORDER BY id",
+            *values,
+            place.conversation,
+        ),
+        "witnesses": await db.fetch(
+            f"SELECT * FROM witnesses WHERE line_id IN (SELECT id FROM lines WHERE {within})",
+            *values,
+        ),
+        "memories": await db.fetch(
+            "SELECT id, character_key, text, speaker, reply, time, time_label, author, line_id,"
+            " story, source_id, digest, pinned_for, emotion, rater FROM memories"
+            " WHERE (character_key, scope) IN (SELECT character_key, scope FROM banks"
+            f" WHERE scope IN ({placeholders(scopes)})) ORDER BY id",
+            *scopes,
+        ),
+        "notes": await db.fetch(f"SELECT * FROM notes WHERE {within} ORDER BY id", *values),
     }
-    rows = {name: await db.fetch(sql, place.community, *scopes) for name, sql in queries.items()}
-    rows["lines"] = await db.fetch(
-        "SELECT id, speaker, text, author, said_at, turn, answers, persona, character_key,"
-        f" (conversation = ${len(scopes) + 2} AND id > COALESCE((SELECT starts_after FROM scenes"
-        f"  WHERE scenes.conversation = lines.conversation), 0)) AS in_scene"
-        f" FROM {said} ORDER BY id",
-        *(place.community, *scopes, place.conversation),
-    )
-    rows["memories"] = await db.fetch(
-        "SELECT id, character_key, text, speaker, reply, time, author, line_id, pinned_for"
-        " FROM memories WHERE (character_key, scope) IN (SELECT character_key, scope FROM banks"
-        f" WHERE scope IN ({placeholders(scopes)})) ORDER BY id",
+
+
+async def lines_outside(db: Reader, place: Place, scopes: Sequence[str]) -> int:
+    """How many lines the place's story has in other scopes."""
+    rows = await db.fetch(
+        "SELECT COUNT(*) AS total FROM lines WHERE community = $1 AND scope LIKE $2"
+        f" AND scope NOT IN ({placeholders(scopes, 3)})",
+        place.community,
+        f"%{STORY}{place.story}",
         *scopes,
     )
-    return rows
+    return int(rows[0]["total"])
 
 
-async def delete(tx: Transaction, story_id: int) -> None:
+async def delete(tx: Transaction, community: str, story_id: int) -> None:
     """Its lines and memories must have gone through `community.removal`."""
+    ending = f"%{STORY}{story_id}"
     for table in ("notes", "summaries", "reports", "assessments"):
-        await tx.execute(f"DELETE FROM {table} WHERE scope LIKE $1", f"%{STORY}{story_id}")
+        await tx.execute(f"DELETE FROM {table} WHERE scope LIKE $1", ending)
+    for table in ("preferences", "persona_choices"):
+        query = f"DELETE FROM {table} WHERE community = $1 AND place LIKE $2"
+        await tx.execute(query, community, ending)
     await tx.execute("DELETE FROM stories WHERE id = $1", story_id)

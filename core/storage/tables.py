@@ -166,6 +166,7 @@ TABLES: Mapping[str, Table] = {
             " WHERE place = $1 OR author = $1 OR community = $1"
         },
         erase=["DELETE FROM preferences WHERE author = $1"],
+        story="community = $1 AND place LIKE '%/story:%'",
         community="community = $1",
     ),
     "persona_choices": Table(

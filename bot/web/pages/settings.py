@@ -8,7 +8,7 @@ from emorag.bot.chat.wording import consequence
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
 from emorag.bot.web.where import EVERYWHERE
-from emorag.core.actions import characters, choices, settings
+from emorag.core.actions import characters, choices, settings, stories
 from emorag.core.actions.edits import Edit
 from emorag.core.community import place_settings
 from emorag.core.community.switches import SWITCHES
@@ -25,6 +25,7 @@ async def _page(call: Call, template: str, **context: object) -> web.Response:
         **context,
         names=place_settings,
         choices=await choices.of_place(call.engine, call.caller),
+        story=(await stories.shelf(call.engine, call.caller)).running,
         characters=await characters.available(call.engine, call.caller),
         models=list(settings.offered_models(call.engine)),
     )
@@ -50,7 +51,7 @@ async def save(call: Call) -> web.StreamResponse:
     edits = fields.edits(await choices.of_place(engine, call.caller))
     if cast in edits:
         edits[cast] = Edit(",".join(filter(None, fields.texts(cast))), edits[cast].based_on)
-    saved = await choices.save(engine, call.caller, edits)
+    saved = await choices.save(engine, call.caller, edits, fields.number("story"))
     notes = [consequence(name, value) for name, value in saved.items() if value]
     notice = " ".join(["Saved.", *filter(None, notes)]).replace("`", "")
     return await call.done(notice if saved else "Nothing was changed.")

@@ -94,7 +94,7 @@ async def test_a_bad_story_file_changes_nothing(club):
     good = json.loads(await exported(club, HALL))
     for change, words in (
         ({"format": "card"}, "go to /import"),
-        ({"version": 2}, "newer release"),
+        ({"version": 99}, "newer release"),
         ({"cast": ["bob"]}, "needs bob"),
         ({"lines": [{"id": 1}]}, "is missing"),
     ):
