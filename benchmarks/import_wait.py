@@ -14,7 +14,7 @@ from benchmarks.material import print_row
 from benchmarks.scan_banks import World
 from emorag.bot.app import open_database, open_engine
 from emorag.bot.settings import Settings
-from emorag.core.cast.importer import Destination
+from emorag.core.cast.importing.plan import Destination
 from emorag.core.cast.material import Material
 from emorag.core.storage.database import Database
 
@@ -39,7 +39,8 @@ async def measure(home: Path, size: int) -> tuple[float, float]:
     encode = AsyncMock(return_value=[each.encoding for each in made_up])
     async with open_engine(settings) as engine, open_database(settings) as other:
         with patch.object(engine.encoder, "memories", encode):
-            importing = asyncio.create_task(engine.importer.store(material, Destination("large")))
+            plan = await engine.importer.plan(material, Destination("large"))
+            importing = asyncio.create_task(engine.importer.apply(plan))
             waits = await asyncio.gather(
                 _longest_wait(engine.database, importing), _longest_wait(other, importing)
             )

@@ -11,7 +11,7 @@ from sentence_transformers import SentenceTransformer
 from emorag.bot.app import open_engine
 from emorag.bot.settings import DEFAULT_EMBEDDER, Settings
 from emorag.core.cast.formats.recognise import read_upload
-from emorag.core.cast.importer import Destination
+from emorag.core.cast.importing.plan import Destination
 from emorag.core.models.embedder import SentenceEmbedder
 
 
@@ -21,7 +21,8 @@ async def import_seconds(data: bytes) -> float:
         async with open_engine(Settings(home=Path(home))) as engine:
             await engine.encoder.texts(["Loading the model is not counted."])
             start = time.perf_counter()
-            await engine.importer.store(read_upload(data, "book.txt"), Destination("book"))
+            plan = await engine.importer.plan(read_upload(data, "book.txt"), Destination("book"))
+            await engine.importer.apply(plan)
             return time.perf_counter() - start
 
 

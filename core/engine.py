@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from emorag.core.cast.importer import Importer
+from emorag.core.cast.importing.writing import SWEEP, sweep
 from emorag.core.cast.store import CharacterStore
 from emorag.core.community import hidden_stories
 from emorag.core.community.audiences import located
@@ -109,6 +110,7 @@ class Engine:
         handlers: dict[str, Handler] = {
             REENCODE: partial(reencode, database, self.encoder, defaults.rater != LOCAL),
             ADD_PASSAGES: partial(add_passages, database, self.encoder),
+            SWEEP: partial(sweep, database),
             NAME_FEELINGS: partial(name_feelings, database),
             RERATE: self._rerate,
             hidden_stories.DISCARD: partial(hidden_stories.discard, database),
@@ -180,7 +182,9 @@ class Engine:
             payer = community_of(row["scope"]) or await characters.owner_of(
                 database, row["character_key"]
             )
-            with billed_to(payer, row["author"] or importer, work=Work.EMOTION, background=True):
+            with billed_to(
+                payer, importer or row["author"] or "", work=Work.EMOTION, background=True
+            ):
                 if self.defaults.rater == LLM:
                     rater = LlmRater(self.in_background(self.models.main), local)
                     await rerate(database, rater, row["id"])

@@ -29,6 +29,10 @@ class StorageError(EmoragError):
     """The database cannot be opened or written."""
 
 
+class DiskFullError(StorageError):
+    """The database has no room to grow."""
+
+
 class PlatformError(EmoragError):
     """A chat platform refused the bot or cannot be reached."""
 

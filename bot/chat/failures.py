@@ -1,15 +1,18 @@
 """The one place that turns an error into what people are told."""
 
+import errno
 import logging
 
 from emorag.bot.chat.markup import plain
 from emorag.core.errors import (
+    DiskFullError,
     EmoragError,
     FilteredError,
     InputError,
     ModelBusyError,
     ModelError,
     ModelSetupError,
+    StorageError,
     UnusableAnswerError,
 )
 from emorag.core.metrics import ERRORS
@@ -23,6 +26,8 @@ _APOLOGIES = {
     ModelSetupError: "Sorry, I cannot use the model until my owner mends it. My log says how.",
     ModelBusyError: "Sorry, the model's provider asks for a long pause. Come back later.",
     ModelError: "Sorry, I could not get an answer from the model. Please try again in a moment.",
+    DiskFullError: "Sorry, my disk is full, so that was not saved. My owner must free some space.",
+    StorageError: "Sorry, I cannot use my database. It may be down, or its disk may be full.",
     Exception: "Sorry, something went wrong on my side. Please try again in a moment.",
 }
 
@@ -31,6 +36,8 @@ def apology(error: Exception) -> str:
     """The cause goes to the log: it can name the operator's servers and folders."""
     if isinstance(error, InputError):
         return plain(str(error))
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        error = DiskFullError(f"The disk is full: {error}")
     ERRORS.labels(type(error).__name__ if isinstance(error, EmoragError) else "unexpected").inc()
     if isinstance(error, EmoragError):
         log.error("%s", error)

@@ -4,11 +4,9 @@ from collections.abc import Iterable
 
 from emorag.core.actions.privacy import Policy
 from emorag.core.cast.character import Profile
-from emorag.core.cast.importer import Imported
 from emorag.core.cast.macros.expansion import Macros
 from emorag.core.community.switches import SWITCHES
 from emorag.core.personality.assessor import Cost
-from emorag.core.text import counted
 
 _CONSEQUENCES = {
     "answer": "Tell your players: all that is said there is now remembered.",
@@ -27,27 +25,6 @@ _MEDIA_GOES = {
     "speech": "Replies that are read aloud go to {}.",
     "image": "For /draw, the latest lines go to {}.",
 }
-
-
-def import_summary(result: Imported) -> list[str]:
-    counts = f"{result.added} new"
-    counts += f", {result.removed} removed" if result.removed else ""
-    felt = sorted(result.spread.items(), key=lambda pair: -pair[1])
-    spread = ", ".join(f"{emotion} {share:.0%}" for emotion, share in felt if share >= 0.005)
-    lines = [
-        result.dry_run and "This is a dry run, so nothing was changed. The result would be:",
-        f"{result.name} ({result.id}): {counted(result.memories, 'memory')} ({counts}), "
-        f"{counted(result.lore_entries, 'lore entry')}.",
-        result.format and f"Read as {result.format}.",
-        result.undone and "The file's memories and lore entries are taken out.",
-        result.kept and f"Kept: {', '.join(result.kept)}.",
-        result.unused and f"Not used: {'; '.join(result.unused)}.",
-        result.faces and f"Faces: {', '.join(result.faces)}.",
-        spread and f"Emotional spread: {spread}.",
-        result.notes and f"Creator's notes: {result.notes}",
-        *(f"Warning: {warning}" for warning in result.warnings),
-    ]
-    return [str(line) for line in lines if line]
 
 
 def for_readers(profile: Profile, texts: Iterable[str]) -> list[str]:

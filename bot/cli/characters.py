@@ -33,7 +33,10 @@ app = typer.Typer()
 @app.command("import")
 def import_(
     path: Annotated[Path, typer.Argument(help="A file or folder; the format is recognised.")],
-    new_id: Annotated[str | None, typer.Option("--id", help="The new character's id.")] = None,
+    new_id: Annotated[
+        str | None,
+        typer.Option("--id", help="The new character's id, or that of the one to replace."),
+    ] = None,
     into: Annotated[str | None, typer.Option(metavar="ID", help="Add to this character.")] = None,
     speaker: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose lines or passages to keep.")
@@ -42,7 +45,7 @@ def import_(
         bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")
     ] = False,
     undo: Annotated[
-        bool, typer.Option("--undo", help="Take out what this file added with --into.")
+        bool, typer.Option("--undo", help="Take back what this file added or replaced.")
     ] = False,
     community: Community = None,
     user: User = DEFAULT_USER,
@@ -50,9 +53,9 @@ def import_(
 ) -> None:
     """Import a new character, or more canon, lore or faces for one.
 
-    With --community, it stays there. Without, a SillyTavern log goes to the chat of --user.
+    With --community, it stays there. Without, only the terminal chat of --user recalls a chat.
     """
-    from emorag.bot.chat.wording import import_summary
+    from emorag.bot.chat.import_report import Controls, import_summary
     from emorag.core.actions import files
     from emorag.core.cast.formats.recognise import read_path
 
@@ -65,8 +68,13 @@ def import_(
         material = await asyncio.to_thread(read_path, path, speaker)
         with progress_bars() as bar:
             result = await files.import_material(
-                *(engine, caller, material, new_id, into),
+                engine,
+                caller,
+                material,
+                new_id=new_id,
+                into=into,
                 everywhere=not community,
+                community_wide=bool(community),
                 dry_run=dry_run,
                 undo=undo,
                 progress=bar("Importing"),
@@ -74,7 +82,8 @@ def import_(
             )
         record = asdict(result)
         del record["added_ids"]
-        emit(as_json, record, "\n".join(import_summary(result)))
+        controls = Controls(id="--id {}", undo="--undo", community="--community ID")
+        emit(as_json, record, "\n".join(import_summary(result, controls)))
 
     with_engine(work, any_embedder=dry_run)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from emorag.bot.chat.import_report import NARROW
 from emorag.bot.chat.markup import plain
 from emorag.bot.commands.characters import character_names, warnings_about
 from emorag.bot.commands.command import Call, Command
@@ -12,8 +13,8 @@ from emorag.core.text import one_of
 
 # The colon in a name such as `Re:Zero` has no space after it.
 _NAME_AND_DESCRIPTION = re.compile(r"(.+?)(?::(?=[\sa-z]|$)|：)(.*)")
-_MEMORY = "memory"
-_FIELDS = (*profiles.FIELDS, _MEMORY)
+_MEMORY, _COMMUNITY_MEMORY = "memory", "community-memory"
+_FIELDS = (*profiles.FIELDS, _MEMORY, _COMMUNITY_MEMORY)
 _CHARACTER = Option("character", "The character's id", required=True, autocomplete=True)
 
 
@@ -34,9 +35,14 @@ async def create(call: Call, name: str, description: str = "") -> None:
 async def edit(call: Call, character: str, field: str, text: str = "") -> None:
     if not text:
         raise InputError("Give the new text, or - to clear it.")
-    if one_of(field, _FIELDS) == _MEMORY:
-        added = await files.add_memory(call.engine, call.caller, character, text)
-        await call.reply(f"{plain(added.name)} remembers that now.")
+    if one_of(field, _FIELDS) in (_MEMORY, _COMMUNITY_MEMORY):
+        added = await files.add_memory(
+            call.engine, call.caller, character, text, community_wide=field == _COMMUNITY_MEMORY
+        )
+        said = f"{plain(added.name)} remembers that now."
+        if where := NARROW.get(added.reach):
+            said += f" It is recalled only {where}. For every channel, use {_COMMUNITY_MEMORY}."
+        await call.reply(said)
         return
     value = None if text == "-" else text
     profile = await profiles.edit(call.engine, call.caller, character, field, value)

@@ -5,15 +5,15 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
+from emorag.bot.chat.import_report import Controls, import_summary
 from emorag.bot.chat.markup import plain
 from emorag.bot.chat.messages import File
-from emorag.bot.chat.wording import import_summary
 from emorag.bot.commands.characters import NAME, character_names
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.actions import files
 from emorag.core.actions.caller import require_admin
-from emorag.core.cast.importer import Imported
+from emorag.core.cast.importing.plan import Imported
 from emorag.core.errors import InputError, PlatformError
 from emorag.core.progress import Progress
 from emorag.core.text import excerpt, one_of
@@ -21,13 +21,16 @@ from emorag.core.text import excerpt, one_of
 # The most that Discord takes from a bot.
 MAX_EXPORT_BYTES = 10 * 2**20
 _PROGRESS_SECONDS = 20
+_CONTROLS = Controls(id="id={}", undo="mode=undo", community="scope=community")
 _MODES = ("dry-run", "undo")
+_SCOPES = ("here", "community")
 _FORMATS = ("png", "json", "charx", "zip")
 
 
 async def import_(
-    call: Call, into: str = "", speaker: str = "", id: str = "", mode: str = ""
+    call: Call, into: str = "", speaker: str = "", id: str = "", mode: str = "", scope: str = ""
 ) -> None:
+    community_wide = one_of(scope or "here", _SCOPES) == "community"
     mode = mode and one_of(mode, _MODES)
     engine, caller, file = call.engine, call.caller, call.invocation.attachment
     if file is None:
@@ -43,14 +46,19 @@ async def import_(
     result = await _with_progress(
         call,
         lambda progress: files.import_material(
-            *(engine, caller, material, id or None, into or None),
+            engine,
+            caller,
+            material,
+            new_id=id or None,
+            into=into or None,
+            community_wide=community_wide,
             dry_run=mode == "dry-run",
             undo=mode == "undo",
             progress=progress,
         ),
     )
     await call.reply(
-        *(plain(excerpt(line, 700)) for line in import_summary(result)[:14]),
+        *(plain(excerpt(line, 700)) for line in import_summary(result, _CONTROLS)[:16]),
         *([] if mode else [f"Play with: /character switch {plain(result.id)}"]),
     )
 
@@ -94,8 +102,9 @@ COMMANDS = (
                 Option("file", "The file", attachment=True),
                 Option("into", "Add it to this character", autocomplete=True, named=True),
                 Option("speaker", "Whose lines or passages to keep", named=True),
-                Option("id", "The new character's id", named=True),
+                Option("id", "The new character's id, or that of the one to replace", named=True),
                 Option("mode", "Only show the result, or undo it", choices=_MODES, named=True),
+                Option("scope", "Where it is recalled. Default: here", choices=_SCOPES, named=True),
             ),
         ),
         import_,

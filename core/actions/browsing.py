@@ -150,6 +150,10 @@ async def people(engine: Engine, caller: Caller, character: Character) -> dict[s
     scopes = await visible_scopes(engine, caller)
     ids = await memory_lists.authors(engine.database, character.key, scopes, _MOST_PEOPLE)
     names = await access.names_of(engine, caller, ids)
+    # The people of an imported chat may never have played here.
+    for author in set(ids) - names.keys():
+        if name := await memory_lists.speaker_of(engine.database, character.key, scopes, author):
+            names[author] = name
     return dict(sorted(((n, names.get(n, n)) for n in ids), key=lambda pair: pair[1].casefold()))
 
 

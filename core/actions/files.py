@@ -10,15 +10,17 @@ from emorag.core.actions.caller import (
     Caller,
     audit,
     check_text,
+    is_owner,
     require_admin,
     require_owner,
+    require_player,
 )
 from emorag.core.cast.bundled import install_bundled
 from emorag.core.cast.character import EVERYWHERE, Character, id_from_name
 from emorag.core.cast.exporter import export_card
 from emorag.core.cast.expressions import usable
 from emorag.core.cast.formats import recognise
-from emorag.core.cast.importer import Destination, Imported
+from emorag.core.cast.importing.plan import Destination, Imported, Plan
 from emorag.core.cast.material import Material
 from emorag.core.community.audiences import located
 from emorag.core.emotion.llm import LLM
@@ -37,10 +39,6 @@ MAX_UPLOAD_BYTES = 20 * 2**20
 MAX_UPLOAD_CHARACTERS = 5_000_000
 MAX_MEMORY_CHARACTERS = 8000
 _MOST_CHOICES = 20
-_CHAT_AS_CANON = (
-    "This chat becomes the character's own past, so it can be recalled in every server and group, "
-    "and goes into exported cards. To keep it to one, import it there or with --community."
-)
 
 
 async def read_upload(
@@ -75,14 +73,16 @@ async def import_material(
     into: str | None = None,
     *,
     everywhere: bool = False,
+    community_wide: bool = False,
     dry_run: bool = False,
     undo: bool = False,
     progress: Progress = silent,
     rating_progress: Progress | None = None,
 ) -> Imported:
-    """Imports for the caller's community, or for `everywhere`. A chat log stays in their place.
+    """Imports for the caller's community, or for `everywhere`. A chat stays in their place.
 
-    `undo` takes out what the same file added to `into`. A dry run only says what would happen.
+    In a room or a story, any memories stay there unless they are wanted `community_wide`.
+    `undo` takes back what the same file did. A dry run only says what would happen.
 
     With the `llm` rater, the model rates the new memories in the background. A caller that has no
     background worker gives `rating_progress`, and waits for the ratings instead.
@@ -91,35 +91,43 @@ async def import_material(
     if everywhere:
         require_owner(engine, caller)
     owner = EVERYWHERE if everywhere else caller.place.community
-    if undo and not into:
-        raise InputError(
-            "Say which character the file was added to. To undo a new character, remove it."
-        )
     if undo and material.sprites:
         raise InputError("A sprite pack cannot be undone. Remove its faces in the web app.")
-    if (material.lorebook and not (into or new_id)) or (material.sprites and not into):
-        raise InputError(await _whose(engine, caller, owner, material))
-    if everywhere and material.may_be_canon:
-        material = replace(material, played=False, warnings=[*material.warnings, _CHAT_AS_CANON])
-    place = await located(engine.database, caller.place)
-    to = Destination(new_id, into, owner, place, caller.person.id, undo=undo, dry_run=dry_run)
+    if not undo:
+        if (material.lorebook and not (into or new_id)) or (material.sprites and not into):
+            raise InputError(await _whose(engine, caller, owner, material))
+        if material.played and not material.memories[0].author:
+            # Their own role-play would be stored as their words.
+            await require_player(engine, caller)
+    to = replace(await _here(engine, caller, community_wide), new_id=new_id, into=into, owner=owner)
     if dry_run:
         to = replace(to, stand_in=await _not_yet_installed(engine, material, to))
     elif caller.person.is_operator:
         await _install_what_it_needs(engine, material, new_id, into, owner)
     if material.sprites and into:
         editor = replace(caller, place=SHARED) if everywhere else caller
-        return await _import_pack(engine, editor, material, to)
+        return await _import_pack(engine, editor, material, to, dry_run)
+    plan = await (engine.importer.plan_revert if undo else engine.importer.plan)(material, to)
+    if dry_run:
+        return replace(plan.outcome, dry_run=True)
     change = "undid an import into" if undo else "imported into"
-    return await _store(engine, caller, material, to, change, progress, rating_progress)
+    imported = await _apply(engine, caller, plan, change, progress, rating_progress)
+    if material.profile and (
+        warning := await characters.misfit(engine, caller, plan.target.profile)
+    ):
+        return replace(imported, warnings=[*imported.warnings, warning])
+    return imported
 
 
-async def add_memory(engine: Engine, caller: Caller, typed: str, text: str) -> Imported:
-    """Adds to a character's past, for this community."""
+async def add_memory(
+    engine: Engine, caller: Caller, typed: str, text: str, community_wide: bool = False
+) -> Imported:
+    """Adds to a character's past, for this place or for the whole community."""
     await require_admin(engine, caller)
     await check_text(engine, text, MAX_MEMORY_CHARACTERS)
-    to = Destination(into=typed, owner=caller.place.community, place=caller.place)
-    return await _store(engine, caller, Material(memories=[Memory(text)]), to, "added a memory to")
+    to = replace(await _here(engine, caller, community_wide), into=typed)
+    plan = await engine.importer.plan(Material(memories=[Memory(text)]), to)
+    return await _apply(engine, caller, plan, "added a memory to")
 
 
 async def export(
@@ -137,10 +145,10 @@ async def export(
 
 
 async def _import_pack(
-    engine: Engine, caller: Caller, material: Material, to: Destination
+    engine: Engine, caller: Caller, material: Material, to: Destination, dry_run: bool
 ) -> Imported:
     replaced: list[str] = []
-    if to.dry_run:
+    if dry_run:
         character = to.standing_in or await profiles.to_edit(engine, caller, to.into or "")
     else:
         character, replaced = await sprites.add_pack(
@@ -158,7 +166,7 @@ async def _import_pack(
         unused=material.unused,
         warnings=[*material.warnings, *warnings],
         faces=usable(label for label, _ in material.sprites),
-        dry_run=to.dry_run,
+        dry_run=dry_run,
     )
 
 
@@ -198,28 +206,33 @@ async def _install_what_it_needs(
         await install_bundled(engine.database, engine.importer, only=taken)
 
 
-async def _store(
+async def _here(engine: Engine, caller: Caller, community_wide: bool) -> Destination:
+    return Destination(
+        owner=caller.place.community,
+        place=await located(engine.database, caller.place),
+        player=caller.person.id,
+        by_bot_owner=is_owner(engine, caller),
+        community_wide=community_wide,
+    )
+
+
+async def _apply(
     engine: Engine,
     caller: Caller,
-    material: Material,
-    to: Destination,
+    plan: Plan,
     change: str,
     progress: Progress = silent,
     rating_progress: Progress | None = None,
 ) -> Imported:
     uses_model = engine.defaults.rater == LLM
 
-    async def also(tx: Transaction, character_id: str, added: Sequence[int]) -> None:
-        await audit(tx, caller, f"{change} {character_id}")
+    async def also(tx: Transaction, added: Sequence[int]) -> None:
+        await audit(tx, caller, f"{change} {plan.target.id}")
         if uses_model and rating_progress is None:
             await jobs.add(tx, RERATE, [f"{memory} {caller.person.id}" for memory in added])
 
-    imported = await engine.importer.store(material, to, progress, also)
-    if to.dry_run:
-        return imported
+    imported = await engine.importer.apply(plan, progress, also)
     engine.worker.wake()
     if uses_model and rating_progress:
         await maintenance.rate_with_model(engine, caller, imported.added_ids, rating_progress)
-    if material.profile and (warning := await characters.misfit(engine, caller, material.profile)):
-        return replace(imported, warnings=[*imported.warnings, warning])
     return imported

@@ -7,7 +7,8 @@ from importlib import resources
 
 from emorag.core.cast.character import EVERYWHERE
 from emorag.core.cast.formats.folder import PROFILE_FILE, read_folder
-from emorag.core.cast.importer import Destination, Importer
+from emorag.core.cast.importer import Importer
+from emorag.core.cast.importing.plan import Destination
 from emorag.core.cast.material import Material
 from emorag.core.storage import characters
 from emorag.core.storage.database import Database
@@ -33,4 +34,5 @@ async def install_bundled(
         digest = hashlib.sha256(content.encode()).hexdigest()
         wanted = only is None or character_id in only
         if wanted and installed.get(character_id, "") not in (None, digest):
-            await importer.store(material, Destination(character_id, bundle=digest))
+            plan = await importer.plan(material, Destination(character_id, bundle=digest))
+            await importer.apply(plan)

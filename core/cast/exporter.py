@@ -1,4 +1,4 @@
-"""Writes a character as a card. It reads canon alone, so nothing that players said can leave."""
+"""Writes a character as a card. It reads canon alone, and no chat is ever canon."""
 
 import asyncio
 
@@ -6,7 +6,10 @@ from emorag.core.cast.character import Character
 from emorag.core.cast.formats.cards import sprite_packs
 from emorag.core.cast.formats.cards.sprites import sprites_of
 from emorag.core.cast.formats.cards.writing import avatar_png, write_card
+from emorag.core.cast.importing.fingerprints import is_corrected
+from emorag.core.cast.material import Marks
 from emorag.core.cast.store import whole_profile
+from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.scope import CANON
 from emorag.core.storage import characters, memories
 from emorag.core.storage.database import Reader
@@ -20,8 +23,19 @@ async def export_card(db: Reader, character: Character, suffix: str) -> tuple[by
         sprites = await asyncio.to_thread(sprites_of, profile, assets)
         return await asyncio.to_thread(sprite_packs.write_pack, sprites, profile.name), []
     ids = await memories.changed_ids(db, character.key, CANON)
-    canon = [stored.memory for stored in (await memories.visible(db, ids, [CANON])).values()]
-    return await asyncio.to_thread(write_card, profile, assets, canon, suffix)
+    canon = list((await memories.visible(db, ids, [CANON])).values())
+    marks = await asyncio.to_thread(lambda: dict(enumerate(map(_marks_of, canon))))
+    plain = [stored.memory for stored in canon]
+    return await asyncio.to_thread(write_card, profile, assets, plain, suffix, marks)
+
+
+def _marks_of(stored: StoredMemory) -> Marks:
+    encoding, memory = stored.encoding, stored.memory
+    return Marks(
+        pinned=stored.pinned_for == memories.EVERYONE,
+        emotion=tuple(encoding.emotion.tolist()) if encoding.rater == memories.BY_HAND else (),
+        corrects=memory.digest if is_corrected(memory) else None,
+    )
 
 
 async def avatar_of(db: Reader, character: Character) -> bytes | None:

@@ -23,6 +23,17 @@ _PARTS = {
 }
 
 
+@dataclass(frozen=True)
+class Marks:
+    """What a person did to a memory before it was exported."""
+
+    pinned: bool = False
+    emotion: tuple[float, ...] = ()
+    """The scores of a feeling that they set."""
+    corrects: str | None = None
+    """The digest of the words that it had before they corrected it."""
+
+
 @dataclass
 class Material:
     profile: Profile | None = None
@@ -42,9 +53,13 @@ class Material:
     name: str = ""
     """Who the memories are of, where the file says so but has no profile."""
     played: bool = False
-    """A chat: its memories stay in the place that imports it."""
-    may_be_canon: bool = False
-    """Whether the owner may give this chat to a character in every community instead."""
+    """A chat. It stays where it is imported, and lines with no author are the importer's."""
+    paired: list[Memory] = field(default_factory=list)
+    """A chat with each answer in the memory of what it answers, whoever wrote the two."""
+    marks: dict[int, Marks] = field(default_factory=dict)
+    """By the memory's position."""
+    folder: str | None = None
+    """The digest of a character folder's path."""
     replaces_story: str | None = None
     """Set by a source that is edited in place: its earlier memories that are gone now go too."""
 

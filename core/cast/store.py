@@ -90,6 +90,13 @@ class CharacterStore:
         rows = await characters.available(self._database, character.owner)
         return next((row["source"] for row in rows if row["id"] == character.id), None)
 
+    async def check_room(self, db: Reader, owner: str, character_id: str) -> None:
+        own = [row["id"] for row in await characters.available(db, owner) if row["owner"] == owner]
+        if owner != EVERYWHERE and len(own) >= MAX_PER_COMMUNITY and character_id not in own:
+            raise ConflictError(
+                f"A community can have {MAX_PER_COMMUNITY} characters. See /delete."
+            )
+
     async def save(
         self,
         tx: Transaction,
@@ -97,13 +104,12 @@ class CharacterStore:
         character_id: str,
         profile: Profile,
         editing: Character | None = None,
+        was_stored: bool = False,
     ) -> Row:
-        own = [row["id"] for row in await characters.available(tx, owner) if row["owner"] == owner]
-        if owner != EVERYWHERE and len(own) >= MAX_PER_COMMUNITY and character_id not in own:
-            raise ConflictError(
-                f"A community can have {MAX_PER_COMMUNITY} characters. See /delete."
-            )
-        await asyncio.to_thread(check_profile, profile, profile.name)
+        """A profile that `was_stored` before is taken back even if it is over today's limits."""
+        await self.check_room(tx, owner, character_id)
+        if not was_stored:
+            await asyncio.to_thread(check_profile, profile, profile.name)
         if editing and editing.trimmed:
             changes = {field: v for field, v in profile if v != getattr(editing.profile, field)}
             profile = (await whole_profile(tx, editing)).model_copy(update=changes)

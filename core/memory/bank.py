@@ -120,15 +120,19 @@ class Bank:
         await meta.check_embedder(self._database, self._embedder)
         scope, segment = version["scope"], cached.segment
         changed = await memories.changed_ids(self._database, character, scope, cached.revision)
+        remaining = None
+        if cached.removals != version["removals"]:
+            remaining = await memories.changed_ids(self._database, character, scope)
+            # An import shows its memories all at once, long after it wrote them.
+            changed = await self._in_thread(segment.with_missing, changed, remaining)
         if not await self._in_thread(segment.can_take, changed):
-            segment = Segment()
+            segment, remaining = Segment(), None
             changed = await memories.changed_ids(self._database, character, scope)
         for number, page in enumerate(pages(changed)):
             rows = await memories.to_index(self._database, page)
             features = await self._reader.read(rows)
             await self._in_thread(fill, segment, rows, features, 0 if number else len(changed))
-        if cached.removals != version["removals"]:
-            remaining = await memories.changed_ids(self._database, character, scope)
+        if remaining is not None:
             await self._in_thread(segment.keep_only, remaining)
         cached.segment = segment
         cached.revision, cached.removals = version["revision"], version["removals"]

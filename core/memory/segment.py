@@ -69,6 +69,12 @@ class Segment:
         older = [each for each in ids if len(self) and each <= self.ids.values[-1]]
         return len(self.positions(older)) == len(older)
 
+    def with_missing(self, changed: Sequence[int], every: Sequence[int]) -> list[int]:
+        """The changed ids, and any others that are not alive here, in order."""
+        wanted = np.array(every, np.int64)
+        missing = wanted[~np.isin(wanted, self.ids.values[self.alive.values])]
+        return sorted({*changed, *missing.tolist()})
+
     def put(self, memories: Sequence[StoredMemory], expected: int = 0) -> None:
         """`take`, for memories that are at hand as objects."""
         if memories:

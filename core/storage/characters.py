@@ -16,7 +16,7 @@ _ASSETS = (
 async def available(db: Reader, community: str) -> Sequence[Row]:
     """One row per id, without the profile. A community's own character hides a shared one."""
     rows = await db.fetch(
-        "SELECT key, base_key, owner, id, name, bundle, source, revision FROM characters"
+        "SELECT key, base_key, owner, id, name, bundle, source, folder, revision FROM characters"
         " WHERE owner IN ($1, $2) ORDER BY id, owner",
         EVERYWHERE,
         community,
@@ -49,7 +49,7 @@ async def save(
 
 
 async def set_source(
-    tx: Transaction, key: int, source: str, bundle: str | None, files: Mapping[str, bytes]
+    tx: Transaction, key: int, source: str | None, bundle: str | None, files: Mapping[str, bytes]
 ) -> None:
     await tx.execute(
         "UPDATE characters SET source = $1, bundle = $2 WHERE key = $3", source, bundle, key
@@ -58,6 +58,14 @@ async def set_source(
     await tx.execute_many(
         "INSERT INTO assets VALUES ($1, $2, $3)", [(key, *file) for file in files.items()]
     )
+
+
+async def set_folder(tx: Transaction, key: int, folder: str | None) -> None:
+    await tx.execute("UPDATE characters SET folder = $1 WHERE key = $2", folder, key)
+
+
+async def hand_over(tx: Transaction, key: int, owner: str) -> None:
+    await tx.execute("UPDATE characters SET owner = $1 WHERE key = $2", owner, key)
 
 
 async def assets(db: Reader, owner: str, character_id: str) -> dict[str, bytes]:
@@ -86,3 +94,7 @@ async def assets_version(db: Reader, owner: str, character_id: str) -> tuple[int
 
 async def remove(tx: Transaction, owner: str, character_id: str) -> None:
     await tx.execute("DELETE FROM characters WHERE owner = $1 AND id = $2", owner, character_id)
+
+
+async def remove_all(tx: Transaction, owner: str) -> None:
+    await tx.execute("DELETE FROM characters WHERE owner = $1", owner)

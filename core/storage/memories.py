@@ -15,8 +15,11 @@ from emorag.core.memory.memory import Encoding, Memory, StoredMemory
 from emorag.core.memory.scope import part, whole
 from emorag.core.storage import assessments
 from emorag.core.storage.database import PAGE, Reader, Row, Transaction, pages, placeholders
+from emorag.core.storage.hidden import SHOWN
 
 EVERYONE = "*"
+BY_HAND = "person"
+"""The rater of a memory whose feeling a person has set."""
 UNFILED = -1
 """The feeling of an older memory, until a background job has reached it."""
 _FLOAT = np.dtype("<f4")
@@ -175,7 +178,7 @@ async def pinned(
 ) -> list[StoredMemory]:
     """Newest first."""
     rows = await db.fetch(
-        "SELECT * FROM memories WHERE pinned_for IN ($1, $2) AND character_key = $3",
+        f"SELECT * FROM memories WHERE pinned_for IN ($1, $2) AND character_key = $3 AND {SHOWN}",
         *(person, EVERYONE, character),
     )
     return sorted((from_row(r) for r in rows if _is_in(r, scopes)), key=lambda m: -m.id)
@@ -200,7 +203,7 @@ async def exchanges(
         # The expression keeps the planner to the index by player.
         f" AND reply IS NOT NULL AND scope || '' IN ({placeholders(scopes, 6)})"
         " AND COALESCE((SELECT persona FROM lines WHERE lines.id = line_id), '') = $4"
-        " AND id <= $5 ORDER BY id DESC LIMIT $3",
+        f" AND id <= $5 AND {SHOWN} ORDER BY id DESC LIMIT $3",
         *(person, character, limit, persona, until, *scopes),
     )
     return [Exchange(row["id"], row["time"], unpack(row["emotion"])) for row in reversed(rows)]
@@ -239,7 +242,7 @@ async def ids_by(
     """Newest first: one person's, or everyone's."""
     rows = await db.fetch(
         "SELECT id FROM memories WHERE character_key = $1 AND (author = $2 OR $2 IS NULL)"
-        f" AND scope IN ({placeholders(scopes, 3)}) ORDER BY id DESC",
+        f" AND scope IN ({placeholders(scopes, 3)}) AND {SHOWN} ORDER BY id DESC",
         *(character, author, *scopes),
     )
     return [row["id"] for row in rows]
@@ -291,7 +294,7 @@ async def changed_ids(db: Reader, character: int, scope: str, since: int = 0) ->
     stored, author = whole(scope)
     rows = await db.fetch(
         "SELECT id FROM memories WHERE character_key = $1 AND scope = $2 AND revision > $3"
-        + ("" if author is None else " AND COALESCE(author, '') = $4"),
+        f" AND {SHOWN}" + ("" if author is None else " AND COALESCE(author, '') = $4"),
         *(character, stored, since, *([] if author is None else [author])),
     )
     return sorted(row["id"] for row in rows)
@@ -316,7 +319,8 @@ async def to_index(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
 async def visible(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> dict[int, StoredMemory]:
     found: dict[int, StoredMemory] = {}
     for page in pages(ids):
-        rows = await rows_by_id(db, page)
+        query = f"SELECT * FROM memories WHERE id IN ({placeholders(page)}) AND {SHOWN} ORDER BY id"
+        rows = await db.fetch(query, *page)
         found |= {row["id"]: from_row(row) for row in rows if _is_in(row, scopes)}
     return found
 
@@ -324,7 +328,8 @@ async def visible(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> dict
 async def visible_ids(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> set[int]:
     found: set[int] = set()
     for page in pages(ids):
-        query = f"SELECT id, scope, author FROM memories WHERE id IN ({placeholders(page)})"
+        wanted = f"id IN ({placeholders(page)}) AND {SHOWN}"
+        query = f"SELECT id, scope, author FROM memories WHERE {wanted}"
         found |= {row["id"] for row in await db.fetch(query, *page) if _is_in(row, scopes)}
     return found
 
@@ -332,16 +337,30 @@ async def visible_ids(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> 
 async def digests(db: Reader, character: int, scope: str) -> Sequence[Row]:
     return await db.fetch(
         "SELECT id, digest, story FROM memories"
-        " WHERE character_key = $1 AND scope = $2 AND digest IS NOT NULL",
+        f" WHERE character_key = $1 AND scope = $2 AND digest IS NOT NULL AND {SHOWN}",
         character,
         scope,
     )
 
 
+async def imported(db: Reader, character: int, scope: str) -> dict[int, Memory]:
+    rows = await db.fetch(
+        f"SELECT id, {', '.join(_FIELDS)} FROM memories"
+        f" WHERE character_key = $1 AND scope = $2 AND digest IS NOT NULL AND {SHOWN}",
+        character,
+        scope,
+    )
+    return {row["id"]: Memory(*_fields_of(row)) for row in rows}
+
+
+async def newest_id(db: Reader) -> int:
+    return int((await db.fetch("SELECT MAX(id) AS newest FROM memories"))[0]["newest"] or 0)
+
+
 async def count(db: Reader, character: int, scopes: Sequence[str]) -> int:
     rows = await db.fetch(
         "SELECT COUNT(*) AS total FROM memories"
-        f" WHERE character_key = $1 AND scope IN ({placeholders(scopes, 2)})",
+        f" WHERE character_key = $1 AND scope IN ({placeholders(scopes, 2)}) AND {SHOWN}",
         character,
         *scopes,
     )
@@ -363,6 +382,6 @@ async def between(
         " COALESCE((SELECT persona FROM lines WHERE lines.id = line_id), '') AS persona"
         " FROM memories WHERE id IN ("
         "SELECT id FROM memories WHERE character_key = $1 AND scope = $2"
-        " AND id > $3 AND id <= $4 ORDER BY id DESC LIMIT $5) ORDER BY id DESC",
+        f" AND id > $3 AND id <= $4 AND {SHOWN} ORDER BY id DESC LIMIT $5) ORDER BY id DESC",
         *(character, scope, after, until, limit),
     )

@@ -11,6 +11,7 @@ from emorag.core.memory.scope import whole
 from emorag.core.storage import memories
 from emorag.core.storage.database import Reader, Row, pages, placeholders
 from emorag.core.storage.distinct import distinct
+from emorag.core.storage.hidden import SHOWN
 from emorag.core.storage.tables import IN_COMMUNITY
 
 _TIME = "COALESCE(time, stored_at)"
@@ -74,7 +75,7 @@ async def positions(
         # The indexes are in the order of time within each feeling, so each is read by itself.
         parts = (
             f"SELECT * FROM (SELECT {_TIME} AS at, id FROM memories"
-            f" WHERE character_key = $1 AND scope = $2 AND feeling = {feeling}"
+            f" WHERE character_key = $1 AND scope = $2 AND feeling = {feeling} AND {SHOWN}"
             f"{' AND author = $8' if author else ''} AND {_TIME} BETWEEN $3 AND $4"
             f" AND {_TIME} <> $5 AND ({_TIME} <> $6 OR id {beyond}= $7)"
             f" ORDER BY {_TIME} {order}, id {order} LIMIT {limit}) AS part"
@@ -111,19 +112,31 @@ async def pinned_ids(db: Reader, character: int) -> list[int]:
 async def authors(db: Reader, character: int, scopes: Sequence[str], limit: int) -> list[str]:
     found: set[str] = set()
     for scope in scopes:
-        condition = "character_key = $1 AND scope = $2"
+        condition = f"character_key = $1 AND scope = $2 AND {SHOWN}"
         found.update(
             await distinct(db, "memories", "author", condition, character, scope, limit=limit)
         )
     return sorted(found)[:limit]
 
 
+async def speaker_of(db: Reader, character: int, scopes: Sequence[str], author: str) -> str | None:
+    """The name on their latest memory."""
+    rows = await db.fetch(
+        "SELECT speaker FROM memories WHERE author = $1 AND character_key = $2"
+        f" AND scope || '' IN ({placeholders(scopes, 3)}) ORDER BY id DESC LIMIT 1",
+        author,
+        character,
+        *scopes,
+    )
+    return rows[0]["speaker"] if rows else None
+
+
 async def banks_with(db: Reader, community: str, author: str, most: int) -> list[Row]:
     """The `character_key`, `scope` and `count` of the banks in which they have memories."""
     rows = await db.fetch(
-        "SELECT character_key, scope, (SELECT COUNT(*) FROM (SELECT 1 FROM memories m"
-        " WHERE m.character_key = b.character_key AND m.scope = b.scope AND m.author = $2"
-        f" LIMIT {most}) AS some_of_them) AS count FROM banks b WHERE {IN_COMMUNITY}",
+        "SELECT character_key, scope, (SELECT COUNT(*) FROM (SELECT 1 FROM memories"
+        " WHERE character_key = b.character_key AND scope = b.scope AND author = $2"
+        f" AND {SHOWN} LIMIT {most}) AS some_of_them) AS count FROM banks b WHERE {IN_COMMUNITY}",
         *(community, author),
     )
     return [row for row in rows if row["count"]]

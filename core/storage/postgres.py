@@ -7,7 +7,7 @@ from typing import Any
 
 import asyncpg
 
-from emorag.core.errors import StorageError
+from emorag.core.errors import DiskFullError, StorageError
 from emorag.core.storage.database import Row, Transaction
 from emorag.core.storage.leases import Leases
 from emorag.core.storage.patience import IS_LONG
@@ -25,6 +25,7 @@ _LIMIT_IDLING = "SET LOCAL idle_in_transaction_session_timeout = 120000"
 # By SQLSTATE class or code: connection, log-in, no such database, deadlock, resources, shutdown,
 # privilege, a failover's read-only server, and a missing extension.
 _OPERATIONAL = ("08", "28", "3D", "40", "53", "57", "58", "42501", "25006", "25P03", "0A000")
+_DISK_FULL = "53100"
 _FAULTS = (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError, asyncpg.PostgresError)
 
 
@@ -41,6 +42,8 @@ def _explained() -> Iterator[None]:
 
 def _unusable(error: Exception) -> StorageError:
     cause = str(error).partition("\n")[0] or type(error).__name__
+    if getattr(error, "sqlstate", None) == _DISK_FULL:
+        return DiskFullError(f"PostgreSQL's disk is full: {cause}. Free some space there.")
     return StorageError(
         f"Cannot use PostgreSQL: {'it timed out' if isinstance(error, TimeoutError) else cause}. "
         "Check that it runs and has pgvector, and that EMORAG_DATABASE_URL is right."

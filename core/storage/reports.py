@@ -11,6 +11,7 @@ from emorag.core.memory.scope import WEB, Place
 from emorag.core.personality.schedule import Schedule
 from emorag.core.storage import jobs
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.hidden import SHOWN
 
 _PLACE = TypeAdapter(Place)
 
@@ -117,9 +118,9 @@ async def characters_in(db: Reader, scopes: Sequence[str]) -> list[int]:
 async def news(db: Reader, character: int, scope: str, scopes: Sequence[str]) -> tuple[int, float]:
     """Counts the memories in `scopes` since the last report in `scope`, and dates the newest."""
     rows = await db.fetch(
-        "SELECT COUNT(*) AS found, MAX(stored_at) AS newest FROM memories m"
-        f" WHERE m.character_key = $1 AND m.scope IN ({placeholders(scopes, 3)})"
-        " AND m.id > (SELECT COALESCE(MAX(newest_memory), 0) FROM assessments a"
+        "SELECT COUNT(*) AS found, MAX(stored_at) AS newest FROM memories"
+        f" WHERE character_key = $1 AND scope IN ({placeholders(scopes, 3)}) AND {SHOWN}"
+        " AND id > (SELECT COALESCE(MAX(newest_memory), 0) FROM assessments a"
         "  WHERE a.scope = $2 AND a.character_key = $1 AND a.result IS NOT NULL)",
         *(character, scope, *scopes),
     )

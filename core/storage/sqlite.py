@@ -15,7 +15,7 @@ from pathlib import Path
 
 import aiosqlite
 
-from emorag.core.errors import StorageError
+from emorag.core.errors import DiskFullError, StorageError
 from emorag.core.storage.database import Row, Transaction
 
 # The first with RETURNING.
@@ -48,7 +48,8 @@ def explained(path: Path) -> Iterator[None]:
         family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
         if family not in _CURES:
             raise
-        raise StorageError(f"Cannot use the database {path}: {error}. {_CURES[family]}") from error
+        kind = DiskFullError if family == "SQLITE_FULL" else StorageError
+        raise kind(f"Cannot use the database {path}: {error}. {_CURES[family]}") from error
 
 
 def _create_privately(path: Path) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from emorag.core.memory.scope import STORY, Place
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.hidden import SHOWN
 
 # A story is hidden while it is imported or deleted, since that takes many transactions.
 _ARRIVING, _LEAVING = -1, -2
@@ -122,7 +123,7 @@ async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, 
             "SELECT id, character_key, text, speaker, reply, time, time_label, author, line_id,"
             " story, source_id, digest, pinned_for, emotion, rater FROM memories"
             " WHERE (character_key, scope) IN (SELECT character_key, scope FROM banks"
-            f" WHERE scope IN ({placeholders(scopes)})) ORDER BY id",
+            f" WHERE scope IN ({placeholders(scopes)})) AND {SHOWN} ORDER BY id",
             *scopes,
         ),
         "notes": await db.fetch(f"SELECT * FROM notes WHERE {within} ORDER BY id", *values),

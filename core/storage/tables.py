@@ -110,6 +110,7 @@ TABLES: Mapping[str, Table] = {
         goes_with="memories",
     ),
     "mutes": Table(community="community = $1", goes_with="memories"),
+    "hidden_memories": Table(goes_with="memories"),
     "reindexed": Table(goes_with="memories"),
     "interview_sources": Table(goes_with="memories"),
     "assessments": Table(
@@ -145,6 +146,21 @@ TABLES: Mapping[str, Table] = {
             " JOIN characters c ON c.key = a.character_key WHERE c.owner = $1"
         },
         goes_with="characters",
+    ),
+    "earlier_cards": Table(
+        export={
+            "replaced_characters": "SELECT c.id, e.profile FROM earlier_cards e"
+            " JOIN characters c ON c.key = e.character_key WHERE c.owner = $1"
+        },
+        goes_with="characters",
+    ),
+    "earlier_assets": Table(
+        export={
+            "replaced_character_files": "SELECT c.id AS character, path, data FROM earlier_assets a"
+            " JOIN earlier_cards e ON e.id = a.card_id"
+            " JOIN characters c ON c.key = e.character_key WHERE c.owner = $1"
+        },
+        goes_with="earlier_cards",
     ),
     "inbox": Table(
         export={

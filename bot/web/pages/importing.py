@@ -5,12 +5,17 @@ from functools import partial
 
 from aiohttp import web
 
+from emorag.bot.chat.import_report import Controls, consequences
 from emorag.bot.web.call import Call
 from emorag.bot.web.pages.characters import shared_route
 from emorag.bot.web.route import KIB
 from emorag.bot.web.where import EVERYWHERE
 from emorag.core.actions import files, logins
 from emorag.core.errors import InputError
+
+_CONTROLS = Controls(
+    id="the id “{}”", undo="and “Undo an earlier import”", community="“The whole community”"
+)
 
 
 async def bring_in(call: Call) -> web.StreamResponse:
@@ -33,14 +38,25 @@ async def bring_in(call: Call) -> web.StreamResponse:
             kind = "sprite pack" if material.sprites else "lorebook"
             raise InputError(f"That is a {kind}. Under “Add it to”, choose whose it is.")
         storing = files.import_material(
-            *(engine, caller, material, new_id, into),
+            engine,
+            caller,
+            material,
+            new_id=new_id,
+            into=into,
+            community_wide=fields.text("scope") == "community",
             everywhere=everywhere,
             dry_run=fields.text("mode") == "dry-run",
             undo=fields.text("mode") == "undo",
             progress=progress,
         )
         result = await call.answer.following(storing, lambda: step)
-    return await call.fill("imported", "imported.html", afresh=not result.dry_run, result=result)
+    return await call.fill(
+        "imported",
+        "imported.html",
+        afresh=not result.dry_run,
+        result=result,
+        consequences=consequences(result, _CONTROLS),
+    )
 
 
 ROUTES = (shared_route("POST", "/import", bring_in, most_bytes=files.MAX_UPLOAD_BYTES + 8 * KIB),)

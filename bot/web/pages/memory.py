@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta
 
 from aiohttp import web
 
+from emorag.bot.chat.import_report import NARROW
 from emorag.bot.web.call import Call
 from emorag.bot.web.rendering import zone_of
 from emorag.bot.web.route import MIB, Route
@@ -104,7 +105,9 @@ async def add(call: Call) -> web.StreamResponse:
     if not text:
         raise InputError("Write what the character should remember.")
     if call.fields.text("part") == "past" or call.where.at == EVERYWHERE:
-        await files.add_memory(call.engine, call.caller, character, text)
+        added = await files.add_memory(call.engine, call.caller, character, text)
+        if where := NARROW.get(added.reach):
+            return await call.done(f"It will be recalled only {where}, and is under “The story”.")
     else:
         await memories.remember(call.engine, call.caller, text, character)
     return await call.done("It will be remembered.")

@@ -1,5 +1,7 @@
 """The native format: a folder with `character.toml` and, optionally, `memories.jsonl`."""
 
+import hashlib
+import os
 from dataclasses import replace
 from importlib.resources.abc import Traversable
 
@@ -25,6 +27,7 @@ def read_folder(folder: Traversable) -> Material:
         read_profile(read_text(files.pop(PROFILE_FILE)), PROFILE_FILE),
         suggested_id=id_from_name(folder.name),
         format="a character folder",
+        folder=hashlib.sha256(os.fsencode(str(folder))).hexdigest(),
     )
     if found := next((name for name in _MEMORY_FILES if name in files), None):
         read = read_memory_file(read_text(files.pop(found)), found)

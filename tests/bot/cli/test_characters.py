@@ -5,6 +5,7 @@ import pytest
 from emorag.core.memory.encoder import Encoder
 from tests.support.cards import archive, card, entry, json_card, picture, world_info
 from tests.support.cli import emorag, emorag_json
+from tests.support.club import ELSEWHERE, HALL, MARA, dm
 
 BUNDLED = ["anne", "elizabeth", "holmes", "wukong"]
 
@@ -65,14 +66,64 @@ async def test_undo_takes_out_only_what_the_file_added(home, file):
     assert "remove it" in (await emorag("import", wrong, "--undo")).stderr
 
 
-async def test_a_group_chat_is_canon_only_when_no_community_is_named(home, tmp_path):
+async def test_a_chat_stays_with_its_importer_unless_a_community_is_named(club, model, tmp_path):
     chat = tmp_path / "chat.txt"
     chat.write_text(
-        "14/03/2024, 21:05 - Tom: Where are the hives?\n14/03/2024, 21:06 - Ivy: In the orchard.\n"
-        "14/03/2024, 21:07 - Tom: All nine?\n14/03/2024, 21:08 - Ivy: All nine.\n"
+        "14/03/2024, 21:05 - Tom: What is the door code?\n14/03/2024, 21:06 - Ivy: It is 4417.\n"
     )
-    for where, is_canon in ((["--community", "discord:1"], False), ([], True)):
-        (result,) = await emorag_json("import", chat, "--into", "holmes", *where)
-        assert ("every server" in str(result["warnings"])) == is_canon
-        (found,) = await emorag_json("recall", "holmes", stdin="Where are the hives?\n")
-        assert ("hives?" in str(found["memories"])) == is_canon
+
+    async def knows(place):
+        await club.say(place, MARA, "What is the door code?")
+        return "4417" in model.prompt()
+
+    said = (await emorag("import", chat, "--into", "holmes")).stdout
+    assert "only in your own chats" in said
+    assert [await knows(place) for place in (HALL, ELSEWHERE, dm(MARA))] == [False] * 3
+    for user in ("Player", "Other"):
+        await emorag("chat", "holmes", "--user", user, stdin="What is the door code?\n")
+        assert ("4417" in model.prompt()) == (user == "Player")
+
+    await emorag_json("import", chat, "--into", "holmes", "--community", HALL.community)
+    assert [await knows(place) for place in (HALL, ELSEWHERE)] == [True, False]
+    for where in ([], ["--community", HALL.community]):
+        await emorag_json("export", "holmes", tmp_path / "out.json", *where)
+        assert "4417" not in (tmp_path / "out.json").read_text()
+
+
+async def test_a_card_replaces_a_character_only_by_its_id(home, file):
+    first = file("first.json", card(description="Keeps bees."))
+    second = file("second.json", card(description="A pirate."))
+    await emorag_json("import", first)
+    assert (
+        "To replace ivy, import the file again with --id ivy."
+        in (await emorag("import", second)).stdout
+    )
+    for path, expected in ((first, "ivy"), (second, "ivy-2")):
+        assert (await emorag_json("import", path))[0]["id"] == expected
+    assert "--id ivy --undo" in (await emorag("import", second, "--id", "ivy")).stdout
+    assert "is back" in (await emorag("import", second, "--id", "ivy", "--undo")).stdout
+    await emorag_json("export", "ivy", first)
+    assert "Keeps bees." in first.read_text()
+
+
+async def test_a_character_follows_its_own_folder_and_no_other(home, tmp_path):
+    def folder(parent, description, *past):
+        (path := tmp_path / parent / "ivy").mkdir(parents=True, exist_ok=True)
+        (path / "character.toml").write_text(f'name = "Ivy"\ndescription = "{description}"')
+        (path / "memories.jsonl").write_text("\n".join(json.dumps({"text": t}) for t in past))
+        return path
+
+    async def state():
+        await emorag_json("export", "ivy", tmp_path / "out.json")
+        data = json.loads((tmp_path / "out.json").read_text())["data"]
+        return data["description"], [m["text"] for m in data["extensions"]["emorag"]["memories"]]
+
+    await emorag_json("import", folder("mine", "Bees.", "A gale."))
+    assert (await emorag_json("import", folder("theirs", "Ships.", "A raid.")))[0]["id"] == "ivy-2"
+    edited = folder("mine", "Wasps.", "A flood.")
+    await emorag_json("import", edited)
+    assert await state() == ("Wasps.", ["A flood."])
+    await emorag_json("import", edited, "--undo")
+    assert await state() == ("Bees.", ["A gale."])
+    await emorag_json("import", folder("moved", "Hornets.", "A gale.", "A fair."))
+    assert await state() == ("Hornets.", ["A gale.", "A fair."])

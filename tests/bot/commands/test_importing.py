@@ -1,10 +1,8 @@
-import itertools
 import json
 
 import pytest
 
 from emorag.core.cast import limits
-from emorag.core.errors import ModelError
 from emorag.core.models.batching import IN_BULK
 from emorag.core.storage import characters
 from tests.support.cards import card, charx_card, entry
@@ -131,37 +129,6 @@ async def test_a_chat_log_goes_into_the_story_that_is_running(club, model):
     assert not await knows(HALL)
     await club.say(HALL, ADMIN, "/story delete 1 yes")
     assert "Hoots" not in str(await club.remembered())
-
-
-async def test_an_import_that_fails_half_way_leaves_nothing(club, monkeypatch):
-    async def fail(*_):
-        raise ModelError("gone")
-
-    monkeypatch.setattr(club.engine.bank, "add", fail)
-    assert "Sorry" in await upload(club, HALL, [{"text": "a"}, {"text": "b"}], "id=half")
-    assert "half" not in await club.say(HALL, MARA, "/character")
-
-
-async def test_a_large_import_that_was_cut_short_is_finished_by_repeating_it(club, monkeypatch):
-    records = [{"text": f"Note {number}."} for number in range(7)]
-    await club.say(HALL, MARA, "Hello.")
-    monkeypatch.setattr("emorag.core.storage.database.PAGE", 2)
-    add, calls = club.engine.bank.add, itertools.count()
-
-    async def add_two_pages(*arguments):
-        if next(calls) == 2:
-            raise ModelError("gone")
-        return await add(*arguments)
-
-    async def notes():
-        query = "SELECT text FROM memories WHERE text LIKE 'Note _.' ORDER BY id"
-        return [dict(row) for row in await club.engine.database.fetch(query)]
-
-    monkeypatch.setattr(club.engine.bank, "add", add_two_pages)
-    assert "Sorry" in await upload(club, HALL, records, "id=long")
-    assert await notes() == records[:4]
-    await upload(club, HALL, records, "id=long")
-    assert await notes() == records
 
 
 async def test_an_oversized_upload_is_refused_unread(club):

@@ -29,7 +29,7 @@ def test_with_no_speaker_every_message_is_a_dated_memory_and_never_canon(file):
     assert {"1 system message", "1 attachment"} <= set(material.unused)
 
 
-@pytest.mark.parametrize("file", [*EXPORTS, "chat-whatsapp.txt"])
+@pytest.mark.parametrize("file", sorted({*EXPORTS, "chat-whatsapp.txt"} - {"discord.csv"}))
 def test_the_speaker_answers_the_others(file):
     material = read_path(SAMPLES / file, "ivy")
     assert turns(material)[:2] == [
@@ -37,6 +37,50 @@ def test_the_speaker_answers_the_others(file):
         ("Tom", "Do they sting?", "Only the impatient."),
     ]
     assert (material.name, material.played) == ("Ivy", True)
+
+
+def test_people_with_accounts_never_share_a_memory():
+    material = read_path(SAMPLES / "discord.csv", "ivy")
+    assert [(memory.author, memory.reply) for memory in material.memories] == [
+        (f"discord:{number}", None) for number in (1, 2, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "author"),
+    [
+        ("user42", "telegram:42"),
+        ("user7000000001", "telegram:7000000001"),
+        ("channel1234567890", "telegram:-1001234567890"),
+        (2**32 + 42, "telegram:42"),
+        ("odd", "guest:Tom"),
+        (None, "guest:Tom"),
+    ],
+)
+def test_a_telegram_sender_has_the_id_that_the_bot_knows(written, author):
+    message = {"type": "message", "date": "", "from": "Tom", "from_id": written, "text": "Hi."}
+    material = read_upload(json.dumps({"messages": [message]}).encode(), "result.json")
+    assert material.memories[0].author == author
+
+
+def test_a_discord_page_gives_accounts_and_keeps_a_bot_s_answer_with_its_cue():
+    headers = [
+        '<span class="chatlog__author" data-user-id="7">Tom</span>',
+        "",
+        '<span class="chatlog__author" data-user-id="8">Ivy</span>'
+        '<span class="chatlog__author-tag">BOT</span>',
+    ]
+    messages = "".join(
+        f'<div class="chatlog__message-container">{each}'
+        f'<div class="chatlog__content">{n}</div></div>'
+        for n, each in enumerate(headers)
+    )
+    page = f'<html><body><div class="chatlog">{messages}</div></body></html>'
+    found = read_upload(page.encode(), "chat.html", "Ivy").memories
+    assert [(m.author, m.text, m.reply) for m in found] == [
+        ("discord:7", "0", None),
+        ("discord:7", "1", "2"),
+    ]
 
 
 def test_whatsapp_keeps_a_messages_lines_and_does_not_guess_the_day():

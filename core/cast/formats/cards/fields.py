@@ -9,6 +9,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from emorag.core.cast.formats.limits import MAX_MEMORY_CHARACTERS
 from emorag.core.cast.lore.book import Json
 from emorag.core.cast.lore.entry import key_list
+from emorag.core.cast.material import Marks
+from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST
+from emorag.core.memory.memory import Memory
 from emorag.core.text import fold
 
 TEXTS = {
@@ -29,6 +32,7 @@ _ADULT_TAG = re.compile(r"nsfw|nsfl|adults?(?: only| content)?|18 ?\+|\+18|r-?18
 # The years 1 to 9999, which are all that can be shown as a date.
 _EARLIEST, _LATEST = -62_135_596_800, 253_402_300_799
 
+_OF_MEMORY = ("text", "speaker", "reply", "time", "time_label", "story", "source_id")
 _Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", ""))]
 
 
@@ -44,6 +48,28 @@ class CanonMemory(BaseModel):
     time_label: _Text | None = None
     story: _Text = ""
     source_id: _Text | None = None
+    pinned: bool = False
+    feeling: dict[str, Annotated[float, Field(ge=LOWEST, le=HIGHEST)]] = {}
+    """Only one that a person set. Any other is rated again."""
+    corrects: str | None = Field(None, pattern=r"^[0-9a-f]{33,40}$")
+
+    @classmethod
+    def of(cls, memory: Memory, marks: Marks) -> "CanonMemory":
+        return cls.model_construct(
+            **{field: getattr(memory, field) for field in _OF_MEMORY},
+            pinned=marks.pinned,
+            feeling=dict(zip(EMOTIONS, marks.emotion, strict=False)),
+            corrects=marks.corrects,
+        )
+
+    @property
+    def memory(self) -> Memory:
+        return Memory(**{field: getattr(self, field) for field in _OF_MEMORY})
+
+    @property
+    def marks(self) -> Marks:
+        scores = tuple(self.feeling.get(name, LOWEST) for name in EMOTIONS)
+        return Marks(self.pinned, scores if self.feeling else (), self.corrects)
 
 
 class OwnData(BaseModel):

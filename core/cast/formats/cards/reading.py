@@ -32,10 +32,9 @@ from emorag.core.cast.formats.cards.limits import (
 from emorag.core.cast.limits import check_entry_count, check_field, check_lorebook
 from emorag.core.cast.lore.book import NAMESPACE, Json, mapping, objects
 from emorag.core.cast.lore.entry import flag, key_list, number
-from emorag.core.cast.material import Material
+from emorag.core.cast.material import Marks, Material
 from emorag.core.decoding import decode, invalid, parse_json
 from emorag.core.errors import InputError
-from emorag.core.memory.memory import Memory
 from emorag.core.text import excerpt
 
 _JPEG = b"\xff\xd8\xff"
@@ -229,10 +228,11 @@ def read_card(
     unused += [what for what, present in ignored.items() if present]
     return Material(
         profile,
-        [Memory(**memory.model_dump()) for memory in own.memories],
+        [each.memory for each in own.memories],
         id_from_name(profile.name),
         [*dict.fromkeys(warnings), *more],
         files,
+        marks={at: each.marks for at, each in enumerate(own.memories) if each.marks != Marks()},
         format=kind,
         unused=unused + (lorebooks.ignored_features(book) if book else []),
     )

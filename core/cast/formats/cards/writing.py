@@ -23,6 +23,7 @@ from emorag.core.cast.formats.cards.fields import REQUIRED, TEXTS, CanonMemory, 
 from emorag.core.cast.formats.cards.limits import MAX_CARD_BYTES
 from emorag.core.cast.lore.book import NAMESPACE, Json, mapping, objects
 from emorag.core.cast.lore.entry import undecorated
+from emorag.core.cast.material import Marks
 from emorag.core.errors import InputError
 from emorag.core.memory.memory import Memory
 
@@ -32,9 +33,13 @@ _BACKFILL = "This is the V2 copy of a V3 card. An app that reads V3 will show al
 
 
 def write_card(
-    profile: Profile, assets: Mapping[str, bytes], canon: Sequence[Memory], suffix: str
+    profile: Profile,
+    assets: Mapping[str, bytes],
+    canon: Sequence[Memory],
+    suffix: str,
+    marks: Mapping[int, Marks] | None = None,
 ) -> tuple[bytes, list[str]]:
-    """The file, and warnings."""
+    """The file, and warnings. `marks` go by the memory's position."""
     kind = suffix.lower()
     if kind not in SUFFIXES:
         raise InputError(
@@ -45,7 +50,7 @@ def write_card(
     warnings = []
     if len(files) < len(assets):
         warnings.append("Files whose paths lead outside the card were left out.")
-    data = _data(profile, files, canon)
+    data = _data(profile, files, canon, marks or {})
     if kind == ".png":
         written = _as_png(profile, data, files, warnings)
     elif kind == ".charx":
@@ -81,7 +86,12 @@ def with_avatar(
     return profile, {path: file for path, file in assets.items() if path != old} | {AVATAR: drawn}
 
 
-def _data(profile: Profile, files: Mapping[str, bytes], canon: Sequence[Memory]) -> Json:
+def _data(
+    profile: Profile,
+    files: Mapping[str, bytes],
+    canon: Sequence[Memory],
+    marks: Mapping[int, Marks],
+) -> Json:
     kept = mapping(profile.card.get("data"))
     data = {field: getattr(profile, ours) for field, ours in TEXTS.items()}
     data |= {field: value for field, value in (REQUIRED | kept).items() if field not in TEXTS}
@@ -94,10 +104,8 @@ def _data(profile: Profile, files: Mapping[str, bytes], canon: Sequence[Memory])
     if listed := sprites.with_entries(with_main_icon(objects(kept.get("assets")), files), files):
         data["assets"] = listed
     memories = [
-        CanonMemory.model_construct(
-            **{field: getattr(memory, field) for field in CanonMemory.model_fields}
-        ).model_dump(exclude_defaults=True)
-        for memory in canon
+        CanonMemory.of(memory, marks.get(at, Marks())).model_dump(exclude_defaults=True)
+        for at, memory in enumerate(canon)
     ]
     own: Json = {"aliases": profile.aliases, "language": profile.language, "memories": memories}
     own = {field: value for field, value in own.items() if value}

@@ -1,6 +1,7 @@
 """The shape that every chat reader gives, and how it becomes memories."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from emorag.core.cast.character import id_from_name
@@ -13,6 +14,9 @@ from emorag.core.memory.memory import Memory
 from emorag.core.text import counted, fold, tidy_name
 
 SYSTEM, ATTACHMENT, FORWARDED = "system message", "attachment", "forwarded message"
+BOT = "bot"
+GUEST = "guest:"
+"""Before the name of an author who has no account here. No person's erasure takes their words."""
 
 
 @dataclass
@@ -21,14 +25,23 @@ class Chat:
     format: str
     title: str = ""
     personal: bool = False
-    """Whether it is one player's own role-play, which nobody else should hear of."""
+    """Whether it is one player's own role-play, and so the words of whoever imports it."""
     lines: list[Memory] = field(default_factory=list)
     by_players: list[bool] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
 
-    def add(self, who: str, said: str, when: object = None, by_player: bool = True) -> None:
+    def add(
+        self,
+        who: str,
+        said: str,
+        when: object = None,
+        by_player: bool = True,
+        account: str | None = None,
+    ) -> None:
+        """`account` is the sender's id on their platform, or `BOT`, if the export says."""
         if said := said.replace("\0", "").strip():
-            self.lines.append(Memory(said, tidy_name(who), time_label=str(when or "")))
+            line = Memory(said, tidy_name(who), time_label=str(when or ""), author=account)
+            self.lines.append(line)
             self.by_players.append(by_player)
 
     def with_character(self, speaker: str | None) -> Material:
@@ -51,22 +64,13 @@ class Chat:
         at_most(self.lines, self.name, 2 * MAX_MEMORIES, "messages")
         # Nobody can be asked to retype an export's dates.
         lines = dated([(self.name, line) for line in self.lines], refuse_unclear=False)
-        memories: list[Memory] = []
-        unanswered = None
-        for line, by_player in zip(lines, self.by_players, strict=True):
-            if by_player:
-                unanswered = len(memories)
-            elif unanswered is not None and fold(line.speaker or "") == fold(character):
-                memories[unanswered] = replace(memories[unanswered], reply=line.text)
-                unanswered = None
-                continue
-            memories.append(line)
+        memories = self._with_replies(lines, character, _may_share)
         material = Material(
-            memories=at_most(memories, self.name),
+            memories=at_most(list(map(self._attributed, memories)), self.name),
+            paired=self._with_replies(lines, character, lambda cue, reply: True),
             suggested_id=id_from_name(character or self.title) if character or self.title else "",
             name=character,
             played=True,
-            may_be_canon=not self.personal,
             format=self.format,
             unused=[counted(count, kind) for kind, count in self.left_out.items() if count],
         )
@@ -75,3 +79,33 @@ class Chat:
                 f"Times such as {label!r} name no certain day, so they were kept as written."
             )
         return material
+
+    def _with_replies(
+        self, lines: Sequence[Memory], character: str, may_share: Callable[[Memory, Memory], bool]
+    ) -> list[Memory]:
+        memories: list[Memory] = []
+        unanswered = None
+        for line, by_player in zip(lines, self.by_players, strict=True):
+            if by_player:
+                unanswered = len(memories)
+            elif unanswered is not None and fold(line.speaker or "") == fold(character):
+                at, unanswered = unanswered, None
+                if may_share(memories[at], line):
+                    memories[at] = replace(memories[at], reply=line.text)
+                    continue
+            memories.append(line)
+        return memories
+
+    def _attributed(self, memory: Memory) -> Memory:
+        if self.personal or _has_account(memory):
+            return memory
+        return replace(memory, author=f"{GUEST}{memory.speaker}")
+
+
+def _has_account(line: Memory) -> bool:
+    return line.author not in (None, BOT)
+
+
+def _may_share(cue: Memory, reply: Memory) -> bool:
+    """Erasure takes a whole memory, so one person's must hold no other person's words."""
+    return reply.author == BOT or not (_has_account(cue) or _has_account(reply))

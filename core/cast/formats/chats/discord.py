@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from emorag.core.cast.formats.chats.chat import ATTACHMENT, SYSTEM, Chat
+from emorag.core.cast.formats.chats.chat import ATTACHMENT, BOT, SYSTEM, Chat
 from emorag.core.cast.formats.html_page import Element, first, text_of
 from emorag.core.cast.formats.records import keys_of, keyword
 from emorag.core.cast.formats.script_table import rows_under
@@ -28,12 +28,15 @@ _NOTICE = re.compile(
     r"(?:Joined the server|Pinned a message|Started a thread|Added a recipient|Removed a recipient"
     r"|Left the group|Changed the channel icon)\.|Started a call.*|Changed the channel name.*"
 )
+_BOT_MARKS = ("chatlog__author-tag", "chatlog__bot-label")
 _FIRST_MILLISECOND = 1_420_070_400_000
 
 
 class _Author(BaseModel):
     name: str
     nickname: str | None = None
+    id: str | int | None = None
+    is_bot: bool | None = Field(None, alias="isBot")
 
 
 class _Message(BaseModel):
@@ -59,7 +62,8 @@ def read_json(export: Any, name: str, speaker: str | None) -> Material | None:
         chat.left_out[ATTACHMENT] += len(message.attachments) + len(message.stickers)
         chat.left_out[_EMBED] += len(message.embeds)
         who = message.author.nickname or message.author.name
-        chat.add(who, message.content or "", message.timestamp)
+        account = _account(message.author.id, bool(message.author.is_bot))
+        chat.add(who, message.content or "", message.timestamp, account=account)
     return chat.among_people(speaker)
 
 
@@ -68,9 +72,9 @@ def read_csv(text: str, name: str, speaker: str | None) -> Material | None:
     if rows is None:
         return None
     chat = Chat(name, _FORMAT)
-    for _, who, when, said, attachments in rows:
+    for number, who, when, said, attachments in rows:
         chat.left_out[ATTACHMENT] += len(attachments.split(",")) if attachments else 0
-        _add_unless_notice(chat, who, said, when)
+        _add_unless_notice(chat, who, said, when, _account(number))
     return chat.among_people(speaker)
 
 
@@ -94,24 +98,36 @@ def read_page(page: Element, name: str, speaker: str | None) -> Material | None:
         mark.drop_tree()
     for emoji in page.find_class("chatlog__emoji"):
         emoji.text = emoji.get("alt")
-    who = ""
+    who, account = "", None
     for message in page.find_class("chatlog__message-container"):
         if first(message, "chatlog__system-notification-content") is not None:
             chat.left_out[SYSTEM] += 1
             continue
         # Only the first of a run of messages names its author.
-        who = text_of(first(message, "chatlog__author")) or who
+        if (author := first(message, "chatlog__author")) is not None:
+            is_bot = any(first(message, mark) is not None for mark in _BOT_MARKS)
+            who, account = text_of(author) or who, _account(author.get("data-user-id"), is_bot)
         chat.left_out[ATTACHMENT] += len(message.find_class("chatlog__attachment"))
         chat.left_out[_EMBED] += len(message.find_class("chatlog__embed"))
         # The time that is shown is in the exporter's language, but an id holds it too.
         number = re.fullmatch(r"[0-9]{15,20}", message.get("data-message-id", ""))
         when = number and (int(number[0]) >> 22) + _FIRST_MILLISECOND
-        chat.add(who, text_of(first(message, "chatlog__content"), keep_lines=True), when)
+        said = text_of(first(message, "chatlog__content"), keep_lines=True)
+        chat.add(who, said, when, account=account)
     return chat.among_people(speaker)
 
 
-def _add_unless_notice(chat: Chat, who: str, said: str, when: str) -> None:
+def _add_unless_notice(
+    chat: Chat, who: str, said: str, when: str, account: str | None = None
+) -> None:
     if _NOTICE.fullmatch(said):
         chat.left_out[SYSTEM] += 1
     else:
-        chat.add(_DISCRIMINATOR.sub("", who), said, when)
+        chat.add(_DISCRIMINATOR.sub("", who), said, when, account=account)
+
+
+def _account(number: object, is_bot: bool = False) -> str | None:
+    if is_bot:
+        return BOT
+    digits = re.fullmatch(r"[0-9]{1,20}", str(number).strip())
+    return f"discord:{digits[0]}" if digits else None

@@ -1,6 +1,7 @@
 """Chats kept as a model's messages: OpenAI's `role` and `content`, or ShareGPT's like."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -47,7 +48,10 @@ def read_chat(records: Records, name: str, speaker: str | None) -> Material:
         if role in _CHARACTER:
             unnamed = speaker or "Assistant"
         chat.add(message.name or unnamed, said, message.time, role not in _CHARACTER)
-    return chat.among_people(speaker) if all(chat.by_players) else chat.with_character(speaker)
+    if all(chat.by_players):
+        return chat.among_people(speaker)
+    chat.personal = len({line.speaker for line in compress(chat.lines, chat.by_players)}) <= 1
+    return chat.with_character(speaker)
 
 
 def _messages(records: Records) -> Iterator[_Message]:

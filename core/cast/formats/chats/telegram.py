@@ -15,6 +15,8 @@ from emorag.core.errors import InputError
 _FORMAT = "a Telegram Desktop export"
 _MEDIA = {"photo", "file", "poll", "location_information", "contact_information"}
 _DELETED = "Deleted Account"
+_SENDER = re.compile(r"(user|channel|)([0-9]{1,20})")
+_FIRST_CHANNEL = 10**12
 _DATE = re.compile(r"(\d\d)\.(\d\d)\.(\d{4}) ([\d:]+)(?: UTC)?")
 
 
@@ -25,6 +27,7 @@ class _Piece(BaseModel):
 class _Message(BaseModel):
     type: str = "message"
     sender: str | None = Field(None, alias="from")
+    from_id: str | int | None = None
     text: str | list[str | _Piece] = ""
     date: str | None = None
     date_unixtime: str | int | None = None
@@ -57,8 +60,23 @@ def read_json(export: Any, name: str, speaker: str | None) -> Material | None:
             chat.left_out[ATTACHMENT] += not _MEDIA.isdisjoint(record)
             pieces = [message.text] if isinstance(message.text, str) else message.text
             said = "".join(piece if isinstance(piece, str) else piece.text for piece in pieces)
-            chat.add(message.sender or _DELETED, said, message.date_unixtime or message.date)
+            when = message.date_unixtime or message.date
+            chat.add(message.sender or _DELETED, said, when, account=_account(message.from_id))
     return chat.among_people(speaker)
+
+
+def _account(written: str | int | None) -> str | None:
+    """The id as the Bot API gives it."""
+    if not (sender := _SENDER.fullmatch(str(written))):
+        return None
+    kind, number = sender[1], int(sender[2])
+    if kind == "channel":
+        return f"telegram:-{_FIRST_CHANNEL + number}"
+    if kind == "user":
+        return f"telegram:{number}"
+    # Older exports have a bare number, whose upper half is 0 or 1 for a person.
+    upper, lower = divmod(number, 2**32)
+    return f"telegram:{lower}" if upper <= 1 else None
 
 
 def read_page(page: Element, name: str, speaker: str | None) -> Material | None:
