@@ -23,6 +23,8 @@ from emorag.core.models import tokens
 from emorag.core.text import counted, excerpt
 
 _THEMES = ("light", "dark")
+_EARLIEST = datetime(1, 1, 1, tzinfo=UTC).timestamp()
+_LATEST = datetime(9999, 12, 31, tzinfo=UTC).timestamp()
 _TAGS = {"italic": "em", "bold": "strong", "strikethrough": "s", "spoiler": "mark"}
 
 
@@ -52,6 +54,8 @@ def zone_of(request: web.Request) -> tzinfo:
 
 def _local(context: Context, seconds: float) -> datetime:
     """A time before 1970 is a story's date, which no zone may move to another day."""
+    # An imported time can lie outside the years that a date can have.
+    seconds = min(max(seconds, _EARLIEST), _LATEST)
     moment = datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)
     return moment.astimezone(context["zone"]) if 0 < seconds < 2**37 else moment
 

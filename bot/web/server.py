@@ -17,6 +17,7 @@ from emorag.bot.web.api import responses
 from emorag.bot.web.api import routes as api
 from emorag.bot.web.call import Call
 from emorag.bot.web.dispatch import dispatch
+from emorag.bot.web.pages import chat_replies
 from emorag.bot.web.route import Route
 from emorag.bot.web.site import Site
 from emorag.bot.web.table import ROUTES
@@ -47,9 +48,11 @@ async def serving_web(
     )
     await runner.setup()
     try:
+        await chat_replies.resume(site)
         yield site if await _listen(runner, settings.web_host, settings.web_port) else None
     finally:
         await runner.cleanup()
+        await site.replies.close()
 
 
 async def _application(site: Site) -> web.Application:

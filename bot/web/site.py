@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from emorag.bot.chat.adapter import Adapter
 from emorag.bot.control import Control
 from emorag.bot.settings import Settings
+from emorag.bot.web.replies import Replies
 from emorag.core.actions.places import Membership
 from emorag.core.community.rate_limit import RateLimit
 from emorag.core.engine import Engine
@@ -26,6 +27,7 @@ class Site:
         self.address = settings.web_address or ""
         # A browser sends a host's cookies to all its ports, where another bot may be.
         self.cookie = f"emorag_{settings.web_port}"
+        self.replies = Replies()
         self.log_in_rate = RateLimit(LOG_INS_A_MINUTE)
         self._request_rate = RateLimit(settings.user_rate_limit and REQUESTS_A_MINUTE)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()

@@ -1,7 +1,7 @@
 """Saving a form without undoing what someone else has saved since it was opened."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from emorag.core.errors import EditConflictError
@@ -26,12 +26,39 @@ def changes(current: Mapping[str, str], edits: Mapping[str, Edit]) -> dict[str, 
         for name, edit in edits.items()
         if version(edit.text) not in (edit.based_on, version(current[name]))
     }
-    theirs = {
-        name: current[name] for name in changed if version(current[name]) != edits[name].based_on
-    }
+    stale = outdated(current, edits)
+    theirs = {name: current[name] for name in changed if name in stale}
     if theirs:
         raise EditConflictError(theirs)
     return changed
+
+
+def outdated(current: Mapping[str, str], edits: Mapping[str, Edit]) -> set[str]:
+    """The fields that someone else has changed since the person was shown them."""
+    return {name for name, edit in edits.items() if version(current[name]) != edit.based_on}
+
+
+def changed_list(current: Sequence[str], edits: Mapping[str, Edit]) -> list[str]:
+    """Each edit finds its item by the text that it started from, wherever that stands now.
+
+    One that started from nothing adds an item, and one that ends with nothing removes it.
+    """
+    texts, unclaimed = list(current), list(map(version, current))
+    gone = {}
+    for name, edit in edits.items():
+        text, is_changed = _as_typed(edit.text), version(edit.text) != edit.based_on
+        if edit.based_on in unclaimed:
+            position = unclaimed.index(edit.based_on)
+            unclaimed[position] = ""
+            texts[position] = text if is_changed else texts[position]
+        elif is_changed and text and version(text) not in unclaimed:
+            if edit.based_on == version(""):
+                texts.append(text)
+            else:
+                gone[name] = ""
+    if gone:
+        raise EditConflictError(gone)
+    return list(filter(None, texts))
 
 
 def _as_typed(text: str) -> str:

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from emorag.core.actions import profiles
 from emorag.core.actions.caller import Caller, check_size
-from emorag.core.actions.edits import Edit, changes
+from emorag.core.actions.edits import Edit, changes, outdated
 from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS
 from emorag.core.cast.character import Character
 from emorag.core.cast.lore import editing
 from emorag.core.cast.lore.activation import Active, lorebook_of
 from emorag.core.cast.lore.book import Json, objects
-from emorag.core.cast.lore.entry import number
 from emorag.core.cast.lore.keys import Allowance, Passage
 from emorag.core.cast.macros.expansion import Macros
 from emorag.core.cast.store import whole_profile
@@ -58,10 +57,12 @@ async def save_entry(
     character, book = await _book(engine, caller, typed)
     stored = objects(book.get("entries"))
     if handle is None:
-        unused = int(max((number(each.get("id"), 0) for each in stored), default=-1)) + 1
-        stored.append(old := editing.NEW | {"id": unused})
+        stored.append(old := editing.new_entry(stored))
     else:
         old = await _entry(stored, handle)
+        # A card that replaced this one can have quite another entry under the same id.
+        if outdated(editing.texts_of(old), edits) >= {"keys", "content"}:
+            raise ConflictError(_GONE)
     changed = changes(editing.texts_of(old), edits)
     texts = editing.texts_of(new := editing.with_texts(old, changed))
     if not texts["content"]:
@@ -76,9 +77,14 @@ async def save_entry(
     await _save(engine, caller, character, book, [new if e is old else e for e in stored])
 
 
-async def delete_entry(engine: Engine, caller: Caller, typed: str, handle: str) -> None:
+async def delete_entry(
+    engine: Engine, caller: Caller, typed: str, handle: str, shown: Mapping[str, Edit]
+) -> None:
+    """`shown` is the entry as the caller saw it. Words that they have not seen are not deleted."""
     character, book = await _book(engine, caller, typed)
     gone = await _entry(stored := objects(book.get("entries")), handle)
+    if outdated(editing.texts_of(gone), shown) & {"name", "keys", "content"}:
+        raise ConflictError("Someone else has changed that entry. Reload the page to see it.")
     await _save(engine, caller, character, book, [each for each in stored if each is not gone])
 
 

@@ -1,7 +1,6 @@
 """Making a character, and changing its profile or its picture, for one community."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
@@ -9,7 +8,7 @@ from functools import partial
 from pydantic import ValidationError
 
 from emorag.core.actions.caller import Caller, audited, require_admin, require_owner
-from emorag.core.actions.edits import Edit, changes
+from emorag.core.actions.edits import Edit, changed_list, changes
 from emorag.core.cast.character import Character, Profile, id_from_name
 from emorag.core.cast.formats.cards.writing import with_avatar
 from emorag.core.cast.store import Listing, whole_profile
@@ -25,7 +24,7 @@ FIELDS = (
     *("system_prompt", "post_history", "notes", "language", "adult"),
 )
 OTHER_GREETING = "alternate_greetings."
-"""Followed by a number from 0, it names one of them as a field."""
+"""Followed by a number, it names a field. The greeting itself is found by its version."""
 
 
 async def create(engine: Engine, caller: Caller, name: str, description: str = "") -> Listing:
@@ -61,12 +60,13 @@ def texts_of(profile: Profile) -> dict[str, str]:
 
 async def update(engine: Engine, caller: Caller, typed: str, edits: Mapping[str, Edit]) -> Profile:
     edited = await to_edit(engine, caller, typed)
-    current = defaultdict(str, texts_of(edited.profile))
-    changed = changes(current, {name: e for name, e in edits.items() if _is_field(name)})
-    values: dict[str, object] = {n: t or None for n, t in changed.items() if "." not in n}
-    if len(values) < len(changed):
-        greetings = (t for n, t in (current | changed).items() if n.startswith(OTHER_GREETING))
-        values["alternate_greetings"] = list(filter(None, greetings))
+    profile = edited.profile
+    changed = changes(texts_of(profile), {name: e for name, e in edits.items() if _is_field(name)})
+    values: dict[str, object] = {name: text or None for name, text in changed.items()}
+    of_greetings = {name: e for name, e in edits.items() if name.startswith(OTHER_GREETING)}
+    greetings = changed_list(profile.alternate_greetings, of_greetings)
+    if greetings != list(filter(None, profile.alternate_greetings)):
+        values["alternate_greetings"] = greetings
     return await _change(engine, caller, edited, values) if values else edited.profile
 
 
@@ -131,7 +131,7 @@ async def _change(
 
 
 def _is_field(name: str) -> bool:
-    return name in (*FIELDS, "nickname") or name.startswith(OTHER_GREETING)
+    return name in (*FIELDS, "nickname")
 
 
 def _profile(fields: dict[str, object]) -> Profile:

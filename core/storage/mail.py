@@ -206,7 +206,7 @@ async def withdraw(tx: Transaction, line_id: int) -> list[str]:
 async def prune(tx: Transaction) -> None:
     await tx.execute(
         "DELETE FROM inbox WHERE received_at < $1"
-        " AND (payload IS NULL OR conversation LIKE 'terminal:%')",
+        " AND (payload IS NULL OR conversation LIKE 'terminal:%' OR conversation LIKE 'web:%')",
         time.time() - KEEP_SECONDS,
     )
 

@@ -14,7 +14,7 @@ from emorag.bot.web.fields import BASED_ON
 from emorag.bot.web.route import MIB, Route
 from emorag.core.actions import characters, files, profiles
 from emorag.core.cast.character import Character
-from emorag.core.errors import ForbiddenError
+from emorag.core.errors import ConflictError, ForbiddenError
 from emorag.core.text import fold, one_of
 
 FORMATS = {
@@ -116,7 +116,11 @@ async def export(call: Call) -> web.Response:
 
 
 async def delete(call: Call) -> web.StreamResponse:
-    gone = await characters.delete(call.engine, call.caller, (await in_path(call)).id)
+    character = await in_path(call)
+    # Once a character is deleted, a new one can take its id.
+    if call.fields.number("seen") not in (None, character.key):
+        raise ConflictError("That is no longer the character that this page shows. Reload it.")
+    gone = await characters.delete(call.engine, call.caller, character.id)
     notice = "The edits are undone." if gone.shared_canon and gone.owner else "Deleted."
     return await call.done(notice, call.url("/characters"))
 

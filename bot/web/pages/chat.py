@@ -1,41 +1,28 @@
 """A private chat with one character, beside its mood and what it recalled."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import wraps
 from urllib.parse import quote
 
 from aiohttp import web
 
-from emorag.bot.web.answers import Event, GrowingReply
 from emorag.bot.web.call import Call
-from emorag.bot.web.rendering import prose
-from emorag.bot.web.route import KIB, Handler, Route
+from emorag.bot.web.pages.chat_replies import in_the_chat, under_way
+from emorag.bot.web.route import Handler, Route
 from emorag.bot.web.where import OWN
 from emorag.core.actions import (
     characters,
     corrections,
     faces,
-    hearing,
     inspection,
-    media,
     personas,
     places,
     retry,
     scenes,
     speech,
-    turns,
 )
-from emorag.core.actions.caller import Caller
-from emorag.core.conversation.turn import Turn
-from emorag.core.media.sent import Sent, kind_of
-
-
-async def in_the_chat(call: Call) -> Caller:
-    """The caller, in their chat with the character in the path."""
-    found = await characters.to_show(call.engine, call.caller, call.in_path("character"))
-    return places.alone_with(call.caller, found.id)
+from emorag.core.actions.edits import version
+from emorag.core.errors import ConflictError
 
 
 def _with_the_character(handler: Handler) -> Handler:
@@ -60,6 +47,8 @@ async def open_latest(call: Call) -> web.Response:
 
 async def show(call: Call) -> web.Response:
     engine, caller, before = call.engine, call.caller, call.fields.number("before")
+    # In this order, a reply that is stored meanwhile cannot be missing from both.
+    coming = await under_way(call.site, caller.place) if before is None else {}
     transcript = await scenes.transcript(engine, caller, before)
     replies = [line.id for line in transcript.lines if line.character_key]
     said = next((line.text for line in reversed(transcript.lines) if not line.character_key), "")
@@ -67,6 +56,7 @@ async def show(call: Call) -> web.Response:
         "chat.html",
         transcript=transcript,
         character=transcript.character,
+        under_way=coming,
         is_latest=before is None,
         cast=[each for each, plays in await characters.gallery(engine, caller) if plays],
         felt=await inspection.feelings(engine, caller, transcript.character.id),
@@ -77,48 +67,6 @@ async def show(call: Call) -> web.Response:
         persona=await personas.of(engine, caller),
         personas=await personas.kept(engine, caller),
     )
-
-
-async def say(call: Call) -> web.StreamResponse:
-    engine, caller, uploads = call.engine, call.caller, call.fields.files("files")
-    message = hearing.typed_by(caller.person, call.fields.text("text"), bool(uploads))
-    if not (message.text or uploads):
-        await hearing.guide(engine, caller.place, message)
-        return await call.done("That will guide the next reply, and is not remembered.")
-    files = [
-        (Sent(kind_of(each.content_type), each.filename), await asyncio.to_thread(each.file.read))
-        for each in uploads
-    ]
-    message, notices = await media.attach(engine, caller, message, files)
-    return await _play(
-        call, lambda shown: turns.compose(engine, caller.place, [message], shown), " ".join(notices)
-    )
-
-
-async def write_again(call: Call) -> web.StreamResponse:
-    reply, hint = call.fields.number("line"), call.fields.text("hint")
-    return await _play(
-        call, lambda shown: retry.compose_retry(call.engine, call.caller, reply, hint, shown)
-    )
-
-
-async def go_on(call: Call) -> web.StreamResponse:
-    reply = call.fields.number("line")
-    return await _play(
-        call, lambda shown: retry.compose_more(call.engine, call.caller, reply, shown)
-    )
-
-
-async def _play(
-    call: Call, compose: Callable[[turns.OnReply], Awaitable[Turn]], notice: str = ""
-) -> web.StreamResponse:
-    growing = GrowingReply()
-
-    def latest() -> Event | None:
-        return {"reply": prose(text)} if (text := growing.read()) else None
-
-    await turns.commit(call.engine, await call.answer.following(compose(growing), latest))
-    return await call.done(notice)
 
 
 async def choose_take(call: Call) -> web.StreamResponse:
@@ -139,7 +87,12 @@ async def edit(call: Call) -> web.StreamResponse:
 
 
 async def greet(call: Call) -> web.StreamResponse:
-    await scenes.start(call.engine, call.caller, call.fields.number("greeting") or 1)
+    """A greeting is named by its version, since the list may have changed since it was shown."""
+    character = await characters.to_show(call.engine, call.caller, call.caller.place.character)
+    versions, wanted = list(map(version, character.profile.greetings)), call.fields.text("greeting")
+    if wanted and wanted not in versions:
+        raise ConflictError("That greeting has been changed or removed. Reload the page.")
+    await scenes.start(call.engine, call.caller, versions.index(wanted) + 1 if wanted else 1)
     return await call.done()
 
 
@@ -179,13 +132,5 @@ ROUTES = (
     *(
         Route("POST", f"{_CHAT}/{name}", _with_the_character(handler), "own")
         for name, handler in _CHANGES.items()
-    ),
-    *(
-        Route(
-            *("POST", f"{_CHAT}/{name}", _with_the_character(handler), "own", "model"),
-            most_bytes=media.MAX_BYTES + 64 * KIB,
-            stops_with_client=True,
-        )
-        for name, handler in {"say": say, "retry": write_again, "continue": go_on}.items()
     ),
 )

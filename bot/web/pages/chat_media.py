@@ -6,7 +6,7 @@ import base64
 from aiohttp import web
 
 from emorag.bot.web.call import Call
-from emorag.bot.web.pages.chat import in_the_chat
+from emorag.bot.web.pages.chat_replies import in_the_chat
 from emorag.bot.web.route import Route
 from emorag.core.actions import drawing, speech
 

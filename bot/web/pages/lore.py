@@ -31,8 +31,8 @@ async def save(call: Call) -> web.StreamResponse:
 
 
 async def delete(call: Call) -> web.StreamResponse:
-    handle = call.fields.text("entry")
-    await lore.delete_entry(call.engine, call.caller, (await in_path(call)).id, handle)
+    handle, shown = call.fields.text("entry"), call.fields.edits(lore.NEW_ENTRY)
+    await lore.delete_entry(call.engine, call.caller, (await in_path(call)).id, handle, shown)
     return await call.done("The entry is deleted.")
 
 

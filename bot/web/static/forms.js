@@ -26,7 +26,7 @@ async function* lines(answer) {
   }
 }
 
-// Returns the answer's last line.
+// Returns the answer's last line. With `unheard`, the bot may have done what was asked all the same.
 async function post(form, button, signal) {
   const data = new FormData(form, button);
   const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(data);
@@ -34,16 +34,16 @@ async function post(form, button, signal) {
   try {
     const answer = await fetch(address, { method: "POST", body, signal });
     if (!answer.headers.get("Content-Type")?.includes("ndjson")) {
-      return { error: `The bot, or a proxy before it, refused that with status ${answer.status}.` };
+      return { error: `The bot, or a proxy before it, refused that with status ${answer.status}.`, unheard: answer.status >= 500 };
     }
     let last;
     for await (last of lines(answer)) {
       if (last.progress) showProgress(form, last);
       tell(form, "news", last);
     }
-    return "done" in last || "error" in last ? last : { error: UNREACHABLE };
+    return "done" in last || "error" in last ? last : { error: UNREACHABLE, unheard: true };
   } catch {
-    return { error: signal.aborted ? "" : UNREACHABLE };
+    return signal.aborted ? { error: "" } : { error: UNREACHABLE, unheard: true };
   }
 }
 
@@ -113,8 +113,24 @@ document.addEventListener("input", ({ target }) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.closest("[data-on-change]")) target.form.requestSubmit();
+  if (!target.closest("[data-on-change]")) return;
+  target.form.requestSubmit();
+  // The person may stay on this page or come back to it, so its chooser must go on saying what it shows.
+  if (target.form.method === "get") target.selectedIndex = Math.max(0, [...target.options].findIndex((each) => each.defaultSelected));
 });
+
+document.addEventListener("failed", ({ target }) => {
+  if ("onChange" in target.dataset) target.reset();
+});
+
+// After Back, a browser would put old choices into a page that has new contents.
+function keepBrowserOut() {
+  for (const form of document.forms) form.setAttribute("autocomplete", "off");
+}
+
+keepBrowserOut();
+document.addEventListener("refreshed", keepBrowserOut);
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 addEventListener("beforeunload", (event) => {
   if (document.querySelector("form[data-unsaved][data-warns]")) event.preventDefault();

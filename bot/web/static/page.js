@@ -47,7 +47,10 @@ export async function refresh() {
   const positions = scrolled.map((each) => [each.id, each.scrollTop]);
   const kept = [...main.querySelectorAll("form[id]:is([data-unsaved], [data-stays])")];
   main.replaceChildren(...fresh.getElementById("main").childNodes);
-  for (const form of kept) document.getElementById(form.id)?.replaceWith(form);
+  for (const form of kept) {
+    const twin = document.getElementById(form.id);
+    if (twin?.getAttribute("action") === form.getAttribute("action")) twin.replaceWith(form);
+  }
   for (const [id, top] of positions) document.getElementById(id)?.scrollTo({ top, behavior: "instant" });
   const again = focused.isConnected ? focused : focused.id && document.getElementById(focused.id);
   (again || main.querySelectorAll("button")[position] || main).focus({ preventScroll: true });

@@ -1,24 +1,35 @@
 """A lore entry as the fields of a form. Whatever else an entry holds is left as it is."""
 
 import hashlib
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from emorag.core.cast.lore.book import Json, mapping
+from emorag.core.cast.lore.book import NAMESPACE, Json, mapping
 from emorag.core.cast.lore.entry import Logic, flag, key_list, number
 from emorag.core.errors import InputError
 
 NEW: Json = {"keys": [], "content": "", "enabled": True, "insertion_order": 100, "extensions": {}}
 
 
+def new_entry(entries: Sequence[Json]) -> Json:
+    """Its id comes from the clock, so no entry had it, even one that was deleted or undone."""
+    highest = int(max((number(each.get("id"), 0) for each in entries), default=0))
+    return NEW | {"id": max(highest + 1, time.time_ns() // 10**6)}
+
+
 def by_handle(entries: Sequence[Json]) -> dict[str, Json]:
     """A handle still finds its entry when others have been added or removed."""
-    ids = Counter(str(entry.get("id")) for entry in entries)
+    ids, seen = Counter(str(entry.get("id")) for entry in entries), Counter[str]()
     found = {}
-    for place, entry in enumerate(entries):
+    for entry in entries:
         own = str(entry.get("id"))
-        name = own if "id" in entry and ids[own] == 1 else f"{place} {entry}"
-        found[hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]] = entry
+        # An imported book brings its own ids, which a deleted entry may have had.
+        origin = mapping(entry.get("extensions")).get(NAMESPACE)
+        name = f"{own} {origin}" if "id" in entry and ids[own] == 1 else str(entry)
+        seen[name] += 1
+        digest = hashlib.sha256(f"{seen[name]} {name}".encode(errors="replace"))
+        found[digest.hexdigest()[:12]] = entry
     return found
 
 

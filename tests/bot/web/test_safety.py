@@ -1,6 +1,7 @@
 """Every route is walked by every kind of person, and every text is tried with markup in it."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -57,6 +58,8 @@ def samples(ids):
         f"POST {chat}/continue": (NOBODY_ELSE, line),
         f"POST {chat}/listen": (NOBODY_ELSE, line),
         f"POST {chat}/draw": (ANYONE, {}),
+        f"POST {chat}/follow": (ANYONE, {}),
+        f"POST {chat}/stop": (ANYONE, {}),
         f"POST {chat}/greet": (ANYONE, {}),
         f"POST {chat}/reset": (ANYONE, {}),
         f"POST {chat}/persona": (ANYONE, {"name": "Vey"}),
@@ -72,7 +75,7 @@ def samples(ids):
         f"GET {one}/lore": (ADMINS, {}),
         f"POST {one}/lore": (ADMINS, edited("keys", "", "pond") | edited("content", "", "Deep.")),
         f"POST {one}/lore/try": (ADMINS, {"line": "The pond."}),
-        f"POST {one}/lore/delete": (ADMINS, {"entry": "5feceb66ffc8"}),
+        f"POST {one}/lore/delete": (ADMINS, {"entry": ids["entry"]}),
         f"GET {one}/faces": (ADMINS, {}),
         f"POST {one}/faces/pack": (ADMINS, {"pack": pack("joy")}),
         f"POST {one}/faces": (ADMINS, {"label": "fear", "picture": picture()}),
@@ -134,6 +137,8 @@ async def what_mara_has(club, model):
     await interview(club, model)
     async with club.engine.database.transaction() as tx:
         await tx.execute("UPDATE reports SET requested_at = requested_at - 7200")
+    admin, lore = await club.client(ADMIN), f"/characters/anne/lore?{AT}"
+    await admin.post(lore, edited("keys", "", "lane") | edited("content", "", "Long."))
     mara = await club.client(MARA)
     await mara.post("/chat/anne/persona", name="Marigold")
     await mara.post("/chat/anne/say", text=f"The password is {PRIVATE}.")
@@ -146,6 +151,7 @@ async def what_mara_has(club, model):
 
     return {
         "character": "anne",
+        "entry": re.findall('name="entry" value="(.*?)"', (await admin.get(lore)).text)[0],
         "face": key_of(sprite("joy")),
         "line": await last("id", "lines"),
         "memory": await last("id", "memories", "text LIKE 'My grandmother%'"),

@@ -1,0 +1,170 @@
+"""Asking for a reply in web chat, watching it grow, and stopping it.
+
+The browser names each request. So one that is sent twice is answered once, and a page that is
+loaded afresh can ask what became of it.
+"""
+
+import asyncio
+import re
+import uuid
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+
+from aiohttp import web
+
+from emorag.bot.web.answers import Event, GrowingReply
+from emorag.bot.web.call import Call
+from emorag.bot.web.rendering import prose
+from emorag.bot.web.replies import Writing
+from emorag.bot.web.route import KIB, Route
+from emorag.bot.web.site import Site
+from emorag.core.actions import characters, hearing, media, places, retry, turns, waiting
+from emorag.core.actions.caller import Caller
+from emorag.core.actions.waiting import Waiting
+from emorag.core.conversation.turn import Turn
+from emorag.core.errors import InputError
+from emorag.core.media.sent import Sent, kind_of
+from emorag.core.memory.scope import Place
+
+
+async def in_the_chat(call: Call) -> Caller:
+    """The caller, in their chat with the character in the path."""
+    found = await characters.to_show(call.engine, call.caller, call.in_path("character"))
+    return places.alone_with(call.caller, found.id)
+
+
+async def under_way(site: Site, place: Place) -> dict[str, str]:
+    """What was typed for each request that has no reply yet, by the browser's name for it."""
+    writing = {key: each.typed for key, each in site.replies.in_chat(place).items()}
+    stored = {each.message.id: each.typed for each in await waiting.in_chat(site.engine, place)}
+    return {key.rpartition(" ")[2]: typed for key, typed in (stored | writing).items()}
+
+
+async def resume(site: Site) -> None:
+    """Answers the messages that an earlier run accepted."""
+    for each in await waiting.everywhere(site.engine):
+        _answer_stored(site, each)
+
+
+async def say(call: Call) -> web.StreamResponse:
+    site, caller, uploads = call.site, await in_the_chat(call), call.fields.files("files")
+    place, typed = caller.place, call.fields.text("text")
+    message = hearing.typed_by(caller.person, typed, bool(uploads))
+    if not (message.text or uploads):
+        async with site.taking_turns(place):
+            await hearing.guide(call.engine, place, message)
+        return await call.done("That will guide the next reply, and is not remembered.")
+    files = [
+        (Sent(kind_of(each.content_type), each.filename), await asyncio.to_thread(each.file.read))
+        for each in uploads
+    ]
+    message = replace(message, id=_request_id(call, place))
+
+    async def write(growing: GrowingReply) -> str:
+        whole, notices = await media.attach(site.engine, caller, message, files)
+        await waiting.accept(site.engine, Waiting(place, whole, typed))
+        await _answer(site, place, message.id, growing)
+        return " ".join(notices)
+
+    return await _watch(call, message.id, site.replies.start(place, message.id, typed, write))
+
+
+async def write_again(call: Call) -> web.StreamResponse:
+    caller, line, hint = (
+        await in_the_chat(call),
+        call.fields.number("line"),
+        call.fields.text("hint"),
+    )
+    return await _play(call, caller, partial(retry.compose_retry, call.engine, caller, line, hint))
+
+
+async def go_on(call: Call) -> web.StreamResponse:
+    caller, line = await in_the_chat(call), call.fields.number("line")
+    return await _play(call, caller, partial(retry.compose_more, call.engine, caller, line))
+
+
+async def follow(call: Call) -> web.StreamResponse:
+    """Watches a request from an earlier page. A message whose reply failed gets another try."""
+    site, place = call.site, (await in_the_chat(call)).place
+    request_id = _request_id(call, place)
+    for each in await waiting.in_chat(call.engine, place):
+        if each.message.id == request_id:
+            return await _watch(call, request_id, _answer_stored(site, each))
+    if writing := site.replies.in_chat(place).get(request_id):
+        return await _watch(call, request_id, writing)
+    return await _end(call, request_id, call.fields.text("text"))
+
+
+async def stop(call: Call) -> web.StreamResponse:
+    request_id = _request_id(call, (await in_the_chat(call)).place)
+    await call.site.replies.stop(request_id)
+    await waiting.withdraw(call.engine, request_id)
+    return await call.done()
+
+
+def _request_id(call: Call, place: Place) -> str:
+    """It has the chat in it, so nobody can name another person's request."""
+    name = call.fields.text("request", uuid.uuid4().hex)
+    if not re.fullmatch(r"[0-9a-z]{1,64}", name):
+        raise InputError("That form is damaged. Reload the page and try again.")
+    return f"{place.conversation} {name}"
+
+
+def _answer_stored(site: Site, stored: Waiting) -> Writing:
+    place, message_id = stored.place, stored.message.id
+    write = partial(_answer, site, place, message_id)
+    return site.replies.start(place, message_id, stored.typed, write)
+
+
+async def _answer(site: Site, place: Place, message_id: str, growing: GrowingReply) -> str:
+    async with site.taking_turns(place):
+        await waiting.answer(site.engine, place, message_id, growing)
+    return ""
+
+
+async def _play(
+    call: Call, caller: Caller, compose: Callable[[turns.OnReply], Awaitable[Turn]]
+) -> web.StreamResponse:
+    async def write(growing: GrowingReply) -> str:
+        async with call.site.taking_turns(caller.place):
+            await turns.commit(call.engine, await compose(growing))
+        return ""
+
+    request_id = _request_id(call, caller.place)
+    writing = call.site.replies.start(caller.place, request_id, "", write)
+    return await _watch(call, request_id, writing)
+
+
+async def _watch(call: Call, request_id: str, writing: Writing) -> web.StreamResponse:
+    """It is cancelled when the browser goes, and the reply is not."""
+
+    def latest() -> Event | None:
+        return {"reply": prose(text)} if (text := writing.growing.read()) else None
+
+    await call.answer.following(asyncio.wait([writing.task]), latest)
+    was_stopped = writing.task.cancelled()
+    if not was_stopped and (error := writing.task.exception()):
+        # The browser may be gone unnoticed, so the message waits until it confirms with `stop`.
+        if "request" not in call.fields:
+            await waiting.withdraw(call.engine, request_id)
+        raise error
+    return await _end(call, request_id, writing.typed, "" if was_stopped else writing.task.result())
+
+
+async def _end(call: Call, request_id: str, typed: str, notice: str = "") -> web.StreamResponse:
+    """An error with no words has the browser put the text back in the message box."""
+    if typed and not await waiting.is_answered(call.engine, request_id):
+        return await call.answer.end({"error": ""})
+    return await call.done(notice)
+
+
+_CHAT = "/chat/{character}"
+_watching = partial(Route, "POST", place="own", stops_with_client=True)
+ROUTES = (
+    _watching(f"{_CHAT}/say", say, cost="model", most_bytes=media.MAX_BYTES + 64 * KIB),
+    _watching(f"{_CHAT}/retry", write_again, cost="model"),
+    _watching(f"{_CHAT}/continue", go_on, cost="model"),
+    _watching(f"{_CHAT}/follow", follow, cost="none"),
+    Route("POST", f"{_CHAT}/stop", stop, "own", "none"),
+)
