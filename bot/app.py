@@ -173,7 +173,6 @@ async def engine_on(
             open_media(settings, stack),
         )
         stack.push_async_callback(engine.close)
-        await engine.upgrade()
         await uphold_erasures(engine)
         await engine.owners.load()
         yield engine

@@ -16,10 +16,10 @@ from emorag.core.community.budget import Ledger, Metered, Work, billed_to
 from emorag.core.community.owners import Owners
 from emorag.core.community.place_settings import CHARACTER, PlaceSettings
 from emorag.core.community.rate_limit import RateLimit
-from emorag.core.community.upgrade import trace_older_data
 from emorag.core.conversation import summary
 from emorag.core.conversation.pipeline import TurnPipeline
 from emorag.core.conversation.reply_writer import ReplyWriter
+from emorag.core.conversation.rework import Rework, place_with
 from emorag.core.conversation.speaker_picker import SpeakerPicker
 from emorag.core.defaults import Defaults
 from emorag.core.emotion import head
@@ -46,7 +46,8 @@ from emorag.core.personality.interview import Interviewer
 from emorag.core.personality.judges.chat import ChatJudge
 from emorag.core.personality.judges.entailment import EntailmentJudge
 from emorag.core.personality.judges.judge import Judge
-from emorag.core.storage import characters, memories, preferences
+from emorag.core.removal import changes
+from emorag.core.storage import characters, memories, preferences, summaries
 from emorag.core.storage.database import Database
 from emorag.core.worker import Handler, Worker
 
@@ -115,6 +116,8 @@ class Engine:
             RERATE: self._rerate,
             hidden_stories.DISCARD: partial(hidden_stories.discard, database),
             summary.SUMMARISE: self._summarise,
+            changes.REWORK: self._rework,
+            changes.DROP_COPIES: partial(changes.drop_copies, database),
         }
         self.worker = Worker(database, handlers)
 
@@ -149,9 +152,10 @@ class Engine:
         """The model, with calls that wait while live turns are under way."""
         return BackgroundModel(model, self.traffic)
 
-    async def upgrade(self) -> None:
-        """Finishes the part of a migration that SQL cannot do. Call it before any action."""
-        await trace_older_data(self.database, self.characters)
+    async def settle(self) -> None:
+        """Call it after changing text. Recall is right at once, and the rest follows."""
+        await self.worker.drain(REENCODE)
+        self.worker.wake()
 
     async def close(self) -> None:
         await self.models.close()
@@ -167,6 +171,18 @@ class Engine:
         with billed_to(community, work=Work.SUMMARIES, background=True):
             model = self.in_background(here.model)
             await summary.summarise(self.database, request, character, model, context)
+
+    async def _rework(self, subject: str) -> None:
+        community = subject.partition(" ")[2]
+        await changes.drop_superseded(self.database, community)
+        for row in await summaries.waiting_for_rework(self.database, community):
+            place = place_with(community, row["conversation"], row["scope"])
+            model = (await self.settings_at(place)).model
+            context = await self.writer.budget_of(model) + self.defaults.tuning.reply_tokens
+            if character := await self.characters.with_key(community, row["character_key"]):
+                with billed_to(community, work=Work.SUMMARIES, background=True):
+                    model = self.in_background(model)
+                    await Rework(self.database, place, character, model, context).run()
 
     async def _rerate(self, subject: str) -> None:
         """The subject is a memory's id, followed by who imported it if someone did."""

@@ -16,12 +16,13 @@ from emorag.core.cast.character import EVERYWHERE, Character, Profile
 from emorag.core.cast.exporter import avatar_of
 from emorag.core.cast.material import Material
 from emorag.core.cast.store import Listing
-from emorag.core.community import removal
 from emorag.core.conversation.profile_prompt import tokens_needed
 from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, NotFoundError
 from emorag.core.models.chat import ChatModel
+from emorag.core.removal import changes
 from emorag.core.storage import characters, lines, memories
+from emorag.core.storage.sources import refs
 from emorag.core.text import fold
 
 # For a card that fits this, the model's server need not be asked.
@@ -148,6 +149,6 @@ async def delete(engine: Engine, caller: Caller, typed: str) -> Character:
         if not found.shared_canon:
             spoken = await lines.ids_spoken_by(tx, found.owner, found.key)
             heard = await memories.ids_of_players(tx, found.key)
-            await removal.remove(tx, found.owner, spoken, heard)
+            await changes.discard(tx, found.owner, refs(spoken, heard))
         await characters.remove(tx, found.owner, found.id)
     return found

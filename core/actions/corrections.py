@@ -1,24 +1,22 @@
 """A message was edited, deleted or proxied, and the story follows."""
 
-import asyncio
 from dataclasses import replace
 
 from emorag.core.actions import personas
 from emorag.core.actions.caller import Also, Caller, check_text, require_member, require_player
 from emorag.core.actions.edits import Edit, changes
 from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS
-from emorag.core.community import removal
 from emorag.core.community.audiences import located
-from emorag.core.conversation.echoes import words
 from emorag.core.conversation.line import Line
 from emorag.core.conversation.message import PlayerMessage
 from emorag.core.engine import Engine
 from emorag.core.errors import EmoragError, ForbiddenError, InputError, NotFoundError, StorageError
-from emorag.core.memory.reencoding import REENCODE, request_reencoding
+from emorag.core.memory.reencoding import request_reencoding
 from emorag.core.memory.scope import Place
-from emorag.core.storage import asides, borrowings, erasure, lines, memories, takes
-from emorag.core.storage.borrowings import Origin
+from emorag.core.removal import changes as removal
+from emorag.core.storage import asides, erasure, lines, memories, takes
 from emorag.core.storage.database import Transaction
+from emorag.core.storage.sources import LINE, Ref
 
 
 async def edit_message(
@@ -59,22 +57,19 @@ async def edit_line(engine: Engine, caller: Caller, line_id: int, edit: Edit) ->
         line = (await lines.by_id(tx, [line_id]))[line_id]
         for text in changes({"text": line.text}, {"text": edit}).values():
             await reword(tx, caller, line, text)
-    await engine.worker.drain(REENCODE)
+    await engine.settle()
 
 
 async def reword(tx: Transaction, caller: Caller, line: Line, text: str) -> None:
     """The step that every rewording shares. The caller has authorised it.
 
-    Words put into someone else's line are noted as borrowed, so that they go with their writer.
+    A reply's other takes stay, and the one that stands gets the new words too.
     """
-    line_id, community, person = line.id or 0, caller.place.community, caller.person.id
-    typed, old = await asyncio.to_thread(lambda: (words(text), words(line.text)))
-    await takes.drop(tx, line_id)
-    await removal.reword(tx, community, line_id, text)
-    borrowed = await borrowings.by_replies(tx, [line_id])
-    await borrowings.keep_only(tx, {each.id: each.words & typed for each in borrowed})
-    if line.author != person:
-        await borrowings.add(tx, community, {line_id: {Origin(person): typed - old}})
+    chosen = [take.line_id for take in await takes.of(tx, line.id or 0) if take.chosen]
+    same = [Ref(LINE, each) for each in (line.id or 0, *chosen)]
+    await removal.reword(tx, caller.place.community, dict.fromkeys(same, text))
+    for ref in same if line.character_key else ():
+        await removal.note_typed(tx, ref, caller.person.id, line.text, text)
 
 
 async def message_deleted(engine: Engine, message_id: str, also: Also | None = None) -> None:
@@ -93,11 +88,11 @@ async def message_proxied(
         if line and line.id and line.author == copy.sender.id:
             renamed = replace(line, speaker=persona.name, persona=persona.playing)
             await lines.rename(tx, replace(renamed, platform_id=copy.id))
-            await removal.reword(tx, place.community, line.id, copy.text or line.text)
+            await removal.reword(tx, place.community, {Ref(LINE, line.id): copy.text or line.text})
             await request_reencoding(tx, await memories.ids_of_lines(tx, [line.id]))
         if also:
             await also(tx)
-    await engine.worker.drain(REENCODE)
+    await engine.settle()
 
 
 async def _apply(
@@ -107,9 +102,9 @@ async def _apply(
         await asides.drop_from_message(tx, message_id)
         if line and line.id and (community := await lines.community_of(tx, line.id)):
             if text:
-                await removal.reword(tx, community, line.id, text)
+                await removal.reword(tx, community, {Ref(LINE, line.id): text})
             else:
-                await removal.remove(tx, community, [line.id])
+                await removal.forget(tx, community, [Ref(LINE, line.id)])
         if also:
             await also(tx)
-    await engine.worker.drain(REENCODE)
+    await engine.settle()

@@ -5,14 +5,13 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from emorag.core.actions.caller import Caller, require_owner
-from emorag.core.community import privacy
 from emorag.core.emotion.llm import LLM
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.memory import reindex as reindexing
-from emorag.core.memory.reencoding import REENCODE
 from emorag.core.memory.rerating import rerate
 from emorag.core.progress import Progress, silent
+from emorag.core.removal import privacy
 from emorag.core.storage import (
     asides,
     backup,
@@ -95,5 +94,5 @@ async def remove_expired(
             await privacy.remove_community(database, community)
     if defaults.retention_days:
         await privacy.remove_older_than(database, now - defaults.retention_days * _DAY)
-        await engine.worker.drain(REENCODE)
+        await engine.settle()
     await privacy.scrub(database, may_take_long=True)

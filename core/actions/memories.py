@@ -22,16 +22,15 @@ from emorag.core.actions.caller import (
 from emorag.core.actions.edits import Edit, changes
 from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS
 from emorag.core.cast.character import EVERYWHERE, Character
-from emorag.core.community import removal
 from emorag.core.emotion.vector import EMOTIONS, FEELINGS, LOWEST, feeling_of
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, NotFoundError
 from emorag.core.memory.memory import Memory, StoredMemory
-from emorag.core.memory.reencoding import REENCODE
-from emorag.core.memory.rerating import RERATE
 from emorag.core.memory.scope import CANON
-from emorag.core.storage import erasure, jobs, lines, memories, mutes
+from emorag.core.removal import changes as removal
+from emorag.core.storage import erasure, lines, memories, mutes
 from emorag.core.storage.database import Transaction
+from emorag.core.storage.sources import refs
 from emorag.core.text import counted, one_of
 
 MAX_NOTE_CHARACTERS = 1000
@@ -108,7 +107,7 @@ async def correct(
         if changed:
             await _reword(tx, caller, now, changed)
         await _audit_if_others(tx, caller, "a correction", [now] if changed or feeling else [])
-    await engine.worker.drain(REENCODE)
+    await engine.settle()
     if feeling:
         await _set_feeling(engine, stored, feeling)
 
@@ -131,9 +130,7 @@ async def _set_feeling(engine: Engine, stored: StoredMemory, feeling: str) -> No
     strength = max(float(stored.encoding.emotion.max()), _NAMED_STRENGTH)
     scores = np.array([strength if name == feeling else LOWEST for name in EMOTIONS], np.float32)
     async with engine.database.transaction() as tx:
-        # The rater's own word is still to come if the text has changed, and must not undo this.
-        await jobs.withdraw(tx, RERATE, str(stored.id))
-        await memories.set_emotion(tx, stored, scores, engine.defaults.rater)
+        await memories.set_emotion(tx, stored, scores, memories.BY_HAND)
 
 
 def may_change_canon(caller: Caller, character: Character) -> bool:
@@ -148,7 +145,7 @@ async def forget(engine: Engine, caller: Caller, ids: Sequence[int]) -> list[int
         # The turn goes for every character present, and out of the recent window.
         starts = [stored.memory.line_id for stored in found if stored.memory.line_id]
         said = [line for start in starts for line in await lines.same_exchange(tx, start)]
-        await removal.remove(tx, caller.place.community, said, [stored.id for stored in found])
+        await removal.forget(tx, caller.place.community, refs(said, [each.id for each in found]))
         await _audit_if_others(tx, caller, "/forget", found)
     engine.worker.wake()
     return [stored.id for stored in found]

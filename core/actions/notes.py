@@ -1,8 +1,8 @@
 """Notes: what a character knows to be true of a player. Admins may also mend their players'."""
 
-import asyncio
+import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from emorag.core.actions import characters
 from emorag.core.actions.caller import (
@@ -17,13 +17,14 @@ from emorag.core.actions.caller import (
 from emorag.core.actions.edits import Edit, changes
 from emorag.core.cast.character import Character
 from emorag.core.community.audiences import located
-from emorag.core.conversation import echoes
 from emorag.core.conversation.line import Line
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, NotFoundError
 from emorag.core.memory.note import MAX_NOTE_CHARACTERS, Note
-from emorag.core.storage import erasure, lines, notes
+from emorag.core.removal import changes as removal
+from emorag.core.storage import erasure, lines, notes, sources
 from emorag.core.storage.database import Reader, Transaction
+from emorag.core.storage.sources import NOTE, Ref, Source
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,31 @@ async def correct(
     if not (text := " ".join(text.split())):
         raise InputError("Give the note's new text.")
     await check_text(engine, text, MAX_NOTE_CHARACTERS)
-    words, admin = await asyncio.to_thread(echoes.words, text), await is_admin(engine, caller)
+    admin = await is_admin(engine, caller)
     async with engine.database.transaction() as tx:
         await erasure.lock_people(tx, [caller.person.id])
         await tx.lock(caller.place.community)
         note = await _manageable(tx, caller, note_id, admin)
         if based_on is None or changes({"text": note.text}, {"text": Edit(text, based_on)}):
-            await notes.reword(tx, note, text, words, caller.person.id)
+            await _reword(tx, caller, note, text)
             await _audit_if_anothers(tx, caller, note, "corrected")
+    engine.worker.wake()
+
+
+async def _reword(tx: Transaction, caller: Caller, note: Note, text: str) -> None:
+    """The note is then that person's own text, and cites no line.
+
+    Words typed in a room stay in it, so there a wider note gets a later version of the room's own.
+    """
+    place, home = await located(tx, caller.place), await notes.home_of(tx, note.id)
+    if place.room_scopes and home["scope"] not in place.room_scopes:
+        later = replace(note, text=text, since=time.time())
+        ref = Ref(NOTE, await notes.add(tx, place, home["character_key"], later, ()))
+        await sources.add(tx, ref, [Source(NOTE, note.id)])
+    else:
+        await removal.reword(tx, place.community, {(ref := Ref(NOTE, note.id)): text})
+        await notes.drop_citations(tx, note.id)
+    await removal.note_typed(tx, ref, caller.person.id, note.text, text)
 
 
 async def delete(engine: Engine, caller: Caller, note_id: int) -> None:
@@ -73,8 +91,10 @@ async def delete(engine: Engine, caller: Caller, note_id: int) -> None:
     async with engine.database.transaction() as tx:
         await tx.lock(caller.place.community)
         note = await _manageable(tx, caller, note_id, admin)
-        await notes.delete_subject(tx, note, (await located(tx, caller.place)).visible_scopes)
+        ids = await notes.on_subject(tx, note, (await located(tx, caller.place)).visible_scopes)
+        await removal.discard(tx, caller.place.community, [Ref(NOTE, each) for each in ids])
         await _audit_if_anothers(tx, caller, note, "deleted")
+    engine.worker.wake()
 
 
 async def _manageable(db: Reader, caller: Caller, note_id: int, is_admin: bool) -> Note:

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from emorag.core.actions.caller import Caller
-from emorag.core.community import privacy
 from emorag.core.community.audiences import LINKED
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, ForbiddenError, StorageError
-from emorag.core.memory.reencoding import REENCODE
+from emorag.core.removal import privacy
 from emorag.core.storage import erasure, preferences, withdrawals
 
 log = logging.getLogger(__name__)
@@ -104,7 +103,7 @@ async def erase(engine: Engine, caller: Caller) -> bool:
     await privacy.record_withdrawals(database, engine.home)
     # The jobs stay in their queue, and the hourly upkeep clears the files.
     with suppress(StorageError):
-        await engine.worker.drain(REENCODE)
+        await engine.settle()
     try:
         await privacy.scrub(database)
     except StorageError as error:

@@ -15,16 +15,16 @@ from emorag.core.actions.caller import (
 from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS
 from emorag.core.actions.turns import OnReply, WhenStored, write_reply
 from emorag.core.cast.character import Character
-from emorag.core.community import removal
 from emorag.core.community.audiences import located
 from emorag.core.conversation.aside import MAX_ASIDE_CHARACTERS, Aside
 from emorag.core.conversation.line import Line
 from emorag.core.conversation.turn import Scene, StoredTurn, Turn
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError
-from emorag.core.memory.reencoding import REENCODE
+from emorag.core.removal import changes
 from emorag.core.storage import asides, erasure, lines, mail, takes
 from emorag.core.storage.database import Transaction
+from emorag.core.storage.sources import LINE, Ref, refs
 
 _NOT_YOURS = "Only the player who was answered, or an admin, can do that."
 _MOVED_ON = (
@@ -99,12 +99,12 @@ async def choose_take(
         ours = {reply_id, *(each.line_id for each in kept)}
         answers = [each for each in await lines.with_answers(tx, [reply_id]) if each not in ours]
         shown = [*await mail.withdraw(tx, reply_id), *await mail.messages_showing(tx, answers)]
-        await removal.remove(tx, community, answers)
-        await removal.reword(tx, community, reply_id, take.text)
+        await changes.discard(tx, community, refs(answers))
+        await changes.reword(tx, community, {Ref(LINE, reply_id): take.text})
         await takes.choose(tx, reply_id, take.line_id)
         if queue:
             await queue(tx, StoredTurn(reply_id, take.text, reply.author, shown, number, len(kept)))
-    await engine.worker.drain(REENCODE)
+    await engine.settle()
 
 
 async def rewrite(
@@ -134,7 +134,7 @@ async def rewrite(
             await audit(tx, caller, "rewrote a reply to another player")
         shown = await mail.withdraw(tx, reply.id)
         await queue(tx, StoredTurn(reply.id, text, reply.author, shown))
-    await engine.worker.drain(REENCODE)
+    await engine.settle()
 
 
 async def undo(
@@ -150,7 +150,7 @@ async def undo(
     ids = [line.id for line in undone if line.id]
     async with engine.database.transaction() as tx:
         shown = await mail.messages_showing(tx, ids)
-        await removal.remove(tx, caller.place.community, ids)
+        await changes.discard(tx, caller.place.community, refs(ids))
         await asides.keep_for(tx, caller.place, "", ())
         if also:
             await also(tx, shown)

@@ -11,13 +11,13 @@ from emorag.core.actions.caller import Caller, audit, require_admin, require_mem
 from emorag.core.arrays import Floats
 from emorag.core.cast.character import Character
 from emorag.core.cast.macros.expansion import Circumstances, Macros
-from emorag.core.community import removal
-from emorag.core.conversation.echoes import words
 from emorag.core.conversation.line import Line
+from emorag.core.conversation.sources import Sources, Written, record
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
-from emorag.core.storage import borrowings, lines, takes, variables
-from emorag.core.storage.borrowings import Origin
+from emorag.core.removal import changes
+from emorag.core.storage import lines, takes, variables
+from emorag.core.storage.sources import LINE, Ref, refs
 
 _LINES_SHOWN = 60
 _SHARED = "Others have played in this scene. To end it for them too, use /reset yes."
@@ -90,7 +90,6 @@ async def _greet(engine: Engine, caller: Caller, number: int, new_scene: bool) -
     macros = await asyncio.to_thread(Macros, host.profile, player.name, circumstances)
     shown, text = await asyncio.to_thread(macros.shown, greetings[number - 1])
     line = Line(host.name, text, caller.person.id, time.time(), host.key, turn=uuid.uuid4().hex)
-    named = words(f"{player.name}\n{circumstances.persona}") & await asyncio.to_thread(words, text)
     async with engine.database.transaction() as tx:
         if new_scene:
             await lines.start_scene(tx, place.conversation)
@@ -101,8 +100,8 @@ async def _greet(engine: Engine, caller: Caller, number: int, new_scene: bool) -
         if opens:
             await variables.open_scene(tx, place, line.author, macros.variables)
         if opens and text:
-            await removal.remove(tx, place.community, [each.id for each in so_far if each.id])
+            await changes.discard(tx, place.community, refs(each.id or 0 for each in so_far))
             line_id = await lines.add(tx, place, line, [each.key for each in cast])
-            if named:
-                await borrowings.add(tx, place.community, {line_id: {Origin(line.author): named}})
+            persona = [Written(line.author, circumstances.persona)] * bool(circumstances.persona)
+            await record(tx, Ref(LINE, line_id), Sources(place, host.key, written=persona))
     return Greeting(cast, shown)

@@ -23,6 +23,7 @@ from emorag.core.errors import ConflictError, InputError, NotFoundError, Storage
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.models.batching import in_bulk
 from emorag.core.progress import Progress, silent
+from emorag.core.removal import changes
 from emorag.core.storage import erasure, jobs, preferences
 from emorag.core.storage import stories as stored_stories
 from emorag.core.storage.database import Reader, Transaction
@@ -78,6 +79,7 @@ async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
         zone=here.zone,
         real_time=here.follows_real_time,
     )
+    await changes.drop_copies(database)
     await story_copy.read_out(database, place, ids, file)
     data, suffix = await asyncio.to_thread(story_file.write_story, file)
     exported = Exported(

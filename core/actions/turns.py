@@ -13,7 +13,6 @@ from typing import TypeAlias
 from emorag.core.actions.attention import speakers
 from emorag.core.actions.hearing import hear
 from emorag.core.cast.character import Character
-from emorag.core.community import removal
 from emorag.core.community.budget import Work, billed_to
 from emorag.core.conversation.aside import Aside
 from emorag.core.conversation.line import Line
@@ -26,8 +25,10 @@ from emorag.core.errors import OvertakenError
 from emorag.core.memory.scope import Place
 from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.personality.schedule import Schedule
+from emorag.core.removal import changes
 from emorag.core.storage import erasure, initiatives, lines, mail, reports, takes
 from emorag.core.storage.database import Transaction
+from emorag.core.storage.sources import refs
 
 _MOST_REWRITES = 2
 
@@ -68,7 +69,7 @@ async def commit(engine: Engine, turn: Turn, deliver: Deliver | None = None) -> 
     """Stores the turn. Raises `OvertakenError` if its player or its community was erased.
 
     If text that its prompt held was removed meanwhile, the reply is written again, at most twice.
-    After that it only loses the words that it had from that text. One that nobody asked for is
+    After that it only loses the sentences that repeat that text. One that nobody asked for is
     given up instead.
     """
     for rewrites in itertools.count():
@@ -114,7 +115,7 @@ async def _store(engine: Engine, tx: Transaction, turn: Turn) -> StoredTurn:
     if turn.replaces:
         replaced = await mail.messages_showing(tx, await lines.with_answers(tx, [turn.replaces]))
         earlier = await takes.detach(tx, turn.replaces)
-        await removal.remove(tx, place.community, [turn.replaces])
+        await changes.discard(tx, place.community, refs([turn.replaces]))
     elif turn.new_lines or turn.unasked:
         await takes.drop_all(tx, place.conversation)
     reply_id = await engine.pipeline.record(tx, turn)

@@ -8,9 +8,10 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
-from emorag.core.community import removal
+from emorag.core.removal import changes
 from emorag.core.storage import jobs, stories
 from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.sources import refs
 
 DISCARD = "discard story"
 PAGE = 200
@@ -38,31 +39,20 @@ async def page_of(database: Database, community: str, story_id: int) -> AsyncIte
     await asyncio.sleep(_PAUSE_SECONDS)
 
 
-async def remove(
-    database: Database,
-    community: str,
-    story_id: int,
-    line_ids: Sequence[int],
-    memory_ids: Sequence[int],
-) -> None:
-    # Newest first, so that nothing is rewritten only to be removed.
-    for page in in_pages(sorted(line_ids, reverse=True)):
-        async with page_of(database, community, story_id) as tx:
-            await removal.remove(tx, community, page)
-    for page in in_pages(memory_ids):
-        async with page_of(database, community, story_id) as tx:
-            await removal.remove(tx, community, memory_ids=page)
-
-
 async def discard(database: Database, subject: str) -> None:
     """The subject is a story's id. One that is not hidden is left alone."""
     story_id = int(subject)
     async with database.transaction() as tx:
         community = await stories.give_up(tx, story_id)
+        if community is not None:
+            await stories.delete_records(tx, story_id)
     if community is None:
         return
     line_ids, memory_ids = await stories.contents(database, community, story_id)
-    await remove(database, community, story_id, line_ids, memory_ids)
+    # Newest first, so that nothing is worked out again only to be removed.
+    for page in in_pages(refs(sorted(line_ids, reverse=True), memory_ids)):
+        async with page_of(database, community, story_id) as tx:
+            await changes.discard(tx, community, page)
     async with database.transaction() as tx:
         await stories.delete(tx, community, story_id)
         await jobs.withdraw(tx, DISCARD, subject)

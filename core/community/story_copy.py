@@ -13,6 +13,7 @@ from emorag.core.community.story_file import (
     StoryMemory,
     StoryNote,
     StoryPersona,
+    StorySummary,
 )
 from emorag.core.emotion.vector import HIGHEST, LOWEST
 from emorag.core.memory.scope import Place
@@ -77,6 +78,11 @@ def _fill(
     file.notes = [
         StoryNote(**dict(row), character=ids[row["character_key"]])
         for row in rows["notes"]
+        if row["character_key"] in ids
+    ]
+    file.summaries = [
+        StorySummary(**dict(row), character=ids[row["character_key"]])
+        for row in rows["summaries"]
         if row["character_key"] in ids
     ]
 

@@ -6,7 +6,7 @@ copy as it does the first. Its limits are those of what can be stored, so any st
 
 import bz2
 import io
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -26,6 +26,7 @@ MAX_SENT_BYTES = 10 * 2**20
 MAX_UNPACKED_BYTES = 64 * 2**20
 _MAX_VALUES = 8_000_000
 _PACKED = b"BZh"
+_LINES_HELD = 100
 
 _Name = Annotated[str, Field(max_length=MAX_LABEL_CHARACTERS, pattern=r"^[^\x00]*$")]
 _Text = Annotated[str, Field(max_length=MAX_MEMORY_CHARACTERS, pattern=r"^[^\x00]*$")]
@@ -35,12 +36,14 @@ _Score = Annotated[float, Field(ge=LOWEST, le=HIGHEST)]
 _Emotion = Annotated[list[_Score], Field(min_length=len(EMOTIONS), max_length=len(EMOTIONS))]
 
 
-class Source(BaseModel):
-    author: _Name
-    line: int | None = None
-    memory: int | None = None
-    words: list[_Text] = []
-    cited: bool = False
+class FileSource(BaseModel):
+    """As `storage.sources.Source`, with the file's own ids."""
+
+    kind: str = Field(default="written", pattern="^(line|turn|scene|memory|note|summary|written)$")
+    id: int = 0
+    first: int = 0
+    author: _Name = ""
+    words: list[Annotated[str, Field(pattern=r"^[^\s\x00:]+(:[1-3])?$")]] | None = None
 
 
 class StoryLine(BaseModel):
@@ -56,7 +59,7 @@ class StoryLine(BaseModel):
     in_scene: bool = False
     emotion: _Emotion | None = None
     witnesses: list[_Name] = []
-    sources: list[Source] = []
+    sources: list[FileSource] = []
 
 
 class StoryMemory(BaseModel):
@@ -90,7 +93,18 @@ class StoryNote(BaseModel):
     topic: _Name
     text: _Name
     since: _Time
-    sources: list[Source] = []
+    cites: list[int] = []
+    sources: list[FileSource] = []
+
+
+class StorySummary(BaseModel):
+    id: int
+    character: _Name
+    through_line: int
+    text: _Text
+    in_scene: bool = False
+    outdated: bool = False
+    sources: list[FileSource] = []
 
 
 class StoryPersona(BaseModel):
@@ -118,6 +132,7 @@ class StoryFile(BaseModel):
     lines: list[StoryLine] = []
     memories: list[StoryMemory] = []
     notes: list[StoryNote] = []
+    summaries: list[StorySummary] = []
 
     @property
     def people(self) -> set[str]:
@@ -135,6 +150,7 @@ class StoryFile(BaseModel):
         found += (text for e in self.lines for text in (e.speaker, e.persona, e.text))
         found += (t for e in self.memories for t in (e.speaker, e.time_label, e.text, e.reply))
         found += (text for e in self.notes for text in (e.persona, e.text))
+        found += (e.text for e in self.summaries)
         found += (text for e in self.personas for text in (e.name, e.description))
         return list(filter(None, found))
 
@@ -185,10 +201,27 @@ def read_story(data: bytes, name: str) -> StoryFile:
         if not (each.text or each.reply):
             raise InputError(f"{name} is damaged: memory {each.id} has no text.")
     if file.version == 1:
+        _convert_sources(file, record)
         # It names whom each player was playing only in their lines.
         last = {line.author: line.persona for line in file.lines if not line.character}
         file.personas = [StoryPersona(person=p, name=n, playing=True) for p, n in last.items() if n]
     return file
+
+
+def _convert_sources(file: StoryFile, record: dict[str, Any]) -> None:
+    """Version 1 names the texts that words were traced to, and not all that a prompt held."""
+    readers: list[StoryLine | StoryNote] = [*file.lines, *file.notes]
+    for reader, raw in zip(
+        readers, [*record.get("lines", ()), *record.get("notes", ())], strict=True
+    ):
+        for source, old in zip(reader.sources, raw.get("sources", ()), strict=True):
+            if kind := next((k for k in ("line", "memory") if isinstance(old.get(k), int)), None):
+                source.kind, source.id = kind, old[kind]
+            if old.get("cited") and isinstance(reader, StoryNote):
+                reader.cites.append(source.id)
+    for at, line in enumerate(file.lines):
+        earlier = file.lines[max(0, at - _LINES_HELD)].id
+        line.sources.append(FileSource(kind="scene", id=line.id - 1, first=earlier))
 
 
 def _unpacked(data: bytes, name: str) -> bytes:

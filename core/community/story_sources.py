@@ -1,68 +1,64 @@
-"""A story file's `sources`: the text that each reply and note drew on."""
+"""A story file's `sources`: what the prompt of each reply, note and summary held."""
 
-import asyncio
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 
-from emorag.core.community.story_file import Source, StoryFile, StoryLine
-from emorag.core.memory.note import Note
-from emorag.core.memory.scope import Place
-from emorag.core.storage import borrowings, notes
-from emorag.core.storage.borrowings import Origin
+from emorag.core.community.story_file import FileSource, StoryFile
+from emorag.core.storage import notes, sources
 from emorag.core.storage.database import Reader, Transaction
+from emorag.core.storage.sources import COPY, LINE, NOTE, SCENE, SUMMARY, TURN, WRITTEN, Ref, Source
+
+
+def readers_in(file: StoryFile) -> Iterator[tuple[Ref, list[FileSource]]]:
+    yield from ((Ref(LINE, each.id), each.sources) for each in file.lines if each.character)
+    yield from ((Ref(NOTE, each.id), each.sources) for each in file.notes)
+    yield from ((Ref(SUMMARY, each.id), each.sources) for each in file.summaries)
 
 
 async def read_out(db: Reader, file: StoryFile) -> None:
-    """Fills in the sources of the file's lines and notes."""
-    note_ids = [note.id for note in file.notes]
-    taken = await borrowings.by_replies(db, [line.id for line in file.lines if line.character])
-    noted, cited = await notes.borrowed_by(db, note_ids), await notes.cited_lines(db, note_ids)
-
-    def fill() -> None:
-        said = {line.id: line for line in file.lines}
-        for each in taken:
-            said[each.reply_id].sources.append(_source(each.origin, each.words))
-        for note in file.notes:
-            drawn_on = noted[note.id].items()
-            note.sources = [_source(o, words, o.line_id in cited[note.id]) for o, words in drawn_on]
-
-    await asyncio.to_thread(fill)
-
-
-def _source(origin: Origin, words: Collection[str], cited: bool = False) -> Source:
-    author, line, memory = origin
-    return Source(author=author, line=line, memory=memory, words=sorted(words), cited=cited)
+    for reader, listed in readers_in(file):
+        listed += (
+            FileSource(
+                kind=each.kind,
+                id=each.source_id,
+                first=each.first_id,
+                author=each.author,
+                words=None if each.words is None else each.words.split(),
+            )
+            for each in await sources.of(db, reader)
+            if each.kind != COPY
+        )
+    cited = await notes.cited_lines(db, [note.id for note in file.notes])
+    for note in file.notes:
+        note.cites = cited[note.id]
 
 
-@dataclass(frozen=True)
 class SourceWriter:
-    place: Place
-    lines: Mapping[int | None, int]
-    """The stored ids by those in the file, as `memories` has too."""
-    memories: Mapping[int | None, int]
-    left_out: Mapping[str, int]
-    """A stored line by each person whose part is to be removed again."""
+    def __init__(self, file: StoryFile, conversation: str, stored: Mapping[Ref, int]) -> None:
+        """`stored` has the new ids, by those in the file."""
+        self._conversation, self._stored = conversation, stored
+        self._in_scene = {e.id: e.in_scene for e in file.lines if Ref(LINE, e.id) in stored}
+        self._line_ids = sorted(self._in_scene)
 
-    async def add_to_lines(self, tx: Transaction, records: Sequence[StoryLine]) -> None:
-        by_reply = {self.lines[each.id]: self._words(each.sources) for each in records}
-        await borrowings.add(tx, self.place.community, by_reply)
+    async def add(self, tx: Transaction, reader: Ref, listed: Sequence[FileSource]) -> None:
+        if reader in self._stored:
+            found = filter(None, map(self._source, listed))
+            await sources.add(tx, Ref(reader.kind, self._stored[reader]), found)
 
-    async def add_note(
-        self, tx: Transaction, character: int, note: Note, sources: Sequence[Source]
-    ) -> int:
-        cited = {self._origin(source) for source in sources if source.cited}
-        return await notes.add(tx, self.place, character, note, cited, self._words(sources))
+    def _source(self, each: FileSource) -> Source | None:
+        if each.kind == SCENE:
+            return self._stretch(each.first, each.id)
+        number = self._stored.get(Ref(LINE if each.kind == TURN else each.kind, each.id))
+        if each.words is None:
+            return Source(each.kind, number) if number else None
+        kind = each.kind if number else WRITTEN
+        return Source(kind, number or 0, author=each.author, words=" ".join(each.words))
 
-    def _words(self, sources: Sequence[Source]) -> dict[Origin, set[str]]:
-        found = defaultdict(set)
-        for source in sources:
-            found[self._origin(source)].update(source.words)
-        return found
-
-    def _origin(self, source: Source) -> Origin:
-        line, memory = self.lines.get(source.line), self.memories.get(source.memory)
-        if not (line or memory):
-            # Their name then goes with that line, and stays in what they have played elsewhere.
-            line = self.left_out.get(source.author)
-        return Origin(source.author, line, memory)
+    def _stretch(self, first: int, last: int) -> Source | None:
+        """The present scene is stored after all else, so a stretch keeps to one side of that."""
+        ids = self._line_ids
+        if not (within := ids[bisect_left(ids, first) : bisect_right(ids, last)]):
+            return None
+        start = next(n for n in within if self._in_scene[n] == self._in_scene[within[-1]])
+        first, last = (self._stored[Ref(LINE, n)] for n in (start, within[-1]))
+        return Source(SCENE, last, first, self._conversation)

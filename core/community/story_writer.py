@@ -1,7 +1,7 @@
 """Stores a `StoryFile`'s contents in a hidden story, under new ids and a page at a time."""
 
 import uuid
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
@@ -9,17 +9,36 @@ import numpy as np
 
 from emorag.core.community import hidden_stories
 from emorag.core.community.hidden_stories import in_pages
-from emorag.core.community.story_file import StoryFile, StoryLine, StoryMemory, StoryNote
-from emorag.core.community.story_sources import SourceWriter
+from emorag.core.community.story_file import (
+    StoryFile,
+    StoryLine,
+    StoryMemory,
+    StoryNote,
+    StorySummary,
+)
+from emorag.core.community.story_sources import SourceWriter, readers_in
 from emorag.core.conversation.line import Line
 from emorag.core.errors import ConflictError
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.memory.note import TOPICS, Note
-from emorag.core.memory.scope import Place
-from emorag.core.storage import erasure, lines, memories, mutes, notes, personas, stories, variables
+from emorag.core.memory.scope import Person, Place
+from emorag.core.removal import changes
+from emorag.core.storage import (
+    erasure,
+    lines,
+    memories,
+    mutes,
+    notes,
+    personas,
+    stories,
+    summaries,
+    variables,
+)
 from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.sources import LINE, MEMORY, NOTE, SUMMARY, Ref, refs
 from emorag.core.storage.stories import Story
+from emorag.core.storage.summaries import Summary
 from emorag.core.text import tidy_name
 
 CHANGED = (
@@ -43,11 +62,12 @@ class StoryWriter:
     keys: Mapping[str, int]
     """The characters' keys, by their ids. Whatever belongs to another is left out."""
     left_out: Collection[str]
-    """The people whose part is removed again, as a deleted message's is."""
+    """The people whose part is erased again."""
     erasures: Mapping[str, int]
     """As they were counted when `left_out` was decided."""
     _lines: dict[int | None, int] = field(default_factory=dict)
     _memories: dict[int | None, int] = field(default_factory=dict)
+    _records: dict[Ref, int] = field(default_factory=dict)
     _subjects: dict[int, int] = field(default_factory=dict)
     _digests: set[tuple[str, str | None]] = field(default_factory=set)
 
@@ -62,23 +82,38 @@ class StoryWriter:
             for own in in_pages([each for each in file.memories if each.character == name]):
                 async with self._page() as tx:
                     await self._add_memories(tx, self.keys[name], own, encodings)
-        gone = [line for line in said if line.author in self.left_out]
-        a_line_by = {line.author: self._lines[line.id] for line in gone}
-        sources = SourceWriter(self.place, self._lines, self._memories, a_line_by)
-        for replies in in_pages([line for line in said if line.sources]):
-            async with self._page() as tx:
-                await sources.add_to_lines(tx, replies)
         for some_notes in in_pages(file.notes):
             async with self._page() as tx:
-                await self._add_notes(tx, some_notes, sources)
-        theirs = (e for e in file.memories if e.author in self.left_out and e.id in self._memories)
-        await hidden_stories.remove(
-            self.database,
-            self.place.community,
-            self.story.id,
-            line_ids=[self._lines[line.id] for line in gone],
-            memory_ids=[self._memories[each.id] for each in theirs],
-        )
+                await self._add_notes(tx, some_notes)
+        for some_summaries in in_pages(file.summaries):
+            async with self._page() as tx:
+                await self._add_summaries(tx, some_summaries)
+        stored = self._records | {
+            Ref(kind, old or 0): new
+            for kind, ids in ((LINE, self._lines), (MEMORY, self._memories))
+            for old, new in ids.items()
+        }
+        sources = SourceWriter(file, self.place.conversation, stored)
+        for readers in in_pages(list(readers_in(file))):
+            async with self._page() as tx:
+                for reader, listed in readers:
+                    await sources.add(tx, reader, listed)
+        for person in self.left_out:
+            await self._erase(person, stored)
+
+    async def _erase(self, person: str, stored: Mapping[Ref, int]) -> None:
+        """It keeps to this story, since they may have played elsewhere after they erased."""
+
+        def new(old: Iterable[Ref]) -> list[Ref]:
+            return [Ref(ref.kind, stored[ref]) for ref in old if ref in stored]
+
+        said = (each.id for each in self.file.lines if each.author == person)
+        theirs = new(refs(said, (each.id for each in self.file.memories if each.author == person)))
+        readers = new(r for r, own in readers_in(self.file) if person in {e.author for e in own})
+        for page in list(in_pages(theirs)) or [[]]:
+            async with self._page() as tx:
+                await changes.erase(tx, self.place.community, page, Person(person, ""), readers)
+            readers = []
 
     async def check(self, tx: Transaction) -> None:
         unchanged = await erasure.erasures(tx, self.erasures) == self.erasures
@@ -156,9 +191,7 @@ class StoryWriter:
             conversation=self.place.conversation,
         )
 
-    async def _add_notes(
-        self, tx: Transaction, records: Sequence[StoryNote], sources: SourceWriter
-    ) -> None:
+    async def _add_notes(self, tx: Transaction, records: Sequence[StoryNote]) -> None:
         for each in records:
             if each.character not in self.keys or each.person in self.left_out:
                 continue
@@ -172,8 +205,25 @@ class StoryWriter:
                 since=each.since,
                 persona=each.persona,
             )
-            added = await sources.add_note(tx, self.keys[each.character], note, each.sources)
+            cited = [self._lines[line] for line in each.cites if line in self._lines]
+            added = await notes.add(tx, self.place, self.keys[each.character], note, cited)
+            self._records[Ref(NOTE, each.id)] = added
             self._subjects.setdefault(subject, added)
+
+    async def _add_summaries(self, tx: Transaction, records: Sequence[StorySummary]) -> None:
+        said = [each for each in self.file.lines if each.id in self._lines]
+        start = next((self._lines[each.id] - 1 for each in said if each.in_scene), None)
+        for each in (each for each in records if each.character in self.keys):
+            covered = (
+                e.id
+                for e in reversed(said)
+                if e.id <= each.through_line and e.in_scene == each.in_scene
+            )
+            summary = Summary(each.text, self._lines.get(next(covered, None), 0), 0, each.outdated)
+            # No scene starts after a negative id, so those of earlier scenes are never used.
+            scene = start if each.in_scene and start is not None else -1
+            added = await summaries.add(tx, self.place, self.keys[each.character], summary, scene)
+            self._records[Ref(SUMMARY, each.id)] = added
 
     async def _add_personas(self, tx: Transaction) -> None:
         people = self.file.people.difference(self.left_out)

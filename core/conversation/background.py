@@ -138,7 +138,7 @@ class Gatherer:
         sources = Sources(
             place,
             character.key,
-            [*causes.values()],
+            quoted=[*causes.values()],
             summary=summary,
             written=[*scene_notes, *described],
             notes=[each for note in sheet for each in (note, *note.past[:1])],

@@ -8,16 +8,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from emorag.core.cast.character import Character
-from emorag.core.conversation import echoes
 from emorag.core.conversation.aside import Aside, topic_in
 from emorag.core.conversation.background import Gathered, Gatherer
 from emorag.core.conversation.line import Line
 from emorag.core.conversation.reply_writer import ReplyRequest, ReplyWriter
-from emorag.core.conversation.sources import Sources, shared_words, trace
+from emorag.core.conversation.sources import Sources, record
 from emorag.core.conversation.summary import request_if_due
 from emorag.core.conversation.turn import NewLine, Scene, Turn
 from emorag.core.conversation.window import MOST_LINES, Bookmark
-from emorag.core.errors import ConflictError
+from emorag.core.errors import ConflictError, OvertakenError
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder, joined
 from emorag.core.memory.memory import Encoding, Memory
@@ -27,9 +26,9 @@ from emorag.core.memory.rerating import RERATE
 from emorag.core.memory.scope import Place
 from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.models.chat import OnText
+from emorag.core.removal.sentences import without_repeats
 from emorag.core.storage import (
     asides,
-    borrowings,
     erasure,
     jobs,
     lines,
@@ -39,6 +38,7 @@ from emorag.core.storage import (
     variables,
 )
 from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.sources import LINE, Ref
 from emorag.core.storage.summaries import Summary
 from emorag.core.tasks import together
 
@@ -147,14 +147,11 @@ class TurnPipeline:
         prompt, sources = written.prompt, gathered.sources
         sources = replace(
             sources,
-            lines=[*sources.lines, *prompt.window],
+            window=prompt.window,
             memories=[each.stored for each in prompt.recalled],
             summary=Summary() if prompt.from_the_start else sources.summary,
         )
-        (of_reply,), shared = await together(
-            self._encoder.texts([written.text]),
-            asyncio.to_thread(shared_words, written.text, sources, scene.cast),
-        )
+        (of_reply,) = await self._encoder.texts([written.text])
         return Turn(
             scene=scene,
             character=character,
@@ -177,7 +174,6 @@ class TurnPipeline:
             payer=payer,
             usage=written.usage,
             sources=sources,
-            shared=shared,
             erasures=found.erasures,
         )
 
@@ -217,9 +213,11 @@ class TurnPipeline:
         return [aside for aside in kept if holds.get(aside.kind, True)]
 
     async def limited_to(self, turn: Turn, standing: Sources) -> Turn:
-        """Blanks the words that the reply can only have from sources that no longer stand."""
-        kept = set().union(*(turn.shared[text] for text in standing.texts()))
-        reply = echoes.blanked(turn.reply, set().union(*turn.shared.values()) - kept)
+        """Leaves out the sentences that draw on sources which no longer stand."""
+        kept = set(standing.texts())
+        gone = set(turn.sources.texts()) - kept
+        if not (reply := await asyncio.to_thread(without_repeats, turn.reply, gone, kept)):
+            raise OvertakenError
         (of_reply,) = await self._encoder.texts([reply])
         return replace(turn, reply=reply, of_reply=of_reply, sources=standing)
 
@@ -237,13 +235,12 @@ class TurnPipeline:
             # The speaker remembers the line that it answers together with its reply, below.
             keys = others if new is turn.new_lines[-1] else scene.keys
             parent = stored[new.line] = await self._store(tx, scene, new.line, new.encoding, keys)
-        held = [line if line.id else stored[line] for line in turn.sources.lines]
-        borrowed = await trace(tx, replace(turn.sources, lines=held), turn.shared)
         alone = bool(turn.topic) or parent.character_key == key
         felt = joined(replace(turn.of_answered, emotion=turn.of_query.emotion), turn.of_reply)
         if not alone:
-            await memories.remove(tx, [parent.memory_id] if parent.memory_id else [])
-            await self.remember(tx, key, place, _memory_of(parent, place, turn.reply), felt)
+            added = await self.remember(tx, key, place, _memory_of(parent, place, turn.reply), felt)
+            if parent.memory_id:
+                await memories.supersede(tx, parent.memory_id, added)
         reply = Line(
             turn.character.name,
             turn.reply,
@@ -265,8 +262,8 @@ class TurnPipeline:
             variables.IN_RECALL: turn.variables,
         }
         reply_id = await lines.add(tx, place, reply, scene.keys, json.dumps(recall), felt.emotion)
-        if borrowed:
-            await borrowings.add(tx, place.community, {reply_id: borrowed})
+        window = [line if line.id else stored[line] for line in turn.sources.window]
+        await record(tx, Ref(LINE, reply_id), replace(turn.sources, window=window))
         for listener in scene.keys if alone else others:
             memory = _memory_of(replace(reply, id=reply_id), place)
             await self.remember(tx, listener, place, memory, turn.of_reply)

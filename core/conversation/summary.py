@@ -9,23 +9,16 @@ from pydantic import TypeAdapter
 
 from emorag.core.cast.character import Character
 from emorag.core.conversation.line import Line
-from emorag.core.conversation.note_checking import Proposal
-from emorag.core.conversation.sources import (
-    Shared,
-    Sources,
-    is_same,
-    shared_words,
-    still_standing,
-    trace,
-)
+from emorag.core.conversation.sources import Sources, is_same, record, still_standing
 from emorag.core.conversation.summary_request import Digest, SummaryRequest
 from emorag.core.conversation.turn import Scene
 from emorag.core.conversation.window import Bookmark
 from emorag.core.memory.scope import Place
 from emorag.core.models.chat import ChatModel
-from emorag.core.storage import borrowings, jobs, lines, notes, summaries
-from emorag.core.storage.borrowings import Origin
+from emorag.core.removal import changes
+from emorag.core.storage import jobs, lines, notes, summaries
 from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.sources import NOTE, SUMMARY, Ref
 from emorag.core.storage.summaries import Summary
 
 SUMMARISE = "summarise"
@@ -79,7 +72,7 @@ async def summarise(
     digest = await asyncio.to_thread(asked.read, answer)
     if digest.summary or digest.notes is not None:
         sources = Sources(place, key, asked.lines, summary=earlier, notes=asked.notes)
-        await _store(database, sources, character, replace(digest, summary="") if ended else digest)
+        await _store(database, sources, replace(digest, summary="") if ended else digest)
 
 
 def _settled(scene: Sequence[Line]) -> list[Line]:
@@ -88,14 +81,8 @@ def _settled(scene: Sequence[Line]) -> list[Line]:
     return list(earlier)[::-1]
 
 
-async def _store(
-    database: Database, sources: Sources, character: Character, digest: Digest
-) -> None:
-    place, key, through = sources.place, sources.character, sources.lines[-1].id or 0
-    texts = [digest.summary, *(each.note.text for each in digest.notes or ())]
-    of_summary, *of_notes = await asyncio.to_thread(
-        lambda: [shared_words(text, sources, [character]) for text in texts]
-    )
+async def _store(database: Database, sources: Sources, digest: Digest) -> None:
+    place, key, through = sources.place, sources.character, sources.window[-1].id or 0
     async with database.transaction() as tx:
         await tx.lock(place.community)
         # A line may have been edited, undone, erased or moved into a room while the model wrote.
@@ -103,21 +90,25 @@ async def _store(
             return
         if not await lines.is_in_scope(tx, through, place.visible_scopes):
             return
-        unchanged = await summaries.of(tx, place, key) == sources.summary
-        if digest.summary and unchanged and await lines.recent(tx, place, key, 1, through + 1):
-            borrowed = borrowings.dump(await trace(tx, sources, of_summary))
-            await summaries.put(tx, place, key, Summary(digest.summary, through, borrowed))
-        for proposal, shared in zip(digest.notes or (), of_notes, strict=True):
-            await _add_note(tx, sources, proposal, shared)
+        if digest.summary:
+            await add_summary(tx, sources, digest.summary)
+        for proposal in digest.notes or ():
+            cited = [line.id or 0 for line in proposal.cited]
+            note = await notes.add(tx, place, key, proposal.note, cited)
+            await record(tx, Ref(NOTE, note), sources)
         if digest.notes is not None:
             await notes.set_noted_through(tx, place, key, through)
+        if sources.summary.outdated:
+            await changes.request_rework(tx, place.community)
 
 
-async def _add_note(tx: Transaction, sources: Sources, proposal: Proposal, shared: Shared) -> None:
-    # A word that a cited line has is from there, whoever else used it too.
-    own = set().union(*(shared[line.text] for line in proposal.cited))
-    cited_texts = {line.text for line in proposal.cited}
-    shared = {text: found if text in cited_texts else found - own for text, found in shared.items()}
-    cited = {Origin(line.author, line.id) for line in proposal.cited}
-    borrowed = await trace(tx, sources, shared)
-    await notes.add(tx, sources.place, sources.character, proposal.note, cited, borrowed)
+async def add_summary(tx: Transaction, sources: Sources, text: str) -> bool:
+    """Returns False if its scene has ended or the version before it has changed meanwhile."""
+    place, key, earlier = sources.place, sources.character, sources.summary
+    through = sources.window[-1].id or 0
+    unchanged = await summaries.of(tx, place, key, outdated_too=earlier.outdated) == earlier
+    if not (unchanged and await lines.recent(tx, place, key, 1, through + 1)):
+        return False
+    added = await summaries.add(tx, place, key, Summary(text, through, outdated=earlier.outdated))
+    await record(tx, Ref(SUMMARY, added), sources)
+    return True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from emorag.core.cast.character import Character
 from emorag.core.conversation.aside import Aside, topic_in
 from emorag.core.conversation.line import Line
-from emorag.core.conversation.sources import Shared, Sources
+from emorag.core.conversation.sources import Sources
 from emorag.core.conversation.style import Style
 from emorag.core.conversation.window import Bookmark
 from emorag.core.memory.memory import Encoding
@@ -85,7 +85,6 @@ class Turn:
     payer: str
     usage: Usage
     sources: Sources
-    shared: Shared
     erasures: Mapping[str, int]
     """For the community and the players who spoke, the count of erasures when the turn began."""
     waiting: Sequence[Character] = ()

@@ -5,9 +5,16 @@ import time
 from collections.abc import Collection, Sequence
 
 from emorag.core.memory.scope import Person, community_of
+from emorag.core.storage import sources
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.sources import LINE, MEMORY, NOTE, Ref
 from emorag.core.storage.tables import IN_COMMUNITY, TABLES
 
+_OWN_TEXTS = {
+    LINE: "lines WHERE author = $1 AND said_at",
+    MEMORY: "memories WHERE author = $1 AND stored_at",
+    NOTE: "notes WHERE person = $1 AND since",
+}
 _LOSSES = {
     "line": "lines WHERE author = $1 AND character_key IS NULL",
     "memory": "memories WHERE author = $1",
@@ -26,28 +33,13 @@ async def held_about(db: Reader, person: str) -> dict[str, Sequence[Row]]:
     return {name: await db.fetch(query, person) for name, query in queries.items()}
 
 
-async def story_of(
-    db: Reader, person: str, until: float = math.inf
-) -> dict[str, tuple[list[int], list[int]]]:
-    """Returns the ids of their lines and memories, for every community that they have a part in."""
-    rows = await db.fetch("SELECT DISTINCT community FROM borrowings WHERE author = $1", person)
-    found: dict[str, tuple[list[int], list[int]]] = {row["community"]: ([], []) for row in rows}
-    for row in await db.fetch(
-        "SELECT id, community FROM lines WHERE author = $1 AND said_at <= $2", person, until
-    ):
-        found.setdefault(row["community"], ([], []))[0].append(row["id"])
-    for row in await db.fetch(
-        "SELECT id, scope FROM memories WHERE author = $1 AND stored_at <= $2", person, until
-    ):
-        found.setdefault(community_of(row["scope"]), ([], []))[1].append(row["id"])
-    for row in await db.fetch(
-        "SELECT community FROM personas WHERE person = $1"
-        " UNION SELECT community FROM notes"
-        "  WHERE id IN (SELECT note_id FROM note_sources WHERE author = $1)"
-        " UNION SELECT community FROM preferences WHERE author = $1 AND community IS NOT NULL",
-        person,
-    ):
-        found.setdefault(row["community"], ([], []))
+async def story_of(db: Reader, person: str, until: float = math.inf) -> dict[str, list[Ref]]:
+    """Returns their lines, memories and notes, for every community that they have a part in."""
+    readers = await sources.readers_of_words_by(db, person)
+    found: dict[str, list[Ref]] = {community_of(scope): [] for scope in readers.values()}
+    for kind, rows in _OWN_TEXTS.items():
+        for row in await db.fetch(f"SELECT id, scope FROM {rows} <= $2", person, until):
+            found.setdefault(community_of(row["scope"]), []).append(Ref(kind, row["id"]))
     return found
 
 
@@ -78,7 +70,7 @@ async def remove_person(tx: Transaction, person: Person) -> None:
 
 
 async def remove_story(tx: Transaction, community: str) -> None:
-    """Removes all play and characters. No reply elsewhere can have borrowed from them."""
+    """Removes all play and characters. No reply elsewhere can have been written from them."""
     await tx.execute(
         f"UPDATE banks SET revision = revision + 1, removals = removals + 1 WHERE {IN_COMMUNITY}",
         community,

@@ -14,10 +14,10 @@ class Job:
     attempts: int
 
 
-async def add(tx: Transaction, kind: str, subjects: Sequence[object]) -> None:
+async def add(tx: Transaction, kind: str, subjects: Sequence[object], after: float = 0) -> None:
     await tx.execute_many(
         "INSERT INTO jobs (kind, subject, due_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-        [(kind, str(subject), time.time()) for subject in subjects],
+        [(kind, str(subject), time.time() + after) for subject in subjects],
     )
 
 

@@ -301,6 +301,15 @@ async def personas_played(db: Reader, community: str, person: str) -> list[str]:
     return sorted(row["persona"] for row in rows)
 
 
+async def pass_answers_on(tx: Transaction, reply_id: int) -> None:
+    """Lets its answers outlive a reply, as answers to the line before it. Takes go with it."""
+    await tx.execute(
+        "UPDATE lines SET answers = (SELECT answers FROM lines WHERE id = $1)"
+        " WHERE answers = $1 AND id NOT IN (SELECT line_id FROM takes)",
+        reply_id,
+    )
+
+
 async def rename(tx: Transaction, line: Line) -> None:
     """Gives a stored line the speaker, persona and platform id that `line` has."""
     await tx.execute(
@@ -311,15 +320,16 @@ async def rename(tx: Transaction, line: Line) -> None:
 
 
 async def delete(tx: Transaction, ids: Sequence[int]) -> None:
-    """Only for `community.removal`, which also sees to everything made from them."""
+    """Only for `removal.changes`, which also sees to everything made from them."""
     # Newest first, because SQLite refuses to cascade down a very long chain of answers.
     for page in pages(sorted(ids, reverse=True)):
         await tx.execute(f"DELETE FROM lines WHERE id IN ({placeholders(page)})", *page)
 
 
 async def rewrite(tx: Transaction, texts: Mapping[int, str]) -> None:
-    """Only for `community.removal`, as `delete` is."""
-    await tx.execute_many("UPDATE lines SET text = $2 WHERE id = $1", list(texts.items()))
+    """Only for `removal.changes`, as `delete` is."""
+    if texts:
+        await tx.execute_many("UPDATE lines SET text = $2 WHERE id = $1", list(texts.items()))
 
 
 async def start_scene(tx: Transaction, conversation: str) -> None:
@@ -329,5 +339,4 @@ async def start_scene(tx: Transaction, conversation: str) -> None:
         " ON CONFLICT (conversation) DO UPDATE SET starts_after = excluded.starts_after",
         conversation,
     )
-    for table in ("summaries", "asides"):
-        await tx.execute(f"DELETE FROM {table} WHERE conversation = $1", conversation)
+    await tx.execute("DELETE FROM asides WHERE conversation = $1", conversation)

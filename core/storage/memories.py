@@ -102,11 +102,33 @@ async def add(
 
 
 async def set_emotion(tx: Transaction, stored: StoredMemory, emotion: Floats, rater: str) -> None:
+    """No rater overrules a person."""
     revision = await next_revision(tx, stored.character_key, stored.scope)
+    await tx.execute("UPDATE memories SET revision = $1 WHERE id = $2", revision, stored.id)
     await tx.execute(
-        "UPDATE memories SET emotion = $1, feeling = $2, rater = $3, revision = $4 WHERE id = $5",
-        *(pack(emotion), _feeling(emotion), rater, revision, stored.id),
+        "UPDATE memories SET emotion = $1, feeling = $2, rater = $3"
+        f" WHERE id = $4 AND (rater <> '{BY_HAND}' OR $3 = '{BY_HAND}')",
+        pack(emotion),
+        _feeling(emotion),
+        rater,
+        stored.id,
     )
+
+
+async def supersede(tx: Transaction, old: int, new: int) -> None:
+    """Removes a memory, and gives what people chose for it to one that has just been added."""
+    await tx.execute("UPDATE mutes SET memory_id = $2 WHERE memory_id = $1", old, new)
+    for columns, condition in (
+        ("pinned_for", "TRUE"),
+        ("emotion, feeling, rater", f"rater = '{BY_HAND}'"),
+    ):
+        await tx.execute(
+            f"UPDATE memories SET ({columns}) = (SELECT {columns} FROM memories WHERE id = $1)"
+            f" WHERE id = $2 AND EXISTS (SELECT 1 FROM memories WHERE id = $1 AND {condition})",
+            old,
+            new,
+        )
+    await remove(tx, [old])
 
 
 async def name_feelings(tx: Transaction, before: int) -> int | None:
@@ -368,7 +390,9 @@ async def count(db: Reader, character: int, scopes: Sequence[str]) -> int:
 
 
 async def ids_not_rated_by(db: Reader, rater: str) -> list[int]:
-    rows = await db.fetch("SELECT id FROM memories WHERE rater <> $1 ORDER BY id", rater)
+    rows = await db.fetch(
+        "SELECT id FROM memories WHERE rater NOT IN ($1, $2) ORDER BY id", rater, BY_HAND
+    )
     return [row["id"] for row in rows]
 
 

@@ -1,4 +1,4 @@
-"""What each character has noted about each player, and the text that each note came from."""
+"""What each character has noted about each player, and the lines that each note cites."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from emorag.core.memory.note import TOPICS, Note
 from emorag.core.memory.scope import Place
-from emorag.core.storage.borrowings import Borrowed, Origin
 from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
 
 
@@ -24,7 +23,7 @@ async def sheet(
     Without `persona`, it has the notes on all the person's personas, one after the other.
     """
     rows = await db.fetch(
-        "SELECT * FROM notes WHERE person = $1 AND character_key = $2"
+        "SELECT * FROM notes WHERE person = $1 AND character_key = $2 AND text <> ''"
         f" AND scope IN ({placeholders(place.visible_scopes, 3)}) ORDER BY since DESC, id DESC",
         *(person, character, *place.visible_scopes),
     )
@@ -40,10 +39,16 @@ async def current_in(db: Reader, character: int, scope: str, person: str) -> lis
     """The latest note on each subject, of those that were taken in one scope."""
     rows = await db.fetch(
         "SELECT * FROM notes WHERE person = $1 AND character_key = $2 AND scope = $3"
-        " ORDER BY since, id",
+        " AND text <> '' ORDER BY since, id",
         *(person, character, scope),
     )
     return list({note.subject: note for note in map(_note, rows)}.values())
+
+
+async def home_of(db: Reader, note_id: int) -> Row:
+    """Its `scope` and `character_key`."""
+    (row,) = await db.fetch("SELECT scope, character_key FROM notes WHERE id = $1", note_id)
+    return row
 
 
 async def visible(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> dict[int, Note]:
@@ -55,12 +60,7 @@ async def visible(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> dict
 
 
 async def add(
-    tx: Transaction,
-    place: Place,
-    character: int,
-    note: Note,
-    cited: Collection[Origin],
-    borrowed: Borrowed,
+    tx: Transaction, place: Place, character: int, note: Note, cited: Collection[int]
 ) -> int:
     """Returns its id. The one that it has is ignored, and a `subject` of 0 starts a new one."""
     rows = await tx.fetch(
@@ -69,87 +69,56 @@ async def add(
         *(character, place.community, place.conversation, place.scope),
         *(note.subject, note.person, note.topic, note.text, note.since, note.persona),
     )
-    await _set_sources(tx, rows[0]["id"], cited, borrowed)
+    pairs = [(rows[0]["id"], line) for line in set(cited)]
+    await tx.execute_many("INSERT INTO citations VALUES ($1, $2)", pairs)
     return int(rows[0]["id"])
 
 
-async def reword(
-    tx: Transaction, note: Note, text: str, words: Collection[str], author: str
-) -> None:
-    """The note is then that person's own text, and cites no line."""
-    await rewrite(tx, {note.id: text})
-    await _set_sources(tx, note.id, (), {Origin(author): words})
-
-
-async def _set_sources(
-    tx: Transaction, note_id: int, cited: Collection[Origin], borrowed: Borrowed
-) -> None:
-    await tx.execute("DELETE FROM note_sources WHERE note_id = $1", note_id)
-    await tx.execute_many(
-        "INSERT INTO note_sources VALUES ($1, $2, $3, $4, (SELECT id FROM lines WHERE id = $5),"
-        " (SELECT id FROM memories WHERE id = $6))",
-        [
-            (note_id, int(origin in cited), " ".join(sorted(borrowed.get(origin, ()))), *origin)
-            for origin in {*cited, *borrowed}
-        ],
-    )
-
-
-async def borrowed_by(db: Reader, ids: Sequence[int]) -> dict[int, Borrowed]:
-    found: dict[int, dict[Origin, list[str]]] = {note_id: {} for note_id in ids}
-    for row in await _sources(db, "note_id", ids):
-        origin = Origin(row["author"], row["line_id"], row["memory_id"])
-        found[row["note_id"]].setdefault(origin, []).extend(row["words"].split())
-    return {**found}
+async def drop_citations(tx: Transaction, note_id: int) -> None:
+    await tx.execute("DELETE FROM citations WHERE note_id = $1", note_id)
+    await set_outdated(tx, [note_id], False)
 
 
 async def cited_lines(db: Reader, ids: Sequence[int]) -> dict[int, list[int]]:
     found: dict[int, list[int]] = {note_id: [] for note_id in ids}
-    for row in await _sources(db, "note_id", ids):
-        found[row["note_id"]] += [row["line_id"]] * row["cited"]
+    for page in pages(list(found)):
+        query = f"SELECT * FROM citations WHERE note_id IN ({placeholders(page)}) ORDER BY line_id"
+        for row in await db.fetch(query, *page):
+            found[row["note_id"]].append(row["line_id"])
     return found
 
 
-async def _sources(db: Reader, column: str, ids: Sequence[int]) -> list[Row]:
-    found: list[Row] = []
+async def citing(db: Reader, line_ids: Sequence[int]) -> list[int]:
+    found: list[int] = []
+    for page in pages(line_ids):
+        query = f"SELECT note_id FROM citations WHERE line_id IN ({placeholders(page)})"
+        found += (row["note_id"] for row in await db.fetch(query, *page))
+    return found
+
+
+async def set_outdated(tx: Transaction, ids: Sequence[int], outdated: bool) -> None:
     for page in pages(ids):
-        found += await db.fetch(
-            "SELECT s.*, n.text FROM note_sources s JOIN notes n ON n.id = s.note_id"
-            f" WHERE s.{column} IN ({placeholders(page)})",
-            *page,
-        )
-    return found
+        query = f"UPDATE notes SET outdated = $1 WHERE id IN ({placeholders(page, 2)})"
+        await tx.execute(query, int(outdated), *page)
 
 
-async def drawing_on(
-    db: Reader,
-    community: str,
-    line_ids: Sequence[int],
-    memory_ids: Sequence[int],
-    names_of: Collection[str],
-) -> list[Row]:
-    """The `note_id`, `text`, `cited` and `words` of each source that is one of these."""
-    found = [*await _sources(db, "line_id", line_ids), *await _sources(db, "memory_id", memory_ids)]
-    for person in names_of:
-        found += await db.fetch(
-            "SELECT s.*, n.text FROM note_sources s JOIN notes n ON n.id = s.note_id"
-            " WHERE s.author = $1 AND n.community = $2 AND line_id IS NULL AND memory_id IS NULL",
-            person,
-            community,
-        )
-    return found
+async def outdated_at(db: Reader, place: Place, character: int, limit: int) -> list[Note]:
+    rows = await db.fetch(
+        "SELECT * FROM notes WHERE community = $1 AND conversation = $2 AND scope = $3"
+        " AND character_key = $4 AND outdated = 1 ORDER BY id LIMIT $5",
+        place.community,
+        place.conversation,
+        place.scope,
+        character,
+        limit,
+    )
+    return list(map(_note, rows))
 
 
 async def rewrite(tx: Transaction, texts: Mapping[int, str]) -> None:
-    await tx.execute_many("UPDATE notes SET text = $2 WHERE id = $1", list(texts.items()))
-
-
-async def drop_sources(tx: Transaction, sources: Sequence[Row]) -> None:
-    """Takes rows from `drawing_on`."""
-    await tx.execute_many(
-        "DELETE FROM note_sources WHERE note_id = $1 AND author = $2 AND words = $3",
-        [(row["note_id"], row["author"], row["words"]) for row in sources],
-    )
+    """An empty note is left out of every sheet, while it waits to be worked out again."""
+    if texts:
+        await tx.execute_many("UPDATE notes SET text = $2 WHERE id = $1", list(texts.items()))
 
 
 async def delete(tx: Transaction, ids: Sequence[int]) -> None:
@@ -157,12 +126,15 @@ async def delete(tx: Transaction, ids: Sequence[int]) -> None:
         await tx.execute(f"DELETE FROM notes WHERE id IN ({placeholders(page)})", *page)
 
 
-async def delete_subject(tx: Transaction, note: Note, scopes: Sequence[str]) -> None:
-    await tx.execute(
-        "DELETE FROM notes WHERE person = $1 AND $2 IN (id, subject)"
+async def on_subject(db: Reader, note: Note, scopes: Sequence[str]) -> list[int]:
+    rows = await db.fetch(
+        "SELECT id FROM notes WHERE person = $1 AND $2 IN (id, subject)"
         f" AND scope IN ({placeholders(scopes, 3)})",
-        *(note.person, note.subject, *scopes),
+        note.person,
+        note.subject,
+        *scopes,
     )
+    return [row["id"] for row in rows]
 
 
 async def noted_through(db: Reader, conversation: str, character: int) -> int:

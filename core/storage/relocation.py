@@ -22,7 +22,7 @@ _KEYS = {
     "persona_choices": ["community", "place"],
     "personas": ["community"],
     "inbox": ["conversation"],
-    "borrowings": ["community"],
+    "sources": ["conversation"],
     "usage_by_work": ["community"],
     "outbox": ["conversation", "community"],
     **{

@@ -103,7 +103,7 @@ async def contents(db: Reader, community: str, story_id: int) -> tuple[list[int]
 
 
 async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, Sequence[Row]]:
-    """The `lines`, `witnesses`, `memories` and `notes` of those scopes, oldest first."""
+    """The `lines`, `witnesses`, `memories`, `notes` and `summaries` there, oldest first."""
     within = f"community = $1 AND scope IN ({placeholders(scopes, 2)})"
     values = (place.community, *scopes)
     return {
@@ -127,6 +127,13 @@ async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, 
             *scopes,
         ),
         "notes": await db.fetch(f"SELECT * FROM notes WHERE {within} ORDER BY id", *values),
+        "summaries": await db.fetch(
+            "SELECT id, character_key, through_line, text, outdated, (conversation = $1 AND scene ="
+            " COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)) AS in_scene"
+            f" FROM summaries WHERE scope IN ({placeholders(scopes, 2)}) ORDER BY id",
+            place.conversation,
+            *scopes,
+        ),
     }
 
 
@@ -142,11 +149,15 @@ async def lines_outside(db: Reader, place: Place, scopes: Sequence[str]) -> int:
     return int(rows[0]["total"])
 
 
-async def delete(tx: Transaction, community: str, story_id: int) -> None:
-    """Its lines and memories must have gone through `community.removal`."""
-    ending = f"%{STORY}{story_id}"
+async def delete_records(tx: Transaction, story_id: int) -> None:
+    """All that was written from its lines and memories."""
     for table in ("notes", "summaries", "reports", "assessments"):
-        await tx.execute(f"DELETE FROM {table} WHERE scope LIKE $1", ending)
+        await tx.execute(f"DELETE FROM {table} WHERE scope LIKE $1", f"%{STORY}{story_id}")
+
+
+async def delete(tx: Transaction, community: str, story_id: int) -> None:
+    """Its lines and memories must have gone through `removal.changes`."""
+    ending = f"%{STORY}{story_id}"
     for table in ("preferences", "persona_choices"):
         query = f"DELETE FROM {table} WHERE community = $1 AND place LIKE $2"
         await tx.execute(query, community, ending)

@@ -1,7 +1,7 @@
 """What each table holds about people and communities. Export and erasure are driven by this.
 
 Every table must be listed here, which a test checks against the schema. In the SQL, `$1` is the
-person or the community. The story itself goes through `community.removal` before these run.
+person or the community. The story itself goes through `removal.changes` before these run.
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -63,12 +63,12 @@ TABLES: Mapping[str, Table] = {
         story="community = $1",
     ),
     "initiatives": Table(story="community = $1"),
-    "borrowings": Table(
+    "sources": Table(
         export={
-            "words_repeated_by_characters": "SELECT DISTINCT community, words FROM borrowings"
-            " WHERE author = $1"
+            "words_repeated": "SELECT DISTINCT words FROM sources"
+            " WHERE author = $1 AND author <> ''"
         },
-        erase=["DELETE FROM borrowings WHERE author = $1"],
+        erase=["DELETE FROM sources WHERE author = $1 AND author <> ''"],
         goes_with="lines",
     ),
     "summaries": Table(
@@ -83,11 +83,7 @@ TABLES: Mapping[str, Table] = {
         erase=["DELETE FROM notes WHERE person = $1"],
         story="community = $1",
     ),
-    "note_sources": Table(
-        export={"words_in_notes": "SELECT DISTINCT words FROM note_sources WHERE author = $1"},
-        erase=["DELETE FROM note_sources WHERE author = $1"],
-        goes_with="notes",
-    ),
+    "citations": Table(goes_with="notes"),
     "noted": Table(story="community = $1"),
     "memories": Table(
         export={

@@ -1,13 +1,15 @@
 """The takes of a reply that was written more than once.
 
-A take is a line that nobody witnessed or remembers, and that answers the reply. So it loses
-borrowed words as any reply does, and goes when the reply goes.
+A take is a line that nobody witnessed or remembers, and that answers the reply. So a removal
+treats it as any other reply, and it goes when the reply goes.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from emorag.core.storage import sources
 from emorag.core.storage.database import Reader, Transaction, placeholders
+from emorag.core.storage.sources import LINE, Ref
 
 MOST_TAKES = 20
 
@@ -46,19 +48,14 @@ async def add(tx: Transaction, reply_id: int, earlier: Sequence[int]) -> int:
 
 
 async def choose(tx: Transaction, reply_id: int, take_id: int) -> None:
-    """Gives the reply all that was behind the take. Its text is for `community.removal` to set."""
+    """Gives the reply all that was behind the take. Its text is for `removal.changes` to set."""
     await tx.execute(
         "UPDATE lines SET (recall, emotion) ="
         " (SELECT recall, emotion FROM takes WHERE line_id = $2) WHERE id = $1",
         *(reply_id, take_id),
     )
-    await tx.execute("DELETE FROM borrowings WHERE reply_id = $1", reply_id)
-    await _copy_borrowings(tx, take_id, reply_id)
+    await _copy_sources(tx, take_id, reply_id)
     await _mark(tx, reply_id, take_id)
-
-
-async def drop(tx: Transaction, reply_id: int) -> None:
-    await _delete(tx, [take.line_id for take in await of(tx, reply_id)])
 
 
 async def drop_all(tx: Transaction, conversation: str) -> None:
@@ -81,17 +78,12 @@ async def _copy(tx: Transaction, reply_id: int) -> list[int]:
             " FROM lines t, lines r WHERE t.id = $1 AND r.id = $2",
             *(row["id"], reply_id),
         )
-        await _copy_borrowings(tx, reply_id, row["id"])
+        await _copy_sources(tx, reply_id, row["id"])
     return [row["id"] for row in rows]
 
 
-async def _copy_borrowings(tx: Transaction, source: int, target: int) -> None:
-    same = "community, author, line_id, memory_id, words"
-    await tx.execute(
-        f"INSERT INTO borrowings (reply_id, {same})"
-        f" SELECT CAST($2 AS BIGINT), {same} FROM borrowings WHERE reply_id = $1",
-        *(source, target),
-    )
+async def _copy_sources(tx: Transaction, source: int, target: int) -> None:
+    await sources.replace(tx, Ref(LINE, target), await sources.of(tx, Ref(LINE, source)))
 
 
 async def _attach(tx: Transaction, ids: Sequence[int], reply_id: int | None) -> None:

@@ -14,11 +14,13 @@ async def rewrite(
         query = f"SELECT * FROM outbox WHERE line_id IN ({placeholders(page)})"
         for row in await tx.fetch(query, *page):
             parcel = json.loads(row["payload"])
-            if (message := parcel["message"]) and message.get("voice"):
-                # Words cannot be taken out of sound.
+            if not (message := parcel["message"]):
+                continue
+            had_text, message["text"] = message["text"], change(row["line_id"], message["text"])
+            # Words cannot be taken out of sound.
+            if message.get("voice") or (had_text and not message["text"]):
                 await tx.execute("DELETE FROM outbox WHERE sequence = $1", row["sequence"])
-            elif message:
-                message["text"] = change(row["line_id"], message["text"])
+            else:
                 await tx.execute(
                     "UPDATE outbox SET payload = $1 WHERE sequence = $2",
                     *(json.dumps(parcel), row["sequence"]),

@@ -2,11 +2,17 @@
 
 from dataclasses import replace
 
+import pytest
+
 from emorag.bot.commands.manual import EXAMPLES
 from emorag.bot.commands.table import COMMANDS
+from emorag.core.actions import memories as actions
+from emorag.core.actions.caller import Caller
+from emorag.core.actions.edits import Edit, version
 from emorag.core.conversation.message import Quote
+from emorag.core.storage import memories
 from emorag.core.storage.takes import MOST_TAKES
-from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR
+from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, OWNER
 from tests.support.story import digest, line_number, takes_notes, until_noted
 
 
@@ -23,12 +29,12 @@ async def quote(club, person, text, quoted):
 
 async def test_a_take_that_was_set_aside_loses_erased_words_too(dialect, club, model):
     await club.say(HALL, MARA, "My owl is called Pip.")
-    model.script.extend(["Ask Pip, naturally.", "No news."])
+    model.script.extend(["Ask Pip. He knows.", "No news."])
     await club.say(HALL, NOOR, "Any news?")
     await club.say(HALL, NOOR, "/retry")
     await club.say(HALL, MARA, "/privacy erase yes")
-    assert await club.say(HALL, NOOR, "/retry take=1") == "Ask …, naturally."
-    assert await club.remembered() == [("Any news?", "Ask …, naturally.")]
+    assert await club.say(HALL, NOOR, "/retry take=1") == "He knows."
+    assert await club.remembered() == [("Any news?", "He knows.")]
     await club.say(HALL, NOOR, "/undo")
     assert await everything_said(club) == "[]"
 
@@ -41,6 +47,41 @@ async def test_a_chosen_take_can_still_be_traced(club, model):
     await club.say(HALL, NOOR, "/retry take=1")
     await club.say(HALL, MARA, "/privacy erase yes")
     assert "Pip" not in await everything_said(club)
+
+
+async def test_a_reply_keeps_its_takes_through_a_rewrite(dialect, club, model):
+    model.script.extend(["First.", "Second."])
+    await club.say(HALL, MARA, "Well?")
+    await club.say(HALL, MARA, "/retry")
+    await club.say(HALL, MARA, "/rewrite Second, mended.")
+    assert await club.say(HALL, MARA, "/retry take=1") == "First."
+    assert await club.say(HALL, MARA, "/retry take=2") == "Second, mended."
+
+
+@pytest.mark.parametrize("command", ["/rewrite Splendid!", "/retry"])
+async def test_a_memory_keeps_what_people_chose_for_it_when_its_reply_changes(
+    dialect, club, model, command
+):
+    async def chosen():
+        (row,) = await club.engine.database.fetch(
+            "SELECT id, pinned_for, emotion, (SELECT COUNT(*) FROM mutes WHERE memory_id = id)"
+            " FROM memories WHERE scope <> 'canon'"
+        )
+        return tuple(row)
+
+    await club.say(HALL, MARA, "What a lovely day!")
+    number, caller = (await chosen())[0], Caller(OWNER, HALL)
+    felt = (await memories.visible(club.engine.database, [number], [HALL.scope]))[number]
+    edit = Edit("disgust", version(actions.texts_of(felt)["feeling"]))
+    await actions.correct(club.engine, caller, number, {"feeling": edit})
+    await actions.set_pinned(club.engine, caller, [number], True)
+    await actions.mute(club.engine, caller, [number])
+    before = await chosen()
+    model.default = "Splendid!"
+    await club.say(HALL, MARA, command)
+    await club.engine.worker.drain()
+    assert await club.remembered() == [("What a lovely day!", "Splendid!")]
+    assert (await chosen())[1:] == before[1:]
 
 
 async def test_takes_are_bounded_and_a_step_back_drops_what_followed(club, model):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, VAULT, dm
-from tests.support.databases import all_rows, stored, tables_with
+from tests.support.databases import all_rows, tables_with
 from tests.support.story import (
     changing_part,
     digest,
@@ -106,7 +106,7 @@ async def test_a_bad_answer_changes_nothing_and_is_not_asked_again_at_once(club,
     await tell(
         club, model, "I live in York.", "lives in York", summary="Mara said: I live in York."
     )
-    tables = ("notes", "note_sources", "noted", "summaries")
+    tables = ("notes", "citations", "noted", "summaries")
     before = await all_rows(club)
     assert all(before[table] for table in tables)
     model.default = lambda body: answer if takes_notes(body) else "Quite so."
@@ -145,14 +145,13 @@ async def test_a_notes_words_are_followed_into_replies_and_summaries(club, model
     assert not await tables_with(club, "Quokkaton")
 
 
-async def test_a_note_loses_a_word_that_it_took_from_another_player(club, model):
-    await club.say(HALL, NOOR, "What a quokkaish town.")
-    await tell(club, model, "I live in York.", "lives in quokkaish York")
-    await club.say(HALL, NOOR, "/privacy erase yes")
-    assert "lives in … York" in await club.say(HALL, MARA, "/notes")
-    assert b"quokkaish" not in await stored(club)
-    await club.say(HALL, MARA, "/privacy erase yes")
-    assert b"york" not in (await stored(club)).replace(b"new york", b"").replace(b"yorks", b"")
+async def test_a_correction_typed_in_a_room_stays_there(club, model):
+    await tell(club, model, "I live in York.", "lives in York")
+    number = re.search(r"\*\*(\d+)\.", await club.say(HALL, MARA, "/notes"))[1]
+    await club.say(VAULT, MARA, f"/notes correct {number} hides in Leeds")
+    assert "home: hides in Leeds" in await sheet_in_prompt(club, model, VAULT)
+    assert (await sheet_in_prompt(club, model)).endswith("home: lives in York]")
+    assert "Leeds" not in await club.say(HALL, MARA, "/notes")
 
 
 async def test_a_line_that_is_removed_while_the_model_writes_leaves_no_note(club, model):

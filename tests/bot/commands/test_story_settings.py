@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from emorag.core.community import privacy
 from emorag.core.memory.scope import Place
+from emorag.core.removal import privacy
 from emorag.core.storage.relocation import move_community
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, attached, dm
 

@@ -79,7 +79,7 @@ async def test_words_that_an_older_release_repeated_go_with_their_author(restore
         await tx.execute(
             "INSERT INTO lines (conversation, community, scope, turn, author, speaker, text,"
             " said_at, character_key) SELECT conversation, community, scope, 'later', $1, speaker,"
-            " 'Vey fears wasps, and Hoots lost nine hives. Bravo!', said_at + 1, character_key"
+            " 'Vey fears wasps. So does Hoots. I lost nine hives.', said_at + 1, character_key"
             " FROM lines WHERE id = 2",
             NOOR.id,
         )
@@ -87,7 +87,7 @@ async def test_words_that_an_older_release_repeated_go_with_their_author(restore
     async with restored as club:
         await club.say(HALL, MARA, "/privacy erase yes")
         (row,) = await club.engine.database.fetch("SELECT text FROM lines WHERE turn = 'later'")
-        assert row["text"] == "… fears …, and … lost nine hives. Bravo!"
+        assert row["text"] == "Anon fears wasps. I lost nine hives."
         quotes = await club.engine.database.fetch(
             "SELECT text FROM answers JOIN assessments a ON a.id = assessment_id WHERE scope = $1",
             HALL.scope,

@@ -9,6 +9,7 @@ import pytest
 from emorag.core.actions.maintenance import remove_expired
 from emorag.core.errors import PlatformError
 from emorag.core.memory.scope import Person, Place
+from emorag.core.removal import changes
 from emorag.core.storage import memories
 from emorag.core.storage.tables import TABLES
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, dm
@@ -73,32 +74,44 @@ async def test_every_table_says_how_its_rows_are_removed(club, dialect):
         assert table.goes_with in (None, *parents), name
 
 
-@pytest.mark.parametrize("way", ["delete", "edit", "undo", "forget"])
-async def test_removed_words_leave_other_replies_and_interviews(club, model, parrot, way):
+@pytest.mark.parametrize("way", ["delete", "edit", "undo", "forget", "expire"])
+async def test_only_forgetting_and_deleting_change_replies_and_erasure_reaches_the_rest(
+    club, model, parrot, way
+):
     await club.restart(questionnaires="mbti-short", memories=100)
     message = await send(club, HALL, MARA, f"My word is {MARKER}.")
     await club.say(GARDEN, NOOR, "What is her word?")
     await club.say(GARDEN, NOOR, "Say that again?")
     await assess(club)
     assert {"answers", "lines", "memories"} <= set(await tables_with(club, MARKER))
+    others = (await club.remembered())[1:]
 
     if way == "delete":
         await club.router.deleted(HALL.conversation, message.id)
     elif way == "edit":
         await club.router.edited(replace(message, text="My word is secret."))
+    elif way == "expire":
+        async with club.engine.database.transaction() as tx:
+            await tx.execute("UPDATE lines SET said_at = 0 WHERE author = $1", MARA.id)
+        await club.restart(retention_days=1)
+        await remove_expired(club.engine)
     else:
         command = "/undo" if way == "undo" else f"/forget {await own_number(club, HALL, MARA)}"
         await club.say(HALL, MARA, command)
     await club.router.settled()
-    assert await tables_with(club, MARKER) == []
-    assert ("What is her word?", "Quite so. …!") in await club.remembered()
+    assert f"My word is {MARKER}." not in str(await all_rows(club))
+    if way in ("delete", "forget"):
+        assert await tables_with(club, MARKER) == []
+    else:
+        assert (await club.remembered())[-2:] == others
     await club.say(HALL, MARA, "/privacy erase yes")
+    assert await club.remembered() == [(text, "Quite so.") for text, _ in others]
     assert MARKER.encode() not in await stored(club)
     shown = await club.say(HALL, NOOR, "/personality")
     assert "Type:" in shown and MARKER not in shown.lower()
 
 
-async def test_a_blanked_memory_gets_the_vector_of_its_new_text(club, parrot):
+async def test_a_shortened_memory_gets_the_vector_of_its_new_text(club, parrot):
     await club.say(HALL, MARA, f"My word is {MARKER}.")
     await club.say(HALL, NOOR, "What is her word?")
     await club.say(HALL, MARA, "/privacy erase yes")
@@ -126,17 +139,78 @@ async def test_words_are_followed_through_a_summary_and_a_deleted_reply(club, mo
     assert MARKER.encode() not in await stored(club)
 
 
-async def test_names_short_words_and_numbers_go_and_other_players_words_stay(club, model):
-    await club.say(HALL, MARA, "I am Kim Lee, 12 Elm Rd, by the quarry.")
-    model.script.append("Mara said Kim Lee, 12 Elm Rd, by the quarry. Bring lanterns, Noor.")
-    await club.say(HALL, NOOR, "Who lives by the quarry?")
+@pytest.mark.parametrize(
+    ("said", "reply", "left"),
+    [
+        ("I never liked Mondays.", "You must never drink the blue vial.", None),
+        ("Ring me on 07700 900123.", "Try 07700900123. It is late.", "It is late."),
+        ("Ольга живёт в Казани.", "Передай Ольге привет. Казань далеко. Садись.", "Садись."),
+        (
+            "I am Kim Lee, 12 Elm Rd, by the quarry.",
+            'Mara\'s coat is here. "She is Kim Lee. Bring lanterns to the quarry, Noor."',
+            'Anon\'s coat is here. "Bring lanterns to the quarry, Noor."',
+        ),
+        ("I saw Watson in Ostrava.", "Watson is away. So is all Ostrava.", "Watson is away."),
+    ],
+)
+async def test_an_erasure_takes_whole_sentences_and_only_for_what_is_distinctive(
+    club, model, said, reply, left
+):
+    await club.say(HALL, MARA, said)
+    model.script.append(reply)
+    await club.say(HALL, NOOR, "What now?")
     await club.say(HALL, MARA, "/privacy erase yes")
-    assert await club.remembered() == [
-        ("Who lives by the quarry?", "… said …, by the quarry. Bring lanterns, Noor.")
-    ]
+    assert await club.remembered() == [("What now?", left or reply)]
 
 
-async def test_an_erasure_cannot_blank_words_that_no_prompt_took_from_the_person(club, model):
+async def test_a_word_stays_until_all_who_said_it_have_taken_it_back(club, model):
+    first, second = [await send(club, HALL, each, "I know Ostrava.") for each in (MARA, ADMIN)]
+    model.script.append("Go to Ostrava. Go soon.")
+    await club.say(HALL, NOOR, "Where to?")
+    for message, left in ((first, "Go to Ostrava. Go soon."), (second, "Go soon.")):
+        await club.router.deleted(HALL.conversation, message.id)
+        await club.router.settled()
+        assert (await club.remembered())[-1] == ("Where to?", left)
+
+
+async def test_what_a_character_made_up_outlasts_the_line_that_it_answered(club, model):
+    model.script += ["The landlady is Maud Tallow.", "Quite so.", "Ask Maud Tallow."]
+    first = await send(club, HALL, MARA, "Who keeps this inn?")
+    await club.say(HALL, ADMIN, "I have met Maud Tallow.")
+    await club.say(HALL, NOOR, "Whom shall I ask?")
+    await club.router.deleted(HALL.conversation, first.id)
+    await club.say(HALL, ADMIN, "/privacy erase yes")
+    assert await club.remembered() == [("Whom shall I ask?", "Ask Maud Tallow.")]
+
+
+async def test_a_reply_with_no_sentence_left_goes_and_its_line_stays(club, model):
+    message = await send(club, HALL, MARA, f"My word is {MARKER}.")
+    model.script.append(f"*It is {MARKER}.*")
+    await club.say(HALL, NOOR, "What is her word?")
+    await club.router.deleted(HALL.conversation, message.id)
+    await club.router.settled()
+    assert await club.remembered() == [("What is her word?", None)]
+
+
+@pytest.mark.parametrize("how", ["/persona Vey: {}", "/scene {}", "(( {} ))", "/rewrite {}"])
+@pytest.mark.parametrize("settled", [False, True])
+async def test_an_erasure_reaches_words_that_were_never_a_line(club, model, parrot, how, settled):
+    await club.say(HALL, NOOR, "Good evening.")
+    await club.say(HALL, ADMIN, how.format(f"Good evening. The word is {MARKER}."))
+    if "persona" in how:
+        await club.say(HALL, ADMIN, "Hello.")
+    assert MARKER in (await club.say(HALL, NOOR, "What is the word?")).lower()
+    for command in ("/persona Vey: A smuggler.", "/scene A night train."):
+        await club.say(HALL, ADMIN, command)
+    if settled:
+        await changes.drop_copies(club.engine.database, "")
+        assert "sources" not in await tables_with(club, "The word is")
+    await club.say(HALL, ADMIN, "/privacy erase yes")
+    assert (await club.remembered())[-1] == ("What is the word?", "Quite so.")
+    assert MARKER.encode() not in await stored(club)
+
+
+async def test_an_erasure_cannot_take_words_that_no_prompt_took_from_the_person(club, model):
     model.script.append("The zeppelin leaves from Ostrava.")
     await club.say(VAULT, NOOR, "How do we travel?")
     await club.say(HALL, MARA, "Hello.")
@@ -146,7 +220,7 @@ async def test_an_erasure_cannot_blank_words_that_no_prompt_took_from_the_person
     assert await club.remembered() == [("How do we travel?", "The zeppelin leaves from Ostrava.")]
 
 
-async def test_a_reply_that_waits_to_be_sent_is_blanked_too(club, parrot):
+async def test_a_reply_that_waits_to_be_sent_loses_the_sentence_too(club, parrot):
     await club.say(HALL, MARA, f"My word is {MARKER}.")
     failed, released = asyncio.Event(), asyncio.Event()
 
@@ -162,7 +236,7 @@ async def test_a_reply_that_waits_to_be_sent_is_blanked_too(club, parrot):
     await (await club.router.invoke(club.invocation(dm(MARA), MARA, "privacy", "erase yes")))
     released.set()
     await club.router.settled()
-    assert club.heard[-1].text == "Quite so. …!"
+    assert club.heard[-1].text == "Quite so."
 
 
 async def test_deleting_a_character_leaves_nothing_that_escapes_a_later_erasure(club, parrot):
@@ -182,11 +256,11 @@ async def test_a_removal_restarts_only_turns_that_used_it_and_only_twice(club, m
         number = (await club.engine.database.fetch("SELECT MAX(id) FROM memories"))[0][0]
         for name, text in (("forget", str(number)), ("remember", f"The word is {MARKER}.")):
             await (await club.router.invoke(club.invocation(VAULT, MARA, name, text)))
-        return f"Certainly: {MARKER}." if MARKER in str(body) else "Certainly."
+        return f"Surely. It is {MARKER}." if MARKER in str(body) else "Certainly."
 
     other_door = replace(VAULT, conversation="discord:104", parent=VAULT.conversation)
     model.default = meddle
-    for place, calls, reply in ((HALL, 1, "Certainly."), (other_door, 3, "Certainly: ….")):
+    for place, calls, reply in ((HALL, 1, "Certainly."), (other_door, 3, "Surely.")):
         await club.say(VAULT, MARA, f"/remember The word is {MARKER}.")
         if place is other_door:
             await club.say(VAULT, MARA, f"/forget {int(await own_number(club, VAULT, MARA)) - 2}")

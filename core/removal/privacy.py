@@ -10,12 +10,22 @@ from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 
-from emorag.core.community import removal
 from emorag.core.emotion.vector import by_name
 from emorag.core.errors import StorageError
-from emorag.core.memory.scope import Person
-from emorag.core.storage import erasure, mail, memories, meta, preferences, retention, withdrawals
+from emorag.core.memory.scope import Person, community_of
+from emorag.core.removal import changes
+from emorag.core.storage import (
+    erasure,
+    mail,
+    memories,
+    meta,
+    preferences,
+    retention,
+    sources,
+    withdrawals,
+)
 from emorag.core.storage.database import Database, Row, Transaction, pages
+from emorag.core.storage.sources import refs
 from emorag.core.storage.withdrawals import Withdrawal
 
 log = logging.getLogger(__name__)
@@ -56,8 +66,12 @@ async def erase_person(database: Database, person: Person, first_at: float | Non
             if await erasure.has_played_since(tx, person.id, first_at):
                 until = first_at
         story = await erasure.story_of(tx, person.id, until)
-        for community, (line_ids, memory_ids) in sorted(story.items()):
-            await removal.remove(tx, community, line_ids, memory_ids, names_of=[person.id])
+        readers = await sources.readers_of_words_by(tx, person.id)
+        for community, texts in sorted(story.items()):
+            # Their own chats go whole, so nothing in them needs following.
+            if community != person.id or person.is_chat or until < math.inf:
+                here = [ref for ref, scope in readers.items() if community_of(scope) == community]
+                await changes.erase(tx, community, texts, person, here)
             await mail.drop_reports(tx, community)
         if until == math.inf:
             await erasure.remove_person(tx, person)
@@ -125,13 +139,12 @@ async def remove_older_than(database: Database, cutoff: float) -> None:
             pages(line_ids), pages(memory_ids), fillvalue=()
         ):
             async with database.transaction() as tx:
-                await removal.remove(tx, community, some_lines, some_memories)
+                await changes.expire(tx, community, refs(some_lines, some_memories))
                 await _leaves_traces(tx)
+        await changes.drop_superseded(database, community)
     async with database.transaction() as tx:
-        people = await retention.remove_unused_personas(tx, cutoff)
-        for community in sorted(people):
-            await removal.remove(tx, community, names_of=people[community])
-        if await retention.remove_unused_texts(tx, cutoff) or people:
+        any_went = await retention.remove_unused_personas(tx, cutoff)
+        if await retention.remove_unused_texts(tx, cutoff) or any_went:
             await _leaves_traces(tx)
 
 

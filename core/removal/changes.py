@@ -1,0 +1,242 @@
+"""What each act does to the rest of the story.
+
+| Act | Other lines | Notes and summaries |
+|---|---|---|
+| `reword`, `discard` | never change | are worked out again |
+| `expire` | never change | go with their lines |
+| `forget` | lose each sentence that has something distinctive only from it | both of those |
+
+Until a note or a summary is worked out again, it does without such sentences too.
+"""
+
+import asyncio
+import uuid
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from emorag.core.memory.memory import StoredMemory
+from emorag.core.memory.reencoding import request_reencoding
+from emorag.core.memory.scope import Person
+from emorag.core.removal.sentences import Loss
+from emorag.core.removal.terms import SURE, Keys, keys_in, keys_of_name
+from emorag.core.removal.trail import NO_ID, Trail, stored
+from emorag.core.storage import asides, jobs, lines, memories, notes, sources, summaries, unsent
+from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.sources import LINE, MEMORY, NOTE, SUMMARY, Ref
+
+REWORK, DROP_COPIES = "rework", "drop copies"
+_READERS_AT_ONCE, _COPIES_WAIT_SECONDS = 20, 30
+
+
+@dataclass
+class _Change:
+    trail: Trail
+    gone: set[Ref] = field(default_factory=set)
+    reworded: dict[Ref, str] = field(default_factory=dict)
+
+
+async def reword(tx: Transaction, community: str, texts: Mapping[Ref, str]) -> None:
+    """Gives lines, notes or memories new words. A memory's are stored by `reword_memory`."""
+    await tx.lock(community)
+    trail = Trail(tx, community)
+    new = {
+        ref: texts[ref] for ref in await trail.load(texts) if texts[ref] != trail.texts[ref].text
+    }
+    await _apply(tx, _Change(trail, reworded=new))
+
+
+async def reword_memory(tx: Transaction, community: str, new: StoredMemory) -> None:
+    text = f"{new.memory.text}\n{new.memory.reply or ''}"
+    await reword(tx, community, {Ref(MEMORY, new.id): text})
+    await memories.rewrite(tx, [new])
+    await request_reencoding(tx, [new.id])
+
+
+async def discard(tx: Transaction, community: str, refs: Collection[Ref]) -> None:
+    """Takes texts back, and with a line its answers and memories."""
+    await _apply(tx, await _removing(tx, Trail(tx, community), refs))
+
+
+async def expire(tx: Transaction, community: str, refs: Collection[Ref]) -> None:
+    await _apply(tx, await _removing(tx, Trail(tx, community), refs), with_records=True)
+
+
+async def forget(tx: Transaction, community: str, refs: Collection[Ref]) -> None:
+    """The answers to a line go too, but what they made up themselves is no secret of its."""
+    await _apply(tx, await _removing(tx, Trail(tx, community, removed=set(refs)), refs))
+
+
+async def note_typed(tx: Transaction, reader: Ref, person: str, old: str, new: str) -> None:
+    """Words that a person puts into a reply or a note are theirs, and go when they erase."""
+    before, after = await asyncio.to_thread(lambda: (keys_in(old), keys_in(new)))
+    typed = {key: weight for key, weight in after.items() if key not in before}
+    await sources.add(tx, reader, [stored(NO_ID, person, typed)])
+
+
+async def erase(
+    tx: Transaction, community: str, refs: Collection[Ref], person: Person, readers: Collection[Ref]
+) -> None:
+    """Forgets all that the person wrote. `refs` also has the answers and the notes about them.
+
+    `readers` are the texts that list words of theirs among their sources.
+    """
+    change = await _removing(tx, Trail(tx, community, person=person.id), refs)
+    own = (e for e in change.trail.texts.values() if e.author == person.id and not e.character_key)
+    called = {person.name, *(text.speaker for text in own)}
+    names = await asyncio.to_thread(lambda: {k: SURE for n in called for k in keys_of_name(n)})
+    await _apply(tx, change, names, readers)
+
+
+async def request_rework(tx: Transaction, community: str) -> None:
+    # A job with the same subject may be just finishing, and would take this one along.
+    await jobs.add(tx, REWORK, [f"{uuid.uuid4().hex} {community}"])
+
+
+async def request_dropping_copies(tx: Transaction, at_once: bool) -> None:
+    """A persona is in every turn's prompt, so its copies wait to be done together."""
+    await jobs.add(tx, DROP_COPIES, [at_once], after=0 if at_once else _COPIES_WAIT_SECONDS)
+
+
+async def drop_superseded(database: Database, community: str) -> None:
+    """Of a scene's outdated summaries, only the latest is kept, until it is worked out again."""
+    # Oldest first, so that each reader's sources are worked out only once.
+    for each in await summaries.superseded(database, community):
+        async with database.transaction() as tx:
+            await discard(tx, community, [Ref(SUMMARY, each)])
+
+
+async def drop_copies(database: Database, _: str = "") -> None:
+    """Cuts the copies of personas, scene notes and asides down to what their readers repeat."""
+    while readers := await sources.readers_with_copies(database, _READERS_AT_ONCE):
+        # The word lists load outside the transaction.
+        await Trail(database, "").keys(readers)
+        async with database.transaction() as tx:
+            for reader in sorted(readers):
+                await tx.lock(community := await lines.community_of(tx, reader.id) or "")
+                await _keep_sources(tx, _Change(Trail(tx, community)), [reader])
+
+
+async def _removing(tx: Transaction, trail: Trail, refs: Collection[Ref]) -> _Change:
+    await tx.lock(trail.community)
+    said = await lines.with_answers(tx, sources.ids_of(refs, LINE))
+    return _Change(trail, gone=set(await trail.load({*refs, *(Ref(LINE, n) for n in said)})))
+
+
+async def _apply(
+    tx: Transaction,
+    change: _Change,
+    names: Keys | None = None,
+    more_readers: Collection[Ref] = (),
+    with_records: bool = False,
+) -> None:
+    trail, touched = change.trail, {*change.gone, *change.reworded}
+    readers = await trail.load({*await trail.readers(touched), *more_readers})
+    forgets, losses = bool(trail.removed or trail.person), dict[Ref, Loss]()
+    if any(forgets or ref.kind != LINE for ref in readers) and not with_records:
+        # Another act takes nothing from a line, but its words are still followed through it.
+        lost = {} if forgets else await _lost_keys(change)
+        found = await trail.losses(lost, readers, names or {})
+        losses = {r: found[r] for r in found.keys() - touched if forgets or r.kind != LINE}
+        change.reworded |= await asyncio.to_thread(
+            lambda: {ref: loss.applied(trail.texts[ref].text) for ref, loss in losses.items()}
+        )
+    await _drop_empty_lines(tx, change)
+    await _outdate_records(tx, change, losses, with_records)
+    changed = {*change.gone, *change.reworded}
+    await _keep_sources(tx, change, {*await trail.readers(changed), *changed, *more_readers})
+    await _write(tx, change)
+    said = sources.ids_of(losses, LINE)
+    await unsent.rewrite(tx, said, lambda line, text: losses[Ref(LINE, line)].applied(text))
+
+
+async def _lost_keys(change: _Change) -> dict[Ref, Keys]:
+    """A summary only goes when a better version has taken its place, so nothing is lost."""
+    old = await change.trail.keys(
+        [r for r in (*change.gone, *change.reworded) if r.kind != SUMMARY]
+    )
+    new = await asyncio.to_thread(lambda: {r: keys_in(t) for r, t in change.reworded.items()})
+    return {
+        r: {k: w for k, w in keys.items() if k not in new.get(r, ())} for r, keys in old.items()
+    }
+
+
+async def _drop_empty_lines(tx: Transaction, change: _Change) -> None:
+    """A reply with no sentence left goes, and what another character answered to it stays."""
+    for ref in [ref for ref, text in change.reworded.items() if ref.kind == LINE and not text]:
+        await lines.pass_answers_on(tx, ref.id)
+        change.gone.add(ref)
+        del change.reworded[ref]
+
+
+async def _outdate_records(
+    tx: Transaction, change: _Change, losses: Collection[Ref], with_records: bool
+) -> None:
+    trail, gone = change.trail, sources.ids_of(change.gone, LINE)
+    said = [*gone, *sources.ids_of(change.reworded, LINE)]
+    cited = await notes.cited_lines(
+        tx, [*await notes.citing(tx, said), *sources.ids_of(losses, NOTE)]
+    )
+    for note, rests_on in cited.items():
+        left, ref = set(rests_on).difference(gone), Ref(NOTE, note)
+        if with_records or not (left or (not rests_on and change.reworded.get(ref))):
+            change.gone.add(ref)
+    covering = await trail.readers([Ref(LINE, line) for line in said])
+    latest = await summaries.outdate(tx, sources.ids_of({*covering, *losses}, SUMMARY))
+    change.reworded |= {Ref(SUMMARY, each): "" for each in latest if with_records}
+    await trail.load({*change.gone, *change.reworded})
+    standing = [note for note in cited if cited[note] and Ref(NOTE, note) not in change.gone]
+    await notes.set_outdated(tx, standing, True)
+    if latest or standing:
+        await request_rework(tx, trail.community)
+
+
+async def _keep_sources(tx: Transaction, change: _Change, readers: Collection[Ref]) -> None:
+    trail, changed = change.trail, {*change.gone, *change.reworded}
+    standing = [r for r in await trail.load(readers) if r not in change.gone]
+    after = {
+        ref: await trail.sources_after(
+            ref, change.reworded.get(ref, trail.texts[ref].text), changed, change.gone
+        )
+        for ref in standing
+        if trail.texts[ref].character_key
+    }
+    for ref, kept in after.items():
+        await sources.replace(tx, ref, kept)
+
+
+async def _write(tx: Transaction, change: _Change) -> None:
+    def new_texts(kind: str) -> dict[int, str]:
+        return {ref.id: text for ref, text in change.reworded.items() if ref.kind == kind}
+
+    gone, said = sources.ids_of(change.gone, LINE), new_texts(LINE)
+    old = await lines.by_id(tx, [*gone, *said])
+    await memories.remove(
+        tx, [*sources.ids_of(change.gone, MEMORY), *await memories.ids_of_lines(tx, gone)]
+    )
+    await lines.delete(tx, gone)
+    await lines.rewrite(tx, said)
+    await asides.drop_quoting(tx, list(said))
+    for records, kind in ((notes, NOTE), (summaries, SUMMARY)):
+        await records.delete(tx, sources.ids_of(change.gone, kind))
+        await records.rewrite(tx, new_texts(kind))
+    # A player's line outlives a reply that is removed alone, and is remembered without it.
+    replies = {(e.answers, e.character_key, e.text): said.get(n) for n, e in old.items()}
+    await _rewrite_memories(tx, said, replies)
+
+
+async def _rewrite_memories(
+    tx: Transaction,
+    texts: Mapping[int, str],
+    replies: Mapping[tuple[int | None, int | None, str], str | None],
+) -> None:
+    """A line is the text of the memories made of it, and the reply in its speaker's memory."""
+    answered: Sequence[int] = [line for line, _, _ in replies if line]
+    changed = []
+    for each in await memories.of_lines(tx, list({*texts, *answered})):
+        old = each.memory
+        reply = replies.get((old.line_id, each.character_key, old.reply or ""), old.reply)
+        new = replace(old, text=texts.get(old.line_id or 0, old.text), reply=reply)
+        if new != old:
+            changed.append(replace(each, memory=new))
+    await memories.rewrite(tx, changed)
+    await request_reencoding(tx, [each.id for each in changed])

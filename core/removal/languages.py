@@ -1,0 +1,102 @@
+"""Which language some words are in, and how common a word is there.
+
+The counts are wordfreq's. `training/names.py` makes the table of names and of ordinary words.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+import regex
+import Stemmer
+from numpy.typing import NDArray
+
+from emorag.core.cast.common_words import code, spelling
+
+# With nothing to go by, words are in their script's most written language.
+_USUAL = {"LATIN": "en", "CYRILLIC": "ru", "ARABIC": "ar", "CJK": "zh", "HANGUL": "ko"}
+_STEMMERS = {"nb": "no", "sh": "sr", "ms": "id"}
+LITTLE_INFLECTED = ("en", "de", "es", "fr", "it", "nl", "pt")
+_UNSPACED = ("zh", "ja", "ko")
+_TELLING_WORDS, _HEAD_START, _LEAST_SHARE = 2000, 0.3, 1 / 3
+# A list has a band for each hundredth of a power of ten, so this stops at one use in ten million.
+_BANDS = 700
+
+
+def language_of(words: Sequence[str], script: str) -> tuple[str, bool]:
+    """Returns the likeliest language that has a word list, and whether the words bear it out."""
+    votes = defaultdict(float, {_USUAL.get(script, ""): _HEAD_START})
+    known = [_commonest().get(word, ()) for word in words]
+    for languages in known:
+        for language in languages:
+            votes[language] += 1 / len(languages)
+    language = max(votes, key=votes.__getitem__)
+    share = (1 + sum(language in each for each in known)) / max(len(words), 1)
+    return language, bool(language) and share >= _LEAST_SHARE
+
+
+def stem(word: str, language: str) -> str:
+    if language in _UNSPACED:
+        return word
+    try:
+        # A stemmer keeps state, so threads cannot share one.
+        return str(Stemmer.Stemmer(_STEMMERS.get(language, language), 0).stemWord(word))
+    except KeyError:
+        return word[: max(4, len(word) - 2)][:6]
+
+
+def frequency(word: str, language: str) -> float:
+    """How often the word is used, in all its forms, among a million words."""
+    return _roots(language).get(_root(word, language), 0) if language else 0
+
+
+def is_listed(word: str, table: Literal["names", "german", "ordinary"]) -> bool:
+    """Ordinary words are those that some language, of about a hundred, writes in lower case."""
+    codes = _tables()[table]
+    return bool(codes[codes.searchsorted(np.uint32(code(word))) % len(codes)] == code(word))
+
+
+def _root(word: str, language: str) -> str:
+    """Where a word has dozens of forms, no list has them all, so only its start counts."""
+    if language in LITTLE_INFLECTED:
+        return stem(word, language)
+    return word[:6] if len(word) > 8 else stem(word, language)[:6]
+
+
+@lru_cache(maxsize=6)
+def _roots(language: str) -> dict[str, float]:
+    found: defaultdict[str, float] = defaultdict(float)
+    for word, uses in _counted(language, "small" if language in _UNSPACED else "best"):
+        found[_root(word, language)] += uses
+    return dict(found)
+
+
+@cache
+def _commonest() -> dict[str, list[str]]:
+    import wordfreq
+
+    languages = defaultdict(list)
+    for language in sorted(wordfreq.available_languages("small")):
+        for word in {word for word, _ in islice(_counted(language, "small"), _TELLING_WORDS)}:
+            languages[word].append(language)
+    return dict(languages)
+
+
+def _counted(language: str, size: str) -> Iterator[tuple[str, float]]:
+    """The commonest come first. wordfreq's own look-ups would keep each list in memory."""
+    import wordfreq
+
+    bands = wordfreq.read_cBpack(wordfreq.available_languages(size)[language])
+    for number, band in enumerate(bands[:_BANDS]):
+        for word in regex.findall(r"\w+", spelling(" ".join(band))):
+            yield word, 10 ** (6 - number / 100)
+
+
+@cache
+def _tables() -> dict[str, NDArray[np.uint32]]:
+    with files("emorag.core.removal").joinpath("names.npz").open("rb") as file:
+        return dict(np.load(file))

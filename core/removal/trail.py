@@ -1,0 +1,194 @@
+"""Follows distinctive words through the prompts that held them. Nothing is written here."""
+
+import asyncio
+import json
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from emorag.core.removal.sentences import Loss
+from emorag.core.removal.terms import (
+    MAYBE,
+    SURE,
+    Keys,
+    keys_in,
+    keys_of,
+    keys_of_name,
+    shared,
+    terms,
+)
+from emorag.core.storage import sources
+from emorag.core.storage.database import Reader
+from emorag.core.storage.sources import COPY, WRITTEN, Ref, Source, Text
+
+NO_ID = Ref(WRITTEN, 0)
+# Any one origin is reason enough for a word to stay, so the nearest few will do.
+_MOST_ORIGINS = 3
+
+
+class _Held(NamedTuple):
+    """One thing in a prompt."""
+
+    ref: Ref
+    author: str
+    """Empty unless a player wrote it."""
+    keys: Keys
+    is_name: bool = False
+    is_stored: bool = False
+    """Whether the keys come from the reader's own list of sources, and not from a text."""
+
+
+@dataclass
+class Trail:
+    """It reads each text once, so it shows them as they were before the change that it is for."""
+
+    db: Reader
+    community: str
+    removed: Collection[Ref] = ()
+    """The texts that may no longer be repeated."""
+    person: str | None = None
+    """Whoever is being erased. All that they wrote counts as removed."""
+    texts: dict[Ref, Text] = field(default_factory=dict)
+    _keys: dict[Ref, Keys] = field(default_factory=dict)
+    _held: dict[Ref, list[_Held]] = field(default_factory=dict)
+    _profiles: dict[int | None, Keys] = field(default_factory=dict)
+
+    async def load(self, refs: Collection[Ref]) -> list[Ref]:
+        """Returns those that exist, each kind from the oldest on."""
+        self.texts |= await sources.texts(self.db, [r for r in refs if r not in self.texts])
+        return sorted(ref for ref in refs if ref in self.texts)
+
+    async def readers(self, refs: Collection[Ref]) -> list[Ref]:
+        held = [(ref, self.texts[ref]) for ref in await self.load(refs)]
+        return await self.load(await sources.readers_of(self.db, held))
+
+    async def keys(self, refs: Collection[Ref]) -> dict[Ref, Keys]:
+        found = await self.load(refs)
+        if new := [ref for ref in found if ref not in self._keys]:
+            self._keys |= await asyncio.to_thread(
+                lambda: {ref: keys_in(self.texts[ref].text) for ref in new}
+            )
+        return {ref: self._keys[ref] for ref in found}
+
+    async def losses(
+        self, lost: Mapping[Ref, Keys], readers: Collection[Ref], names: Keys
+    ) -> dict[Ref, Loss]:
+        """What each text has only from the `lost` keys of others, and where it has the `names`.
+
+        A text that has them passes them on, so its own readers are looked at in turn.
+        """
+        taken, found, named = dict(lost), dict[Ref, Loss](), set[Ref]()
+        while readers:
+            passed_on = set()
+            for reader, own in (await self.keys(readers)).items():
+                loss, naming = await self._loss(reader, own, taken, names)
+                if (loss.keys or loss.names) and loss != found.get(reader):
+                    found[reader], taken[reader] = loss, {**loss.keys, **lost.get(reader, {})}
+                    passed_on |= {reader, *(naming - named)}
+                    named |= naming
+            readers = await self.readers(passed_on)
+        return found
+
+    async def _loss(
+        self, reader: Ref, own: Keys, taken: Mapping[Ref, Keys], names: Keys
+    ) -> tuple[Loss, set[Ref]]:
+        """Also returns the texts in its prompt that have one of the names."""
+        gone, standing, namesakes, naming = dict[str, int](), set[str](), set[str](), set[Ref]()
+        for each in await self._held_by(reader):
+            both, theirs = each.keys.keys() & own.keys(), taken.get(each.ref, {})
+            if self._is_removed(each):
+                gone |= shared(own, each.keys)
+            elif each.is_name:
+                namesakes |= both
+            else:
+                gone |= shared(own, {key: theirs[key] for key in both & theirs.keys()})
+                standing |= both - theirs.keys()
+                naming |= {each.ref} if both & names.keys() else set()
+        if not (gone or shared(own, names)):
+            return Loss({}, {}), naming
+        namesakes |= (await self._profile(self.texts[reader].character_key)).keys()
+        text, spared = self.texts[reader].text, standing | namesakes | names.keys()
+        return await asyncio.to_thread(Loss.of, text, gone, spared, names, namesakes), naming
+
+    def _is_removed(self, held: _Held) -> bool:
+        return held.author == self.person or (held.ref in self.removed and not held.is_name)
+
+    async def sources_after(
+        self, reader: Ref, text: str, changed: Collection[Ref], gone: Collection[Ref]
+    ) -> list[Source]:
+        """The reader's sources, once its own text is `text` and some others are changed or gone.
+
+        It can no longer be compared with those, so it keeps the words that it shares with them,
+        and whose they are. What a model only repeated is put down to where the model had it from.
+        """
+        held = [e for e in await self._held_by(reader) if e.is_stored or e.ref in changed]
+        found = await asyncio.to_thread(terms, text) if held else []
+        own = keys_of(found)
+        kept: defaultdict[tuple[Ref, str], dict[str, int]] = defaultdict(dict)
+        followed: defaultdict[Ref, set[str]] = defaultdict(set)
+        origins: Counter[str] = Counter()
+        todo = deque((each, shared(own, each.keys)) for each in held)
+        while todo:
+            each, words = todo.popleft()
+            words = {key: SURE for key in words if origins[key] < _MOST_ORIGINS}
+            if not words or self._is_removed(each):
+                continue
+            if each.ref not in changed or each.is_name or not self.texts[each.ref].character_key:
+                is_final = each.ref in gone or each.is_name
+                whose = NO_ID if is_final else each.ref, each.author
+                origins.update(words.keys() - kept[whose].keys())
+                kept[whose] |= words
+            elif new := words.keys() - followed[each.ref]:
+                followed[each.ref] |= new
+                behind = [(e, new & e.keys.keys()) for e in await self._held_by(each.ref)]
+                todo += ((e, dict.fromkeys(had, SURE)) for e, had in behind)
+                given = set[str]().union(*(had for _, had in behind))
+                given.update(*(term.keys for term in found if term.keys & given))
+                kept[NO_ID, ""] |= dict.fromkeys(new - given, SURE)
+        by_id = [each for each in await sources.of(self.db, reader) if each.words is None]
+        return by_id + [stored(*whose, words) for whose, words in kept.items() if words]
+
+    async def _held_by(self, reader: Ref) -> list[_Held]:
+        if reader not in self._held:
+            listed = await sources.of(self.db, reader)
+            named = await sources.named_by(self.db, listed, self.texts[reader].character_key)
+            keys = await self.keys(named - {reader})
+            self._held[reader] = await asyncio.to_thread(lambda: [*self._parts(listed, keys)])
+        return self._held[reader]
+
+    def _parts(self, listed: Collection[Source], keys: Mapping[Ref, Keys]) -> Iterator[_Held]:
+        for ref, own in keys.items():
+            text = self.texts[ref]
+            author = "" if text.character_key else text.author
+            yield _Held(ref, author, own)
+            yield _Held(ref, author, keys_of_name(text.speaker), is_name=True)
+        for each in listed:
+            if each.kind == COPY:
+                yield _Held(NO_ID, each.author, keys_in(each.words or ""), is_stored=True)
+            elif each.words is not None:
+                weights = (word.partition(":") for word in each.words.split())
+                own = {key: int(weight or MAYBE) for key, _, weight in weights}
+                yield _Held(Ref(each.kind, each.source_id), each.author, own, is_stored=True)
+
+    async def _profile(self, character: int | None) -> Keys:
+        if character not in self._profiles:
+            found = await sources.profiles(self.db, character or 0, self.community)
+            self._profiles[character] = await asyncio.to_thread(
+                lambda: keys_in("\n".join(_strings([json.loads(each) for each in found])))
+            )
+        return self._profiles[character]
+
+
+def stored(ref: Ref, author: str, keys: Keys) -> Source:
+    """Each key is followed by its weight. Those from an older release have none."""
+    words = " ".join(f"{key}:{weight}" for key, weight in sorted(keys.items()))
+    return Source(ref.kind, ref.id, author=author, words=words)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)

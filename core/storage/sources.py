@@ -1,0 +1,160 @@
+"""What the prompt of each reply, note and summary held. Those three are the *readers* of it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
+
+LINE, MEMORY, NOTE, SUMMARY = "line", "memory", "note", "summary"
+TURN = "turn"
+"""A line together with the reader's character's answer to it."""
+SCENE = "scene"
+"""The lines of a conversation from `first_id` to `source_id` that the character witnessed."""
+WRITTEN = "written"
+"""A text that has no id, or no longer has one. Only its `words` are known."""
+COPY = "copy"
+"""The same just after the turn, while `words` is still the whole text."""
+
+_READER = {LINE: "reply_id", NOTE: "note_id", SUMMARY: "summary_id"}
+_TABLE = {LINE: "lines", NOTE: "notes", SUMMARY: "summaries"}
+_SELECT = {
+    LINE: "SELECT id, text, character_key, author, speaker, conversation, answers FROM lines",
+    MEMORY: "SELECT id, text || '\n' || COALESCE(reply, '') AS text, NULL AS character_key,"
+    " COALESCE(author, '') AS author, COALESCE(speaker, '') AS speaker FROM memories",
+    NOTE: "SELECT id, text, character_key FROM notes",
+    SUMMARY: "SELECT id, text, character_key FROM summaries",
+}
+
+
+class Ref(NamedTuple):
+    kind: str
+    id: int
+
+
+class Source(NamedTuple):
+    kind: str
+    source_id: int = 0
+    first_id: int = 0
+    conversation: str = ""
+    author: str = ""
+    words: str | None = None
+    """What the reader repeats of a text that it can no longer be compared with."""
+
+
+@dataclass(frozen=True)
+class Text:
+    id: int
+    text: str
+    character_key: int | None
+    """None for a text that a person wrote."""
+    author: str = ""
+    speaker: str = ""
+    conversation: str = ""
+    answers: int | None = None
+
+
+def ids_of(refs: Iterable[Ref], kind: str) -> list[int]:
+    return sorted(ref.id for ref in refs if ref.kind == kind)
+
+
+def refs(line_ids: Iterable[int] = (), memory_ids: Iterable[int] = ()) -> list[Ref]:
+    return [*(Ref(LINE, each) for each in line_ids), *(Ref(MEMORY, each) for each in memory_ids)]
+
+
+async def add(tx: Transaction, reader: Ref, sources: Iterable[Source]) -> None:
+    await tx.execute_many(
+        f"INSERT INTO sources ({_READER[reader.kind]}, {', '.join(Source._fields)})"
+        f" VALUES ($1, {placeholders(Source._fields, 2)})",
+        [(reader.id, *source) for source in sources],
+    )
+
+
+async def replace(tx: Transaction, reader: Ref, sources: Iterable[Source]) -> None:
+    await tx.execute(f"DELETE FROM sources WHERE {_READER[reader.kind]} = $1", reader.id)
+    await add(tx, reader, sources)
+
+
+async def of(db: Reader, reader: Ref) -> list[Source]:
+    rows = await db.fetch(f"SELECT * FROM sources WHERE {_READER[reader.kind]} = $1", reader.id)
+    return [Source(*(row[field] for field in Source._fields)) for row in rows]
+
+
+async def texts(db: Reader, refs: Collection[Ref]) -> dict[Ref, Text]:
+    found: dict[Ref, Text] = {}
+    for kind, select in _SELECT.items():
+        for page in pages(ids_of(refs, kind)):
+            rows = await db.fetch(f"{select} WHERE id IN ({placeholders(page)})", *page)
+            found |= {Ref(kind, row["id"]): Text(**dict(row)) for row in rows}
+    return found
+
+
+async def named_by(db: Reader, sources: Sequence[Source], character: int | None) -> set[Ref]:
+    """The texts that these stand for, apart from those that carry their own words."""
+    whole = [each for each in sources if each.words is None]
+    rows: list[Row] = []
+    for each in (each for each in whole if each.kind == SCENE):
+        rows += await db.fetch(
+            "SELECT id FROM lines JOIN witnesses w ON w.line_id = id AND w.character_key = $1"
+            " WHERE conversation = $2 AND id BETWEEN $3 AND $4",
+            character,
+            each.conversation,
+            each.first_id,
+            each.source_id,
+        )
+    if turns := [each.source_id for each in whole if each.kind == TURN]:
+        listed = placeholders(turns, 2)
+        query = f"SELECT id FROM lines WHERE id IN ({listed}) OR answers IN ({listed})"
+        rows += await db.fetch(f"{query} AND character_key = $1", character, *turns)
+    single = {Ref(each.kind, each.source_id) for each in whole if each.kind in _SELECT}
+    return single | {Ref(LINE, row["id"]) for row in rows}
+
+
+async def readers_of(db: Reader, held: Collection[tuple[Ref, Text]]) -> set[Ref]:
+    wanted: defaultdict[str, set[int]] = defaultdict(set)
+    scenes: defaultdict[str, list[int]] = defaultdict(list)
+    for ref, text in held:
+        wanted[ref.kind].add(ref.id)
+        if ref.kind == LINE:
+            wanted[TURN] |= {ref.id, text.answers or 0}
+            scenes[text.conversation].append(ref.id)
+    rows: list[Row] = []
+    query = "SELECT * FROM sources WHERE kind = $1 AND conversation = $2 AND source_id"
+    for kind, ids in wanted.items():
+        for page in pages(sorted(ids)):
+            rows += await db.fetch(f"{query} IN ({placeholders(page, 3)})", kind, "", *page)
+    for conversation, lines in scenes.items():
+        near = await db.fetch(
+            f"{query} >= $3 AND first_id <= $4", SCENE, conversation, min(lines), max(lines)
+        )
+        rows += (r for r in near if any(r["first_id"] <= n <= r["source_id"] for n in lines))
+    return set(_readers(rows))
+
+
+async def readers_of_words_by(db: Reader, person: str) -> dict[Ref, str]:
+    """Each with its scope."""
+    found: dict[Ref, str] = {}
+    for kind, column in _READER.items():
+        rows = await db.fetch(
+            f"SELECT id, scope FROM {_TABLE[kind]} WHERE id IN"
+            f" (SELECT {column} FROM sources WHERE author = $1 AND author <> '')",
+            person,
+        )
+        found |= {Ref(kind, row["id"]): row["scope"] for row in rows}
+    return found
+
+
+async def readers_with_copies(db: Reader, limit: int) -> set[Ref]:
+    query = "SELECT * FROM sources WHERE kind = $1 LIMIT $2"
+    return set(_readers(await db.fetch(query, COPY, limit)))
+
+
+def _readers(rows: Sequence[Row]) -> Iterator[Ref]:
+    return (Ref(kind, row[name]) for row in rows for kind, name in _READER.items() if row[name])
+
+
+async def profiles(db: Reader, character: int, community: str) -> list[str]:
+    """As JSON: the character's own, and the community's edit of it."""
+    query = "SELECT profile FROM characters WHERE key = $1 OR (base_key = $1 AND owner = $2)"
+    return [row["profile"] for row in await db.fetch(query, character, community)]
