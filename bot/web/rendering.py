@@ -1,7 +1,7 @@
 """Templates, and the ways in which they show text, numbers and times."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
@@ -19,12 +19,11 @@ from emorag.core.actions.edits import version
 from emorag.core.cast.html_text import to_markdown
 from emorag.core.conversation.clock import time_zones
 from emorag.core.emotion import vector
+from emorag.core.memory.memory import moment_of
 from emorag.core.models import tokens
 from emorag.core.text import counted, excerpt
 
 _THEMES = ("light", "dark")
-_EARLIEST = datetime(1, 1, 1, tzinfo=UTC).timestamp()
-_LATEST = datetime(9999, 12, 31, tzinfo=UTC).timestamp()
 _TAGS = {"italic": "em", "bold": "strong", "strikethrough": "s", "spoiler": "mark"}
 
 
@@ -54,9 +53,7 @@ def zone_of(request: web.Request) -> tzinfo:
 
 def _local(context: Context, seconds: float) -> datetime:
     """A time before 1970 is a story's date, which no zone may move to another day."""
-    # An imported time can lie outside the years that a date can have.
-    seconds = min(max(seconds, _EARLIEST), _LATEST)
-    moment = datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)
+    moment = moment_of(seconds)
     return moment.astimezone(context["zone"]) if 0 < seconds < 2**37 else moment
 
 

@@ -7,6 +7,14 @@ from typing import NamedTuple
 from emorag.core.arrays import Floats
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EARLIEST = datetime(1, 1, 1, tzinfo=UTC).timestamp()
+_LATEST = datetime(9999, 12, 31, tzinfo=UTC).timestamp()
+
+
+def moment_of(seconds: float) -> datetime:
+    """In UTC. An imported time can lie just outside the years that a date can have."""
+    # `fromtimestamp` rejects times before 1970 on Windows.
+    return _EPOCH + timedelta(seconds=min(max(seconds, _EARLIEST), _LATEST))
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +41,7 @@ class Memory:
     def date(self) -> str | None:
         if self.time_label or self.time is None:
             return self.time_label
-        # `fromtimestamp` rejects times before 1970 on Windows.
-        return (_EPOCH + timedelta(seconds=self.time)).date().isoformat()
+        return moment_of(self.time).date().isoformat()
 
     def transcript(self, character_name: str) -> str:
         return f"{self.spoken}\n{character_name}: {self.reply}" if self.reply else self.spoken

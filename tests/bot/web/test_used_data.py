@@ -109,6 +109,8 @@ async def test_a_memory_from_the_edge_of_the_calendar_opens(club):
     assert not (await admin.post(f"/import?at={HALL.community}", form)).error
     page = await admin.get("/memory", at=HALL.community, character="ivy", part="past")
     assert (page.status, page.text.count('<li class="moment')) == (200, len(times))
+    await club.say(HALL, ADMIN, "/character switch ivy")
+    assert await club.say(HALL, MARA, "What was at 0001-01-01?") == "Quite so."
 
 
 @pytest.mark.parametrize("dump", ["sqlite-schema-4", "sqlite-schema-8"])
