@@ -70,7 +70,8 @@ class Reporter:
         try:
             on_answer = self._progress(request, character)
             report = await assessments.run_request(engine, request, character, on_answer)
-            reply = await report_message(report) if report and is_posted(place) else Reply("")
+            shown = await assessments.as_posted(engine, place, report)
+            reply = await report_message(shown) if shown and is_posted(place) else Reply("")
         except Exception as error:
             # A character that is deleted in mid-interview fails whichever write comes next.
             if await assessments.waiting_request(engine, request.id) is None:

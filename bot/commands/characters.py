@@ -8,7 +8,7 @@ from emorag.bot.chat.wording import for_readers
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.bot.commands.where import WHERE, is_wide, reach
-from emorag.core.actions import characters, settings
+from emorag.core.actions import authored, characters, settings
 from emorag.core.actions.caller import Caller
 from emorag.core.cast.character import Profile
 from emorag.core.engine import Engine
@@ -40,18 +40,26 @@ async def _list(call: Call) -> None:
 
 
 async def _show(call: Call, name: str) -> None:
-    shown = await characters.find(call.engine, call.caller, name)
-    count = await characters.memory_count(call.engine, call.caller, shown)
-    profile = shown.profile
-    about = (profile.description, profile.personality, profile.notes)
-    texts = await asyncio.to_thread(for_readers, profile, about)
-    await call.reply(
-        f"**{plain(shown.name)}** (`{shown.id}`), {counted(count, 'memory')} here, "
-        f"{counted(profile.lore_entries, 'lore entry')}, "
-        f"{counted(len(profile.greetings), 'greeting')}",
-        *(f"\n{plain(excerpt(text, 1000))}" for text in texts if text),
-        *await warnings_about(call, [profile]),
-    )
+    engine = call.engine
+    shown = await characters.find(engine, call.caller, name)
+    count, whole = await characters.memory_count(engine, call.caller, shown), shown.profile
+    warnings = await warnings_about(call, [whole])
+
+    async def worded(caller: Caller) -> list[str]:
+        profile = (await authored.as_seen(engine, caller, shown)).profile
+        about = (profile.description, profile.personality, profile.notes)
+        texts = await asyncio.to_thread(for_readers, profile, about)
+        is_whole = (await authored.sight(engine, caller, shown)).profile
+        return [
+            f"**{plain(shown.name)}** (`{shown.id}`), {counted(count, 'memory')} here, "
+            f"{counted(whole.lore_entries, 'lore entry')}, "
+            f"{counted(len(whole.greetings), 'greeting')}",
+            *(f"\n{plain(excerpt(text, 1000))}" for text in texts if text),
+            *([] if is_whole else ["\nThe author keeps the rest private."]),
+            *warnings,
+        ]
+
+    await call.show(worded)
 
 
 async def _change_cast(call: Call, action: str, name: str, where: str) -> None:

@@ -37,7 +37,7 @@ COMMANDS = (
     Command(
         CommandSpec(
             "time",
-            "Show the characters' time, set the community's zone, or switch real time off",
+            "Show the characters' time, set their time zone, or switch real time off",
             (
                 Option("value", "A zone such as Europe/Paris, or on or off", autocomplete=True),
                 WHERE,

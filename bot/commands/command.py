@@ -1,15 +1,16 @@
 """A command, and what its handler is given."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from emorag.bot.chat.adapter import Host
 from emorag.bot.chat.messages import File, Invocation, Reply
-from emorag.bot.chat.outbox import Outbox
+from emorag.bot.chat.outbox import Outbox, outgoing
 from emorag.bot.commands.spec import CommandSpec
-from emorag.core.actions.caller import Caller
+from emorag.core.actions.caller import Caller, is_admin
 from emorag.core.engine import Engine
+from emorag.core.errors import InputError, PlatformError
 from emorag.core.memory.scope import Place
 
 
@@ -24,6 +25,8 @@ class Call:
     host: Host
     outbox: Outbox
     web_address: str | None
+    public: bool = False
+    """As the command's `CommandSpec.public`."""
 
     @property
     def place(self) -> Place:
@@ -31,10 +34,40 @@ class Call:
 
     @property
     def caller(self) -> Caller:
-        return caller_of(self.invocation)
+        alone = self.place.private or (self.invocation.unseen and not self.public)
+        return replace(caller_of(self.invocation), overheard=not alone)
+
+    @property
+    def caller_alone(self) -> Caller:
+        """For an answer that goes through `confide`."""
+        return replace(self.caller, overheard=False)
 
     async def reply(self, *lines: str, files: Sequence[File] = ()) -> None:
         await self.invocation.respond(Reply("\n".join(lines), tuple(files)))
+
+    async def confide(self, *lines: str, files: Sequence[File] = ()) -> None:
+        """Answers the caller alone, in a DM if the others would see an answer here."""
+        if not self.caller.overheard:
+            await self.reply(*lines, files=files)
+            return
+        await self.reply("Players may not see all of that, so I am sending it to your DMs.")
+        adapter = self.outbox.adapters[self.place.platform]
+        try:
+            place = await adapter.private_place(self.caller.person)
+            *first, last = await self.outbox.split(place, "\n".join(lines))
+            for part in first:
+                await adapter.send(place, outgoing(place, part))
+            await adapter.send(place, replace(outgoing(place, last), files=tuple(files)))
+        except PlatformError:
+            raise InputError("I cannot send you a DM. Message me first, then ask again.") from None
+
+    async def show(self, worded: Callable[[Caller], Awaitable[list[str]]]) -> None:
+        """Answers with what all present may read. An admin is told the rest alone."""
+        lines = await worded(self.caller)
+        await self.reply(*lines)
+        may_be_more = self.caller.overheard and await is_admin(self.engine, self.caller)
+        if may_be_more and (whole := await worded(self.caller_alone)) != lines:
+            await self.confide(*whole)
 
 
 Suggestions: TypeAlias = Callable[[Engine, Caller], Awaitable[list[tuple[str, str]]]]

@@ -13,7 +13,7 @@ from emorag.core.text import one_of
 
 # The colon in a name such as `Re:Zero` has no space after it.
 _NAME_AND_DESCRIPTION = re.compile(r"(.+?)(?::(?=[\sa-z]|$)|：)(.*)")
-_MEMORY, _COMMUNITY_MEMORY = "memory", "community-memory"
+_MEMORY, _COMMUNITY_MEMORY, _OPEN = "memory", "community-memory", "open"
 _FIELDS = (*profiles.FIELDS, _MEMORY, _COMMUNITY_MEMORY)
 _CHARACTER = Option("character", "The character's id", required=True, autocomplete=True)
 
@@ -45,11 +45,25 @@ async def edit(call: Call, character: str, field: str, text: str = "") -> None:
         await call.reply(said)
         return
     value = None if text == "-" else text
+    if field == _OPEN:
+        await _mark(call, character, one_of(value or "no", ("yes", "no")) == "yes")
+        return
     profile = await profiles.edit(call.engine, call.caller, character, field, value)
     await call.reply(
         f"Changed {plain(f'{field} of {profile.name}')} in this community.",
         *await warnings_about(call, [profile]),
     )
+
+
+async def _mark(call: Call, typed: str, is_open: bool) -> None:
+    marked, everywhere = await profiles.mark_open(call.engine, call.caller, typed, is_open)
+    name, who = plain(marked.name), "Everyone" if is_open else "Only admins"
+    if everywhere:
+        who = "Everyone, in every community," if is_open else "Only the bot's owners"
+    what = f"{name}'s profile, lore and past"
+    if marked.shared_canon and not everywhere:
+        what = f"what this community has written for {name}. The original is its owner's to mark"
+    await call.reply(f"{who} can now read {what}.")
 
 
 async def delete(call: Call, character: str, confirm: str = "") -> None:

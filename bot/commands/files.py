@@ -1,26 +1,22 @@
 """Bringing characters in and out as files."""
 
-import asyncio
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
-from typing import Any
+from functools import partial
 
 from emorag.bot.chat.import_report import Controls, import_summary
 from emorag.bot.chat.markup import plain
 from emorag.bot.chat.messages import File
 from emorag.bot.commands.characters import NAME, character_names
 from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.progress import with_progress
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.actions import files
+from emorag.core.actions.authored import HiddenError
 from emorag.core.actions.caller import require_admin
-from emorag.core.cast.importing.plan import Imported
-from emorag.core.errors import InputError, PlatformError
-from emorag.core.progress import Progress
+from emorag.core.errors import InputError
 from emorag.core.text import excerpt, one_of
 
 # The most that Discord takes from a bot.
 MAX_EXPORT_BYTES = 10 * 2**20
-_PROGRESS_SECONDS = 20
 _CONTROLS = Controls(id="id={}", undo="mode=undo", community="scope=community")
 _MODES = ("dry-run", "undo")
 _SCOPES = ("here", "community")
@@ -43,7 +39,7 @@ async def import_(
     material = await files.read_upload(
         engine, caller, file.name, file.size, file.read, speaker or None
     )
-    result = await _with_progress(
+    result = await with_progress(
         call,
         lambda progress: files.import_material(
             engine,
@@ -63,34 +59,18 @@ async def import_(
     )
 
 
-async def _with_progress(
-    call: Call, work: Callable[[Progress], Coroutine[Any, Any, Imported]]
-) -> Imported:
-    share, pause = 0.0, _PROGRESS_SECONDS
-
-    def progress(done: int, total: int) -> None:
-        nonlocal share
-        share = done / total
-
-    storing = asyncio.create_task(work(progress))
-    try:
-        while not (await asyncio.wait([storing], timeout=pause))[0]:
-            pause *= 2
-            with suppress(PlatformError):
-                await call.reply(f"Importing: {share:.0%}.")
-        return storing.result()
-    finally:
-        storing.cancel()
-
-
 async def export(call: Call, name: str = "", format: str = "png") -> None:
     suffix = f".{one_of(format, _FORMATS)}"
-    character, data, warnings = await files.export(
-        call.engine, call.caller, name, suffix, MAX_EXPORT_BYTES
+    write = partial(
+        files.export, call.engine, typed=name, suffix=suffix, most_bytes=MAX_EXPORT_BYTES
     )
+    try:
+        answer, (character, data, warnings) = call.reply, await write(call.caller)
+    except HiddenError:
+        answer, (character, data, warnings) = call.confide, await write(call.caller_alone)
     card = File(character.id + suffix, data, picture=False)
     what = "sprite pack" if suffix == ".zip" else "card"
-    await call.reply(f"{plain(character.name)}'s {what}.", *map(plain, warnings), files=[card])
+    await answer(f"{plain(character.name)}'s {what}.", *map(plain, warnings), files=[card])
 
 
 COMMANDS = (

@@ -8,6 +8,7 @@ from emorag.bot.commands.characters import character_names
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.actions import browsing, memories
+from emorag.core.actions.caller import Caller
 from emorag.core.cast.character import Character
 from emorag.core.emotion.vector import describe
 from emorag.core.memory.query import Recollection
@@ -17,17 +18,22 @@ _CHARACTER = Option("character", "Default: the one here", autocomplete=True, nam
 
 
 async def memory(call: Call, search: str = "", page: str = "1", character: str = "") -> None:
-    found = await browsing.browse(call.engine, call.caller, search, whole_number(page), character)
-    if not found.memories:
-        what = "nothing like that here." if search else "nothing of yours here."
-    elif found.exact:
-        what = f"(page {page} of {found.pages}):"
-    else:
-        what = "nothing with those words. The nearest in meaning:"
-    await call.reply(
-        f"**{plain(found.character.name)}** remembers {what}",
-        *(_entry(each, found.character, search) for each in found.memories),
-    )
+    number = whole_number(page)
+
+    async def worded(caller: Caller) -> list[str]:
+        found = await browsing.browse(call.engine, caller, search, number, character)
+        if not found.memories:
+            what = "nothing like that here." if search else "nothing of yours here."
+        elif found.exact:
+            what = f"(page {page} of {found.pages}):"
+        else:
+            what = "nothing with those words. The nearest in meaning:"
+        return [
+            f"**{plain(found.character.name)}** remembers {what}",
+            *(_entry(each, found.character, search) for each in found.memories),
+        ]
+
+    await call.show(worded)
 
 
 def _entry(found: Recollection, character: Character, search: str) -> str:

@@ -5,7 +5,7 @@ from emorag.bot.chat.markup import plain, spoken
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.actions import personas, scenes, settings
-from emorag.core.actions.caller import check_text
+from emorag.core.actions.caller import Caller, check_text
 from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS
 from emorag.core.community.place_settings import NOTE
 from emorag.core.errors import EmoragError
@@ -42,11 +42,17 @@ async def reset(call: Call, confirm: str = "") -> None:
 
 
 async def scene(call: Call, note: str = "") -> None:
+    async def worded(caller: Caller) -> list[str]:
+        here = await settings.current(call.engine, caller)
+        names = ", ".join(character.name for character in await here.cast())
+        shown = here.chosen.get(NOTE, "No scene note.") or "The scene has a note for the model."
+        return [f"Present: {plain(names)}.", plain(shown)]
+
     if note:
         await settings.set_scene_note(call.engine, call.caller, None if note == "-" else note)
-    here = await settings.current(call.engine, call.caller)
-    names = ", ".join(character.name for character in await here.cast())
-    await call.reply(f"Present: {plain(names)}.", plain(here.chosen.get(NOTE, "No scene note.")))
+        await call.reply(*await worded(call.caller))
+    else:
+        await call.show(worded)
 
 
 COMMANDS = (

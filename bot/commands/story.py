@@ -1,10 +1,12 @@
 """Giving a channel a story of its own."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 from emorag.bot.chat.markup import plain
 from emorag.bot.chat.messages import File
 from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.progress import with_progress
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.actions import settings, stories, story_files
 from emorag.core.actions.caller import require_admin
@@ -77,7 +79,7 @@ async def _present(call: Call) -> str:
 
 
 async def _export(call: Call, name: str) -> None:
-    done = await story_files.export(call.engine, call.caller, name)
+    done = await story_files.export(call.engine, call.caller_alone, name)
     said = [f"Here is {_titled(done.story)}. It holds what players said."]
     if done.private_lines:
         said.append(
@@ -87,14 +89,17 @@ async def _export(call: Call, name: str) -> None:
     if done.needs_owner:
         said.append("It is so long that only a bot's owner can import it.")
     file = File(f"story-{done.story.id}{done.suffix}", done.data, picture=False)
-    await call.reply(*said, files=[file])
+    await (call.confide if done.is_confidential else call.reply)(*said, files=[file])
 
 
 async def _import(call: Call) -> None:
     if (file := call.invocation.attachment) is None:
         await require_admin(call.engine, call.caller)
         raise InputError("Attach a file from /story export. On Telegram, use its caption.")
-    done = await story_files.import_file(call.engine, call.caller, file.name, file.size, file.read)
+    work = partial(
+        story_files.import_file, call.engine, call.caller, file.name, file.size, file.read
+    )
+    done = await with_progress(call, work)
     said = [f"Now playing {_titled(done.story)}, with {counted(done.memories, 'memory')}."]
     if done.people_left_out:
         players = counted(done.people_left_out, "player")

@@ -1,5 +1,7 @@
 """Every command, for every platform."""
 
+from dataclasses import replace
+
 from emorag.bot.commands import (
     access,
     channel,
@@ -83,4 +85,5 @@ async def dispatch(call: Call) -> None:
     command = COMMANDS.get(call.invocation.name)
     if command is None:
         raise manual.unknown(call.invocation.name, COMMANDS)
+    call = replace(call, public=command.spec.public)
     await command.handler(call, **bind(command.spec, call.invocation.arguments))

@@ -7,10 +7,11 @@ from emorag.bot.chat.reasons import reason_for
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.actions import inspection
-from emorag.core.conversation.pipeline import Explanation
+from emorag.core.actions.caller import Caller
+from emorag.core.actions.inspection import Behind
 from emorag.core.emotion.vector import describe
 from emorag.core.memory.query import PINNED, RELATIONSHIP, Recollection
-from emorag.core.text import excerpt, one_of
+from emorag.core.text import counted, excerpt, one_of
 
 _FIGURES = "figures"
 _SHOWN = 5
@@ -18,22 +19,28 @@ _SHOWN = 5
 
 async def why(call: Call, show: str = "") -> None:
     figures = show and one_of(show, (_FIGURES,))
-    found = await inspection.last_recall(call.engine, call.caller)
-    if found is None:
-        await call.reply("There is no reply here to explain yet.")
-        return
-    used = {"Lore": "; ".join(found.lore), "Notes": "; ".join(note.text for note in found.notes)}
-    await call.reply(
-        *(_in_figures(found) if figures else _in_words(found)),
-        *(f"{kind}: {plain(excerpt(text, 300))}" for kind, text in used.items() if text),
-    )
+
+    async def worded(caller: Caller) -> list[str]:
+        found = await inspection.last_recall(call.engine, caller)
+        if found is None:
+            return ["There is no reply here to explain yet."]
+        used = {"Lore": "; ".join(found.lore), "Notes": "; ".join(n.text for n in found.notes)}
+        hidden = f"• {counted(found.hidden, 'memory')} that the author keeps private."
+        return [
+            *(_in_figures(found) if figures else _in_words(found)),
+            *([hidden] if found.hidden else []),
+            *(f"{kind}: {plain(excerpt(text, 300))}" for kind, text in used.items() if text),
+        ]
+
+    await call.show(worded)
 
 
-def _heading(found: Explanation) -> str:
-    return f"{plain(found.speaker)} recalled" + (":" if found.recalled else " nothing.")
+def _heading(found: Behind) -> str:
+    anything = found.recalled or found.hidden
+    return f"{plain(found.speaker)} recalled" + (":" if anything else " nothing.")
 
 
-def _in_words(found: Explanation) -> list[str]:
+def _in_words(found: Behind) -> list[str]:
     lines = [_heading(found)]
     for each in found.recalled[:_SHOWN]:
         lines.append(f"• {_quote(each, found)}\n*{plain(reason_for(each))}*")
@@ -42,12 +49,12 @@ def _in_words(found: Explanation) -> list[str]:
     return lines
 
 
-def _quote(each: Recollection, found: Explanation) -> str:
+def _quote(each: Recollection, found: Behind) -> str:
     text = each.passage or each.stored.memory.transcript(found.speaker)
     return plain(f"#{each.stored.id} {excerpt(text, 100)}")
 
 
-def _in_figures(found: Explanation) -> list[str]:
+def _in_figures(found: Behind) -> list[str]:
     feeling = describe(np.array(found.query_emotion, dtype=np.float32))
     lines = [f"The message felt: {feeling}. With **{found.strategy}**, {_heading(found)}"]
     for rank, each in enumerate(found.recalled, start=1):

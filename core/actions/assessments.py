@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from emorag.core.actions import characters
+from emorag.core.actions import authored, characters
 from emorag.core.actions.caller import (
     Also,
     Caller,
@@ -31,7 +31,8 @@ from emorag.core.errors import (
     OvertakenError,
     RateLimitError,
 )
-from emorag.core.memory.scope import CANON, Place
+from emorag.core.memory.memory import Memory
+from emorag.core.memory.scope import CANON, Person, Place
 from emorag.core.memory.strategies import strategy_named
 from emorag.core.personality.assessor import Cost, cost_of
 from emorag.core.personality.interview import Sitting
@@ -45,6 +46,7 @@ from emorag.core.storage.reports import Request
 # The operator pays for hundreds of calls each time.
 _REST_SECONDS = 3600
 _ASKED_AT = "asked_for_report_at"
+_HIDDEN = Memory("Not quoted, because its author keeps it private.")
 
 
 async def questionnaires(engine: Engine) -> list[Questionnaire]:
@@ -62,7 +64,7 @@ async def cost(engine: Engine, forms: Sequence[Questionnaire] | None = None) -> 
 async def latest_report(engine: Engine, caller: Caller, character: Character) -> Report | None:
     await require_member(engine, caller)
     if caller.place.community == EVERYWHERE:
-        return await _report(engine, character, CANON)
+        return await _as_seen(engine, caller, await _report(engine, character, CANON))
     place = await located(engine.database, await _place_of_reports(engine, caller))
     room = await assessments.latest_scope(engine.database, character.key, place.room_scopes)
     found = [
@@ -70,7 +72,28 @@ async def latest_report(engine: Engine, caller: Caller, character: Character) ->
         for scope in filter(None, (room, place.shared_scope))
         if (report := await _report(engine, character, scope, place.visible_scopes))
     ]
-    return max(found, key=lambda report: report.newest.id, default=None)
+    latest = max(found, key=lambda report: report.newest.id, default=None)
+    return await _as_seen(engine, caller, latest)
+
+
+async def as_posted(engine: Engine, place: Place, report: Report | None) -> Report | None:
+    """In a private chat it is for that person, and elsewhere for all who are there."""
+    reader = Caller(Person(place.community, ""), place, overheard=not place.private)
+    return await _as_seen(engine, reader, report)
+
+
+async def _as_seen(engine: Engine, caller: Caller, report: Report | None) -> Report | None:
+    if report is None:
+        return None
+    may = await authored.sight(engine, caller, report.character)
+    return replace(
+        report,
+        quotes=[q for q in report.quotes if await authored.may_quote(engine, may, q.recalled)],
+        suspects={
+            number: stored if may.shows(stored) else replace(stored, memory=_HIDDEN)
+            for number, stored in report.suspects.items()
+        },
+    )
 
 
 async def assess(

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from emorag.core.actions import access, characters, memories
+from emorag.core.actions import access, authored, characters, memories
 from emorag.core.actions.caller import Caller, check_size, is_admin, require_member, visible_scopes
 from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
@@ -50,6 +50,8 @@ class Found:
     """The same memories as a timeline, and those that follow."""
     following: int | None = None
     """The id of the memory that the next page starts with."""
+    is_hidden: bool = False
+    """Whether it is empty because the author keeps this past private."""
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,18 @@ async def browse(
     who = await characters.find(engine, caller, character)
     scopes = await visible_scopes(engine, caller)
     if search:
-        exact, near = await _search(engine, caller, who, await _readable(engine, caller), search)
+        readable = await _readable(engine, caller, who)
+        exact, near = await _search(engine, caller, who, readable, search)
         hits = [each.hit for each in exact or near[:_NEAREST]]
     else:
         author = None if await is_admin(engine, caller) else caller.person.id
         listed = [scope for scope in scopes if scope != CANON]
         ids = await stored_memories.ids_by(engine.database, who.key, listed, author)
+        if author is None and not (await authored.sight(engine, caller, who)).additions:
+            added = await stored_memories.visible_ids(
+                engine.database, ids, [part(scope, None) for scope in listed]
+            )
+            ids = [each for each in ids if each not in added]
         hits = [Hit(each, 0, 0) for each in ids]
     pages = max(math.ceil(len(hits) / _CHAT_PAGE), 1)
     if not 1 <= page <= pages:
@@ -95,9 +103,11 @@ async def look(
     start: int | None = None,
 ) -> Found:
     """A page of play, newest first, or of canon, in its order. `start` is a memory's id."""
-    db, readable = engine.database, await _readable(engine, caller)
-    if canon and CANON not in readable:
+    db, readable = engine.database, await _readable(engine, caller, character)
+    if canon and not await is_admin(engine, caller):
         raise ForbiddenError("Only an admin can read a character's past.")
+    if canon and CANON not in readable:
+        return Found([], [], is_hidden=True)
     scopes = [scope for scope in readable if (scope == CANON) == canon]
     muted = await mutes.muted(db, caller.place.community)
     marked = await memory_lists.pinned_ids(db, character.key) if only == "pinned" else muted
@@ -133,7 +143,7 @@ async def look(
 async def open_memory(engine: Engine, caller: Caller, memory_id: int) -> Opened:
     db, community = engine.database, caller.place.community
     found = await stored_memories.visible(db, [memory_id], await _readable(engine, caller))
-    for stored in found.values():
+    for stored in (await authored.readable(engine, caller, found.values())).values():
         if owner := await engine.characters.with_key(community, stored.character_key):
             character = await characters.find(engine, caller, owner.id)
             muted = memory_id in await mutes.muted(db, community)
@@ -161,7 +171,7 @@ async def compare_strategies(
     engine: Engine, caller: Caller, character: Character, text: str
 ) -> tuple[Query, dict[str, list[Recollection]]]:
     """What each strategy would recall for the message, of all that the caller can read."""
-    scopes = await _readable(engine, caller)
+    scopes = await _readable(engine, caller, character)
     check_size(text, MAX_SEARCH_CHARACTERS)
     (encoding,) = await engine.encoder.texts([text])
     query = Query(
@@ -176,12 +186,15 @@ async def compare_strategies(
     }
 
 
-async def _readable(engine: Engine, caller: Caller) -> list[str]:
+async def _readable(
+    engine: Engine, caller: Caller, character: Character | None = None
+) -> list[str]:
     """For a player, their own part of each scope. So nothing else is even ranked."""
     await require_member(engine, caller)
     scopes = await visible_scopes(engine, caller)
     if await is_admin(engine, caller):
-        return list(scopes)
+        hides_canon = character and not (await authored.sight(engine, caller, character)).original
+        return [scope for scope in scopes if not (hides_canon and scope == CANON)]
     played = (scope for scope in scopes if scope != CANON and whole(scope)[1] is None)
     return [part(scope, caller.person.id) for scope in played]
 
@@ -199,6 +212,8 @@ async def _search(
     (encoding,) = await engine.encoder.texts([text])
     query = Query(text, encoding, author=caller.person.id)
     found = await engine.bank.recall(character.key, scopes, query, "adaptive", most)
+    may = await authored.sight(engine, caller, character)
+    found = [each for each in found if may.shows(each.stored)]
     exact = await asyncio.to_thread(_with_the_words, found, query)
     taken = {each.stored.id for each in exact}
     near = [e for e in found if e.hit.signals["meaning"] >= _NEAR and e.stored.id not in taken]

@@ -39,6 +39,8 @@ class Caller:
     """Whether they came in with a link that the operator made for the owner."""
     is_confirmed: bool = True
     """False if the platform would not say whether they are still in this community."""
+    overheard: bool = False
+    """Whether others in the chat will see the answer."""
 
 
 def is_owner(engine: Engine, caller: Caller) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from emorag.core.actions import settings
+from emorag.core.actions import authored, settings
 from emorag.core.actions.caller import Caller, check_text, require_admin, require_member
 from emorag.core.actions.edits import Edit, changes
 from emorag.core.cast.character import EVERYWHERE
@@ -52,7 +52,10 @@ class Choice:
 async def of_place(engine: Engine, caller: Caller) -> dict[str, Choice]:
     """By name. A caller who is in no channel gets those of the community."""
     await require_member(engine, caller)
-    return await _read_all(engine, engine.database, caller.place, await _ids(engine, caller))
+    found = await _read_all(engine, engine.database, caller.place, await _ids(engine, caller))
+    if not await authored.is_author_here(engine, caller):
+        found.pop(NOTE, None)
+    return found
 
 
 async def save(

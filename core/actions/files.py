@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from emorag.core.actions import characters, maintenance, profiles, sprites
+from emorag.core.actions import authored, characters, maintenance, profiles, sprites
 from emorag.core.actions.caller import (
     SHARED,
     Caller,
@@ -20,6 +20,7 @@ from emorag.core.cast.character import EVERYWHERE, Character, id_from_name
 from emorag.core.cast.exporter import export_card
 from emorag.core.cast.expressions import usable
 from emorag.core.cast.formats import recognise
+from emorag.core.cast.formats.cards import sprite_packs
 from emorag.core.cast.importing.plan import Destination, Imported, Plan
 from emorag.core.cast.material import Material
 from emorag.core.community.audiences import located
@@ -136,6 +137,8 @@ async def export(
     """Returns the character, its card or sprite pack, and any warnings."""
     await require_admin(engine, caller)
     character = await characters.find(engine, caller, typed)
+    if suffix.lower() != sprite_packs.SUFFIX:
+        await authored.require_profile(engine, caller, character)
     data, warnings = await export_card(engine.database, character, suffix)
     if most_bytes and len(data) > most_bytes:
         raise InputError("That file is too large to send here. The bot's owner can export it.")

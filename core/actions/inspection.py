@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from emorag.core.actions import characters, personas
+from emorag.core.actions import authored, characters, personas
 from emorag.core.actions.caller import (
     Caller,
     is_admin,
@@ -30,6 +30,12 @@ _LISTED, _REASONS = 10, 3
 
 
 @dataclass(frozen=True)
+class Behind(Explanation):
+    hidden: int
+    """How many more memories were recalled, which their author keeps from the caller."""
+
+
+@dataclass(frozen=True)
 class Standing:
     relationship: Relationship
     reasons: Sequence[StoredMemory]
@@ -45,18 +51,26 @@ class Feelings:
     """With the caller."""
 
 
-async def last_recall(
-    engine: Engine, caller: Caller, reply_id: int | None = None
-) -> Explanation | None:
+async def last_recall(engine: Engine, caller: Caller, reply_id: int | None = None) -> Behind | None:
     """Only a player and the admins see the notes on that player."""
     await require_member(engine, caller)
-    found = await engine.pipeline.explain(await located(engine.database, caller.place), reply_id)
-    if found is None:
+    place = await located(engine.database, caller.place)
+    reply = await lines.reply_in(engine.database, place, reply_id)
+    found = await engine.pipeline.explain(place, reply.id) if reply else None
+    if not (reply and found):
         return None
-    found = replace(found, recalled=_with_later_words_in_place(found.recalled))
-    if not found.notes or await is_admin(engine, caller):
-        return found
-    return replace(found, notes=[note for note in found.notes if note.person == caller.person.id])
+    speaker = await engine.characters.with_key(place.community, reply.character_key or 0)
+    shows_lore = speaker and (await authored.sight(engine, caller, speaker)).profile
+    shown = await authored.readable(engine, caller, (each.stored for each in found.recalled))
+    recalled = [each for each in found.recalled if each.stored.id in shown]
+    sees_all_notes = not found.notes or await is_admin(engine, caller)
+    seen = replace(
+        found,
+        recalled=_with_later_words_in_place(recalled),
+        lore=found.lore if shows_lore else [],
+        notes=[note for note in found.notes if sees_all_notes or note.person == caller.person.id],
+    )
+    return Behind(**vars(seen), hidden=len(found.recalled) - len(recalled))
 
 
 def _with_later_words_in_place(recalled: Sequence[Recollection]) -> list[Recollection]:
@@ -113,7 +127,11 @@ async def recall_canon(
 
 async def recent_negotiations(engine: Engine, caller: Caller) -> list[StoredNegotiation]:
     await require_admin(engine, caller)
-    return await negotiations.recent(engine.database, await visible_scopes(engine, caller), _LISTED)
+    found = await negotiations.recent(
+        engine.database, await visible_scopes(engine, caller), _LISTED
+    )
+    shown = await _readable(engine, caller, [each.memory_id for each in found])
+    return [each for each in found if each.memory_id in shown]
 
 
 async def negotiation(engine: Engine, caller: Caller, memory_id: int) -> StoredNegotiation:
@@ -121,7 +139,14 @@ async def negotiation(engine: Engine, caller: Caller, memory_id: int) -> StoredN
     stored = await negotiations.about(
         engine.database, memory_id, await visible_scopes(engine, caller)
     )
-    if stored is None:
+    if stored is None or not await _readable(engine, caller, [memory_id]):
         # The same words whether or not it exists in another scope.
         raise NotFoundError("There is no negotiation with that number here. See /negotiation.")
     return stored
+
+
+async def _readable(
+    engine: Engine, caller: Caller, ids: Sequence[int]
+) -> Mapping[int, StoredMemory]:
+    found = await memories.visible(engine.database, ids, await visible_scopes(engine, caller))
+    return await authored.readable(engine, caller, found.values())

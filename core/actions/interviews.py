@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from emorag.core.actions import assessments
+from emorag.core.actions import assessments, authored
 from emorag.core.actions.caller import Caller, require_admin, visible_scopes
 from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
@@ -58,6 +58,8 @@ async def on_dimension(
     run, reading = found[wanted]
     now = await _readable(engine, caller, run.id, dimension)
     before = await _readable(engine, caller, run.baseline_id, dimension) if run.baseline_id else []
+    if not (await authored.sight(engine, caller, character)).profile:
+        now, before = ([replace(each, text="") for each in some] for some in (now, before))
     scores, scores_before = _scores(now), _scores(before)
     questions = [
         Question(

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from emorag.core.actions import profiles
+from emorag.core.actions import authored, profiles
 from emorag.core.actions.caller import Caller, check_size
 from emorag.core.actions.edits import Edit, changes, outdated
 from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS
@@ -35,10 +35,11 @@ async def entries(
     engine: Engine, caller: Caller, typed: str, search: str = ""
 ) -> dict[str, dict[str, str]]:
     """The fields of each entry that has the searched words, by handle."""
-    _, book = await _book(engine, caller, typed)
+    character = await profiles.to_edit(engine, caller, typed)
+    readable = await _readable(engine, caller, character)
 
     def listed() -> dict[str, dict[str, str]]:
-        every = editing.by_handle(objects(book.get("entries")))
+        every = editing.by_handle(readable)
         texts = {handle: editing.texts_of(entry) for handle, entry in every.items()}
         wanted = fold(search)
         return {
@@ -59,7 +60,7 @@ async def save_entry(
     if handle is None:
         stored.append(old := editing.new_entry(stored))
     else:
-        old = await _entry(stored, handle)
+        old = await _entry(stored, await _readable(engine, caller, character), handle)
         # A card that replaced this one can have quite another entry under the same id.
         if outdated(editing.texts_of(old), edits) >= {"keys", "content"}:
             raise ConflictError(_GONE)
@@ -82,7 +83,8 @@ async def delete_entry(
 ) -> None:
     """`shown` is the entry as the caller saw it. Words that they have not seen are not deleted."""
     character, book = await _book(engine, caller, typed)
-    gone = await _entry(stored := objects(book.get("entries")), handle)
+    stored = objects(book.get("entries"))
+    gone = await _entry(stored, await _readable(engine, caller, character), handle)
     if outdated(editing.texts_of(gone), shown) & {"name", "keys", "content"}:
         raise ConflictError("Someone else has changed that entry. Reload the page to see it.")
     await _save(engine, caller, character, book, [each for each in stored if each is not gone])
@@ -90,7 +92,9 @@ async def delete_entry(
 
 async def try_line(engine: Engine, caller: Caller, typed: str, line: str) -> list[Fired]:
     """The entries that a prompt would hold if the caller said that, and nothing came before."""
-    character = await profiles.to_edit(engine, caller, typed)
+    character = await authored.as_seen(
+        engine, caller, await profiles.to_edit(engine, caller, typed)
+    )
     check_size(line, MAX_MESSAGE_CHARACTERS)
     tuning, name = engine.defaults.tuning, caller.person.name
     room = int((tuning.context_tokens - tuning.reply_tokens) * LORE_SHARE)
@@ -112,8 +116,14 @@ async def _book(engine: Engine, caller: Caller, typed: str) -> tuple[Character, 
     return character, (await whole_profile(engine.database, character)).lorebook or {}
 
 
-async def _entry(stored: Sequence[Json], handle: str) -> Json:
-    if (found := (await asyncio.to_thread(editing.by_handle, stored)).get(handle)) is None:
+async def _readable(engine: Engine, caller: Caller, character: Character) -> list[Json]:
+    seen = await authored.as_seen(engine, caller, character)
+    return objects(((await whole_profile(engine.database, seen)).lorebook or {}).get("entries"))
+
+
+async def _entry(stored: Sequence[Json], readable: Sequence[Json], handle: str) -> Json:
+    wanted = (await asyncio.to_thread(editing.by_handle, readable)).get(handle)
+    if (found := next((each for each in stored if each == wanted), None)) is None:
         raise ConflictError(_GONE)
     return found
 

@@ -1,5 +1,6 @@
 """A person's say over their own data. It holds even where they are blocked or not let in."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Mapping, Sequence
@@ -7,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from emorag.core.actions import authored
 from emorag.core.actions.caller import Caller
 from emorag.core.community.audiences import LINKED
 from emorag.core.engine import Engine
@@ -77,7 +79,8 @@ async def export(engine: Engine, caller: Caller) -> bytes:
     """Returns everything held about the caller, as JSON."""
     if caller.person.is_chat:
         raise ForbiddenError(_ANONYMOUS)
-    return await privacy.export_person(engine.database, caller.person.id)
+    held = await privacy.export_person(engine.database, caller.person.id)
+    return await asyncio.to_thread(authored.with_own_parts, held)
 
 
 async def losses(engine: Engine, caller: Caller) -> Losses:

@@ -3,11 +3,20 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 
 from pydantic import ValidationError
 
-from emorag.core.actions.caller import Caller, audited, require_admin, require_owner
+from emorag.core.actions import authored
+from emorag.core.actions.caller import (
+    SHARED,
+    Caller,
+    audited,
+    is_owner,
+    require_admin,
+    require_owner,
+)
 from emorag.core.actions.edits import Edit, changed_list, changes
 from emorag.core.cast.character import Character, Profile, id_from_name
 from emorag.core.cast.formats.cards.writing import with_avatar
@@ -21,7 +30,7 @@ from emorag.core.text import one_of
 
 FIELDS = (
     *("name", "aliases", "description", "personality", "scenario", "greeting", "examples"),
-    *("system_prompt", "post_history", "notes", "language", "adult"),
+    *("system_prompt", "post_history", "notes", "language", "adult", "open"),
 )
 OTHER_GREETING = "alternate_greetings."
 """Followed by a number, it names a field. The greeting itself is found by its version."""
@@ -50,17 +59,35 @@ async def edit(engine: Engine, caller: Caller, typed: str, field: str, text: str
     return await _change(engine, caller, edited, {one_of(field, FIELDS): text})
 
 
+async def mark_open(
+    engine: Engine, caller: Caller, typed: str, is_open: bool
+) -> tuple[Character, bool]:
+    """Also returns whether it has marked a shared original, which only the bot's owner can."""
+    edited = await to_edit(engine, caller, typed)
+    original = await authored.original_of(engine, edited)
+    everywhere = (
+        edited.shared_canon and is_owner(engine, caller) and original.profile.open != is_open
+    )
+    if everywhere:
+        await _change(engine, replace(caller, place=SHARED), original, {"open": is_open})
+    if not everywhere or edited is not original:
+        await _change(engine, caller, edited, {"open": is_open})
+    return edited, everywhere
+
+
 def texts_of(profile: Profile) -> dict[str, str]:
     """The fields that `update` takes, with an empty one for a further greeting."""
     texts = {name: getattr(profile, name) for name in (*FIELDS, "nickname")}
-    texts |= {"aliases": ", ".join(profile.aliases), "adult": "yes" if profile.adult else ""}
+    texts |= {mark: "yes" if texts[mark] else "" for mark in ("adult", "open")}
+    texts["aliases"] = ", ".join(profile.aliases)
     greetings = enumerate((*profile.alternate_greetings, ""))
     return texts | {f"{OTHER_GREETING}{number}": text for number, text in greetings}
 
 
 async def update(engine: Engine, caller: Caller, typed: str, edits: Mapping[str, Edit]) -> Profile:
     edited = await to_edit(engine, caller, typed)
-    profile = edited.profile
+    # A conflict shows the present text, so it must be only what the caller may read.
+    profile = (await authored.as_seen(engine, caller, edited)).profile
     changed = changes(texts_of(profile), {name: e for name, e in edits.items() if _is_field(name)})
     values: dict[str, object] = {name: text or None for name, text in changed.items()}
     of_greetings = {name: e for name, e in edits.items() if name.startswith(OTHER_GREETING)}
@@ -126,7 +153,9 @@ async def _change(
     profile = _profile(fields)
     await engine.moderate([str(value) for value in values.values() if value])
     async with editing(engine, caller, edited, ", ".join(values)) as tx:
-        await engine.characters.save(tx, caller.place.community, edited.id, profile, edited)
+        await engine.characters.save(
+            tx, caller.place.community, edited.id, profile, edited, marks_open="open" in values
+        )
     return profile
 
 

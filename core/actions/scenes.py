@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from emorag.core.actions import personas
+from emorag.core.actions import authored, personas
 from emorag.core.actions.caller import Caller, audit, require_admin, require_member, require_player
 from emorag.core.arrays import Floats
 from emorag.core.cast.character import Character
@@ -40,6 +40,8 @@ class Transcript:
     take: int
     takes: int
     """How many the last reply has, or 0 if it was written once."""
+    shows_comments: bool
+    """Whether the caller may read what the author has hidden in a greeting."""
 
 
 async def transcript(engine: Engine, caller: Caller, before: int | None = None) -> Transcript:
@@ -52,7 +54,16 @@ async def transcript(engine: Engine, caller: Caller, before: int | None = None) 
     kept = await takes.of(db, shown[-1].id or 0) if shown else []
     chosen = next((number for number, take in enumerate(kept, start=1) if take.chosen), 0)
     felt = await lines.emotions(db, [line.id for line in shown if line.id])
-    return Transcript(character, shown, felt, len(found) > len(shown), chosen, len(kept))
+    may = await authored.sight(engine, caller, character)
+    return Transcript(
+        character,
+        shown,
+        felt,
+        has_earlier=len(found) > len(shown),
+        take=chosen,
+        takes=len(kept),
+        shows_comments=may.profile,
+    )
 
 
 async def start(engine: Engine, caller: Caller, number: int = 1) -> Greeting:
@@ -87,7 +98,8 @@ async def _greet(engine: Engine, caller: Caller, number: int, new_scene: bool) -
         cast=[each.name for each in cast],
         conversation=place.conversation,
     )
-    macros = await asyncio.to_thread(Macros, host.profile, player.name, circumstances)
+    profile = await authored.behind_greeting(engine, host, greetings[number - 1])
+    macros = await asyncio.to_thread(Macros, profile, player.name, circumstances)
     shown, text = await asyncio.to_thread(macros.shown, greetings[number - 1])
     line = Line(host.name, text, caller.person.id, time.time(), host.key, turn=uuid.uuid4().hex)
     async with engine.database.transaction() as tx:

@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from emorag.core.actions import authored
 from emorag.core.actions.caller import Caller, audit, check_text, require_admin, require_member
 from emorag.core.cast.character import Character
 from emorag.core.community.audiences import located
@@ -41,8 +43,12 @@ _VOICE = re.compile(r"(?!.*\.\.)\w[\w .,:/+()-]{0,99}")
 
 
 async def current(engine: Engine, caller: Caller) -> PlaceSettings:
+    """A scene note that the caller may not read is empty."""
     await require_member(engine, caller)
-    return await engine.settings_at(caller.place)
+    here = await engine.settings_at(caller.place)
+    if NOTE in here.chosen and not await authored.is_author_here(engine, caller):
+        return replace(here, chosen={**here.chosen, NOTE: ""})
+    return here
 
 
 def offered_models(engine: Engine) -> dict[str, str]:

@@ -6,16 +6,18 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from emorag.core.actions import stories
+from emorag.core.actions import authored, stories
 from emorag.core.actions.caller import Caller, audited, check_size, is_owner, require_admin
 from emorag.core.actions.files import MAX_UPLOAD_BYTES, MAX_UPLOAD_CHARACTERS
 from emorag.core.actions.personas import MAX_PERSONA_CHARACTERS, MAX_PERSONAS
 from emorag.core.actions.settings import MAX_CAST, MAX_NOTE_CHARACTERS
 from emorag.core.actions.stories import Story
+from emorag.core.cast.character import Character
+from emorag.core.cast.html_text import to_markdown
 from emorag.core.community import hidden_stories, story_copy, story_file
 from emorag.core.community.audiences import located
 from emorag.core.community.place_settings import CHARACTER, NOTE, REAL_TIME, ZONE
-from emorag.core.community.story_file import StoryFile
+from emorag.core.community.story_file import StoryFile, StoryLine
 from emorag.core.community.story_writer import CHANGED, StoryWriter, what_is_encoded
 from emorag.core.conversation.clock import zone_named
 from emorag.core.engine import Engine
@@ -41,7 +43,8 @@ class Exported:
     """How many were left out, because they were said in private threads."""
     needs_owner: bool
     """Whether it is over what an admin may import."""
-    has_note: bool
+    is_confidential: bool
+    """Whether it has something that an author wrote, and so is not for the players to see."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Imported:
 
 
 async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
-    """By default, the story that is running."""
+    """By default, the story that is running. The file is for the caller alone."""
     await require_admin(engine, caller)
     database, community = engine.database, caller.place.community
     if typed:
@@ -81,6 +84,8 @@ async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
     )
     await changes.drop_copies(database)
     await story_copy.read_out(database, place, ids, file)
+    closed, hidden = await _not_open(engine, caller, [each for each in known if each])
+    await asyncio.to_thread(_leave_out_hidden_text, file, hidden)
     data, suffix = await asyncio.to_thread(story_file.write_story, file)
     exported = Exported(
         story,
@@ -90,7 +95,7 @@ async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
             database, place, story_copy.scopes_of(place)
         ),
         needs_owner=await asyncio.to_thread(_length, file) > MAX_UPLOAD_CHARACTERS,
-        has_note=bool(file.scene_note),
+        is_confidential=await asyncio.to_thread(_has_authored_text, file, closed),
     )
     async with audited(engine, caller, f"exported story {story.id}"):
         return exported
@@ -129,6 +134,38 @@ async def import_file(
     kept = [m for m in file.memories if m.character in keys and m.author not in writer.left_out]
     unknown = sorted({memory.character for memory in file.memories} - keys.keys())
     return Imported(writer.story, len(kept), len(writer.left_out), unknown)
+
+
+async def _not_open(
+    engine: Engine, caller: Caller, characters: Sequence[Character]
+) -> tuple[set[str], set[str]]:
+    """The ids of those whose profile players may not read, and those that the caller may not."""
+    among_players = replace(caller, overheard=True)
+    closed = [c for c in characters if not (await authored.sight(engine, among_players, c)).profile]
+    hidden = [c for c in closed if not (await authored.sight(engine, caller, c)).profile]
+    return {each.id for each in closed}, {each.id for each in hidden}
+
+
+def _greetings_with_comments(file: StoryFile, by: Collection[str]) -> list[StoryLine]:
+    greetings = (e for e in file.lines if e.character in by and not (e.answers or e.emotion))
+    return [line for line in greetings if "<!--" in line.text]
+
+
+def _leave_out_hidden_text(file: StoryFile, characters: Collection[str]) -> None:
+    """A card can keep text from players in its greeting's comments, and in variables."""
+    for line in _greetings_with_comments(file, characters):
+        line.text = to_markdown(line.text)
+    if set(file.cast).intersection(characters):
+        file.variables = {}
+
+
+def _has_authored_text(file: StoryFile, closed: Collection[str]) -> bool:
+    return bool(
+        file.scene_note
+        or (file.variables and set(file.cast).intersection(closed))
+        or any(each.author is None for each in file.memories)
+        or _greetings_with_comments(file, closed)
+    )
 
 
 def _length(file: StoryFile) -> int:

@@ -40,6 +40,8 @@ class Profile(BaseModel):
     system_prompt: str = ""
     post_history: str = ""
     adult: bool = False
+    open: bool = False
+    """Whether its author lets everyone read what they wrote for the model."""
     lorebook: dict[str, Any] | None = None
     """In the card specification's shape, unknown fields included."""
     card: dict[str, Any] = Field(default_factory=dict)

@@ -20,6 +20,7 @@ _PARTS = {
     "aliases": "the aliases",
     "language": "the language",
     "adult": "the adult mark",
+    "open": "the mark that lets everyone read it",
 }
 
 

@@ -105,6 +105,7 @@ class CharacterStore:
         profile: Profile,
         editing: Character | None = None,
         was_stored: bool = False,
+        marks_open: bool = False,
     ) -> Row:
         """A profile that `was_stored` before is taken back even if it is over today's limits."""
         await self.check_room(tx, owner, character_id)
@@ -113,8 +114,11 @@ class CharacterStore:
         if editing and editing.trimmed:
             changes = {field: v for field, v in profile if v != getattr(editing.profile, field)}
             profile = (await whole_profile(tx, editing)).model_copy(update=changes)
-        stored = await asyncio.to_thread(profile.model_dump_json, exclude_defaults=True)
         base_key = editing.key if editing and editing.owner != owner else None
+        if base_key and not marks_open:
+            # What a community adds to an open character is not open until it says so.
+            profile = profile.model_copy(update={"open": False})
+        stored = await asyncio.to_thread(profile.model_dump_json, exclude_defaults=True)
         return await characters.save(tx, owner, character_id, profile.name, stored, base_key)
 
     async def _fitting(self, community: str, typed: str) -> list[tuple[Row, bool]]:

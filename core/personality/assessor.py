@@ -21,7 +21,7 @@ from emorag.core.storage import assessments, memories, meta
 from emorag.core.storage.database import Database
 
 # What a model is told about the character. A new greeting or note changes no answer.
-_UNPROMPTED = {"notes", "greeting", "aliases"}
+_UNPROMPTED = {"notes", "greeting", "aliases", "open"}
 
 
 @dataclass(frozen=True)

@@ -34,12 +34,20 @@ async def owner_of(db: Reader, key: int) -> str:
     return str(rows[0]["owner"]) if rows else EVERYWHERE
 
 
+async def copied_from(db: Reader, owner: str, character_id: str) -> str | None:
+    """The shared profile that a community's copy started from."""
+    query = "SELECT copied_from FROM characters WHERE owner = $1 AND id = $2"
+    rows = await db.fetch(query, owner, character_id)
+    return rows[0]["copied_from"] if rows else None
+
+
 async def save(
     tx: Transaction, owner: str, character_id: str, name: str, profile: str, base_key: int | None
 ) -> Row:
     """`base_key` counts only when the row is new. Gives the row's `key` and `base_key`."""
     rows = await tx.fetch(
-        "INSERT INTO characters (owner, id, name, profile, base_key) VALUES ($1, $2, $3, $4, $5)"
+        "INSERT INTO characters (owner, id, name, profile, base_key, copied_from)"
+        " VALUES ($1, $2, $3, $4, $5, (SELECT profile FROM characters WHERE key = $5))"
         " ON CONFLICT (owner, id) DO UPDATE"
         " SET name = $3, profile = $4, bundle = NULL, revision = characters.revision + 1"
         " RETURNING key, base_key",

@@ -45,6 +45,9 @@ TABLES: Mapping[str, Table] = {
     "lines": Table(
         export={
             "lines": "SELECT conversation, speaker, text, said_at FROM lines WHERE author = $1"
+            # A greeting's comments are its author's words for the model, as its variables are.
+            " AND NOT (character_key IS NOT NULL AND answers IS NULL AND recall IS NULL"
+            " AND text LIKE '%<!--%')"
         },
         erase=["DELETE FROM lines WHERE author = $1"],
         story="community = $1",
@@ -133,7 +136,9 @@ TABLES: Mapping[str, Table] = {
         story=IN_COMMUNITY,
     ),
     "characters": Table(
-        export={"characters": "SELECT id, name, profile FROM characters WHERE owner = $1"},
+        export={
+            "characters": "SELECT id, name, profile, copied_from FROM characters WHERE owner = $1"
+        },
         story="owner = $1",
     ),
     "assets": Table(
@@ -145,7 +150,7 @@ TABLES: Mapping[str, Table] = {
     ),
     "earlier_cards": Table(
         export={
-            "replaced_characters": "SELECT c.id, e.profile FROM earlier_cards e"
+            "replaced_characters": "SELECT c.id, e.profile, c.copied_from FROM earlier_cards e"
             " JOIN characters c ON c.key = e.character_key WHERE c.owner = $1"
         },
         goes_with="characters",
@@ -175,7 +180,7 @@ TABLES: Mapping[str, Table] = {
     "preferences": Table(
         export={
             "choices": "SELECT place, name, value FROM preferences"
-            " WHERE place = $1 OR author = $1 OR community = $1"
+            " WHERE (place = $1 OR author = $1 OR community = $1) AND name <> 'opening variables'"
         },
         erase=["DELETE FROM preferences WHERE author = $1"],
         story="community = $1 AND place LIKE '%/story:%'",

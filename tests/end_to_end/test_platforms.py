@@ -49,6 +49,9 @@ async def test_both_platforms_answer_and_only_admins_switch_strategy(home, model
             card = b'{"name": "Ivy", "description": "A beekeeper.", "first_mes": "Hello."}'
             await platform.upload(groups[1], admin, "import", "ivy.json", card)
             assert "Ivy (ivy)" in (await platform.next_message(groups[1], timeout=60)).text
+            await command(
+                platform, groups[1], admin, "edit", character="ivy", field="open", text="yes"
+            )
             exported = await command(
                 platform, groups[1], admin, "export", name="ivy", format="json"
             )

@@ -215,6 +215,19 @@ async def test_a_story_is_exported_and_played_on_elsewhere(dialect, platform, mo
     assert "third flagstone" in latest
 
 
+async def test_an_admin_reads_the_scene_note_where_players_cannot(platform):
+    group, ada, mara = platform.group(), platform.user("Ada", admin=True), platform.user("Mara")
+    async with live(platform):
+        await command(platform, group, ada, "scene", note="The vault floods.")
+        assert "floods" not in (await command(platform, group, mara, "scene")).text
+        alone = platform.dm(ada)
+        answer = await command(platform, group, ada, "scene")
+        if not answer.ephemeral:
+            answer = await platform.next_message(alone, timeout=60)
+        assert "floods" in answer.text
+        assert not any("floods" in message.text for message in platform.current(group))
+
+
 async def test_a_linked_dm_recalls_open_lines_and_never_the_other_way(platform, model):
     chat, mara = platform.group(), platform.user("Mara")
     dm = platform.dm(mara)

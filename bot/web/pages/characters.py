@@ -12,7 +12,7 @@ from emorag.bot.web import drawings
 from emorag.bot.web.call import Call, download
 from emorag.bot.web.fields import BASED_ON
 from emorag.bot.web.route import MIB, Route
-from emorag.core.actions import characters, files, profiles
+from emorag.core.actions import authored, characters, files, profiles
 from emorag.core.cast.character import Character
 from emorag.core.errors import ConflictError, ForbiddenError
 from emorag.core.text import fold, one_of
@@ -40,11 +40,12 @@ async def gallery(call: Call) -> web.Response:
         and fold(search) in fold(" ".join((each.id, *each.profile.names)))
     ]
     shown = found[start : start + _PAGE]
+    seen = [await authored.as_seen(call.engine, call.caller, each) for each, _ in shown]
     return await call.page(
         "characters.html",
         every=[each for each, _ in every],
         shown=shown,
-        blurbs=await asyncio.to_thread(_blurbs, [each for each, _ in shown]),
+        blurbs=await asyncio.to_thread(_blurbs, seen),
         search=search,
         following=start + _PAGE if found[start + _PAGE :] else None,
         most_bytes=files.MAX_UPLOAD_BYTES,
@@ -52,7 +53,8 @@ async def gallery(call: Call) -> web.Response:
 
 
 def _blurbs(shown: Sequence[Character]) -> list[str]:
-    texts = (each.profile.description or each.profile.personality for each in shown)
+    profiles_shown = (each.profile for each in shown)
+    texts = (each.description or each.personality or each.notes for each in profiles_shown)
     return [
         for_readers(each.profile, [text[:_BLURB_CHARACTERS]])[0]
         for each, text in zip(shown, texts, strict=True)
@@ -67,11 +69,14 @@ async def create(call: Call) -> web.StreamResponse:
 
 async def show(call: Call) -> web.Response:
     engine, caller, character = call.engine, call.caller, await in_path(call)
-    profile = character.profile
+    profile = (await authored.as_seen(engine, caller, character)).profile
+    is_whole = (await authored.sight(engine, caller, character)).profile
     if not call.where.is_admin:
         about = (profile.description, profile.personality, profile.notes)
         texts = await asyncio.to_thread(for_readers, profile, about)
-        return await call.page("character_about.html", character=character, texts=texts)
+        return await call.page(
+            "character_about.html", character=character, texts=texts, is_whole=is_whole
+        )
     try:
         can_delete = bool(await characters.deletable(engine, caller, character.id))
     except ForbiddenError:
@@ -81,7 +86,8 @@ async def show(call: Call) -> web.Response:
         character=character,
         texts=profiles.texts_of(profile),
         other_greeting=profiles.OTHER_GREETING,
-        misfit=await characters.misfit(engine, caller, profile),
+        misfit=await characters.misfit(engine, caller, character.profile),
+        is_whole=is_whole,
         formats=FORMATS,
         can_delete=can_delete,
     )

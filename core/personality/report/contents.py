@@ -23,6 +23,8 @@ class Quote:
     question: str
     now: str
     before: str | None
+    recalled: Sequence[int] = ()
+    """The memories that the two answers were written from."""
 
 
 @dataclass(frozen=True)
@@ -188,7 +190,10 @@ async def _quote(db: Reader, run: Assessment, reading: Reading) -> Quote | None:
         new = _furthest([answer for answer in now if answer.item == item], direction)
     else:
         old, new = None, _furthest(now, (reading.score or 0) - reading.dimension.midpoint)
-    return Quote(key, new.question, new.text, old.text if old else None) if new else None
+    if new is None:
+        return None
+    recalled = (*new.recalled, *(old.recalled if old else ()))
+    return Quote(key, new.question, new.text, old.text if old else None, recalled)
 
 
 def _furthest(answers: Sequence[Answer], direction: float) -> Answer | None:

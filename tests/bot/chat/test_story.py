@@ -295,6 +295,7 @@ async def test_why_gives_a_few_reasons_in_words_and_figures_on_request(club, mod
     uploaded = attached(json.dumps(card(character_book=lore)).encode())
     await club.say(HALL, ADMIN, "/import", attachment=uploaded)
     await club.say(HALL, ADMIN, "/character switch ivy community")
+    await club.say(HALL, ADMIN, "/edit ivy open yes")
     await club.say(HALL, MARA, "My owl is called Hoots.")
     await chat(club, HALL, MARA, 12)
     await club.say(GARDEN, MARA, "What is my owl called?")

@@ -7,7 +7,7 @@ from emorag.core.models.batching import IN_BULK
 from emorag.core.storage import characters
 from tests.support.cards import card, charx_card, entry
 from tests.support.cli import emorag_json
-from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, attached, dm
+from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, attached, dm
 
 pytestmark = pytest.mark.usefixtures("dialect")
 
@@ -64,8 +64,8 @@ async def test_two_communities_can_use_one_id(club):
     await upload(
         club, ELSEWHERE, {"name": "Ivy Lane", "description": "A pirate.", "first_mes": "Arr."}
     )
-    assert "keeps bees" in await club.say(HALL, MARA, "/character show ivy-lane")
-    assert "A pirate." in await club.say(ELSEWHERE, MARA, "/character show ivy-lane")
+    assert "keeps bees" in await club.say(HALL, ADMIN, "/character show ivy-lane")
+    assert "A pirate." in await club.say(ELSEWHERE, ADMIN, "/character show ivy-lane")
 
 
 async def test_editing_a_shared_character_keeps_its_memories_and_stays_local(club, model):
@@ -106,6 +106,7 @@ async def test_a_chat_log_stays_in_its_scope_and_out_of_exports(club, model, tmp
     rows = await club.engine.database.fetch("SELECT * FROM memories WHERE reply = 'A fine name.'")
     assert [row["conversation"] for row in rows] == [dm(MARA).conversation]
 
+    await club.say(HALL, OWNER, "/edit ivy-lane open yes")
     await club.say(dm(MARA), MARA, "/export json")
     exported = club.heard[-1].files[0].data
     assert json.loads(exported)["data"]["extensions"]["theirs"] == {"kept": 1}

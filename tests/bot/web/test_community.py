@@ -66,7 +66,9 @@ async def test_an_admin_sets_the_community_and_a_channel_inherits(club, visit):
     await look(page, "settings-channel")
     assert "**long**" in await club.say(HALL, MARA, "/channel length")
     assert "**short**" in await club.say(GARDEN, MARA, "/channel length")
-    assert re.match("Present: Anne[^,]*\nA <b>foggy", await club.say(HALL, MARA, "/scene"))
+    assert re.match(
+        "Present: Anne[^,]*\nA <b>foggy", await club.say(HALL, ADMIN, "/scene", unseen=True)
+    )
 
     await page.get_by_label("Channel", exact=True).select_option("")
     await page.get_by_text("(long)").get_by_role("link", name="#hall").click()

@@ -9,7 +9,7 @@ import pytest
 from emorag.core.storage.migrate import bundled_migrations
 from emorag.core.storage.postgres import PostgresDatabase
 from emorag.core.storage.sqlite import SqliteDatabase
-from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, VAULT, Club, dm
+from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, Club, dm
 
 FOLDER = Path(__file__).parents[2] / "fixtures"
 
@@ -39,7 +39,7 @@ async def test_a_released_database_opens_whole_and_plays_on(restored, model):
     async with restored as club:
         await club.router.settled()
         assert "**s-c**" in await club.say(HALL, MARA, "/strategy")
-        assert "nine hives" in await club.say(HALL, MARA, "/why")
+        assert "nine hives" in await club.say(HALL, OWNER, "/why")
         assert "Type:" in await club.say(HALL, MARA, "/personality")
         assert await club.say(HALL, MARA, "What is my owl called?") == "Quite so."
     for kept in (
@@ -66,7 +66,7 @@ async def test_waiting_messages_rooms_and_standing_survive_an_upgrade(restored, 
             known = [words in model.prompt() for words in ("juniper", "A cold cellar.")]
             assert known == [place == VAULT] * 2
         assert "discord:78" in await club.say(HALL, ADMIN, "/block")
-        assert "A ferryman." in await club.say(ELSEWHERE, MARA, "/character show old-tom")
+        assert "A ferryman." in await club.say(ELSEWHERE, ADMIN, "/character show old-tom")
 
 
 @pytest.mark.parametrize("restored", ["sqlite-schema-4", "postgresql-schema-5"], indirect=True)
