@@ -1,4 +1,4 @@
-"""Stories from before each had its own settings."""
+"""Stories from before each had its own settings, and copies from before any was private."""
 
 import pytest
 
@@ -17,6 +17,10 @@ INSERT INTO lines (id, conversation, community, scope, turn, author, speaker, te
 VALUES (900, 'discord:109', 'discord:100', 'community:discord:100/story:8', '', '', '', 'Hi', 6)
 INSERT INTO characters (key, owner, id, name, profile) \
 VALUES (900, '', 'tom', 'Tom', '{"name":"Tom"}')
+INSERT INTO characters (key, owner, id, name, profile) \
+VALUES (901, '', 'bo', 'Bo', '{"name":"Bo","description":"A spy."}')
+INSERT INTO characters (key, owner, id, name, profile, base_key) VALUES (902, 'discord:100', \
+'bo', 'Bo', '{"name":"Bo","description":"A spy.","personality":"Merry."}', 901)
 INSERT INTO witnesses VALUES (900, 900)
 INSERT INTO preferences VALUES ('discord:109', 'note', 'A secret stair.', 'discord:100', '', 4e9)
 INSERT INTO preferences VALUES ('discord:120', 'note', 'A wide lawn.', 'discord:100', '', 1)
@@ -46,3 +50,5 @@ async def test_running_stories_play_on_unchanged(restored, model, tmp_path):  # 
         assert "secret" not in await club.say(STAIR, ADMIN, "/scene")
         assert "Present: Tom." in await club.say(STAIR, ADMIN, "/story resume 8")
         assert "secret" not in await club.say(STAIR, ADMIN, "/scene")
+        shown = await club.say(HALL, ADMIN, "/character show bo")
+        assert "Merry." in shown and "spy" not in shown
