@@ -29,16 +29,14 @@ async def edit_message(
     line = await lines.shown_by(engine.database, message_id)
     if line and (line.character_key or line.author != caller.person.id):
         raise ForbiddenError("Only the player who wrote a line can edit it.")
-    if line is None or text == line.text:
-        await _apply(engine, message_id, None, "", also)
-        return
-    try:
-        await require_member(engine, caller)
-        await engine.moderate([text] if text else [])
-    except StorageError:
-        raise
-    except EmoragError:
-        text = ""
+    if line and text != line.text:
+        try:
+            await require_member(engine, caller)
+            await engine.moderate([text] if text else [])
+        except StorageError:
+            raise
+        except EmoragError:
+            text = ""
     await _apply(engine, message_id, line, text, also)
 
 
@@ -48,6 +46,7 @@ async def edit_line(engine: Engine, caller: Caller, line_id: int, edit: Edit) ->
     if not edit.text.strip():
         raise InputError("A line cannot be empty. Undo takes back the last turn.")
     await check_text(engine, edit.text, MAX_MESSAGE_CHARACTERS)
+    await removal.prepare(edit.text)
     async with engine.database.transaction() as tx:
         await erasure.lock_people(tx, [caller.person.id])
         await tx.lock(caller.place.community)
@@ -74,7 +73,7 @@ async def reword(tx: Transaction, caller: Caller, line: Line, text: str) -> None
 
 async def message_deleted(engine: Engine, message_id: str, also: Also | None = None) -> None:
     """For a message that is gone from its platform, which has decided who may delete it."""
-    await _apply(engine, message_id, await lines.shown_by(engine.database, message_id), "", also)
+    await _apply(engine, message_id, await lines.shown_by(engine.database, message_id), None, also)
 
 
 async def message_proxied(
@@ -96,15 +95,18 @@ async def message_proxied(
 
 
 async def _apply(
-    engine: Engine, message_id: str, line: Line | None, text: str, also: Also | None
+    engine: Engine, message_id: str, line: Line | None, text: str | None, also: Also | None
 ) -> None:
+    """`text` is None if the message was deleted. An edit that leaves none changes no other line."""
+    await removal.prepare(*([line.text] if line else ()))
     async with engine.database.transaction() as tx:
         await asides.drop_from_message(tx, message_id)
         if line and line.id and (community := await lines.community_of(tx, line.id)):
             if text:
                 await removal.reword(tx, community, {Ref(LINE, line.id): text})
             else:
-                await removal.forget(tx, community, [Ref(LINE, line.id)])
+                remove = removal.forget if text is None else removal.discard
+                await remove(tx, community, [Ref(LINE, line.id)])
         if also:
             await also(tx)
     await engine.settle()

@@ -141,6 +141,7 @@ def may_change_canon(caller: Caller, character: Character) -> bool:
 async def forget(engine: Engine, caller: Caller, ids: Sequence[int]) -> list[int]:
     await require_member(engine, caller)
     found = await _manageable(engine, caller, ids)
+    await removal.prepare(found[0].memory.text)
     async with engine.database.transaction() as tx:
         # The turn goes for every character present, and out of the recent window.
         starts = [stored.memory.line_id for stored in found if stored.memory.line_id]

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from emorag.core.removal import changes
 from emorag.core.storage import jobs, stories
-from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.database import Database, Transaction, pages
 from emorag.core.storage.sources import refs
 
 DISCARD = "discard story"
@@ -22,7 +22,7 @@ _Item = TypeVar("_Item")
 
 
 def in_pages(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
-    return (items[start : start + PAGE] for start in range(0, len(items), PAGE))
+    return pages(items, PAGE)
 
 
 async def discard_later(tx: Transaction, story_id: int) -> None:

@@ -16,8 +16,9 @@ def readers_in(file: StoryFile) -> Iterator[tuple[Ref, list[FileSource]]]:
 
 
 async def read_out(db: Reader, file: StoryFile) -> None:
-    for reader, listed in readers_in(file):
-        listed += (
+    readers = dict(readers_in(file))
+    for reader, stored in (await sources.of_each(db, readers)).items():
+        readers[reader] += (
             FileSource(
                 kind=each.kind,
                 id=each.source_id,
@@ -25,7 +26,7 @@ async def read_out(db: Reader, file: StoryFile) -> None:
                 author=each.author,
                 words=None if each.words is None else each.words.split(),
             )
-            for each in await sources.of(db, reader)
+            for each in stored
             if each.kind != COPY
         )
     cited = await notes.cited_lines(db, [note.id for note in file.notes])

@@ -22,7 +22,7 @@ from emorag.core.removal.terms import SURE, Keys, keys_in, keys_of_name
 from emorag.core.removal.trail import NO_ID, Trail, stored
 from emorag.core.storage import asides, jobs, lines, memories, notes, sources, summaries, unsent
 from emorag.core.storage.database import Database, Transaction
-from emorag.core.storage.sources import LINE, MEMORY, NOTE, SUMMARY, Ref
+from emorag.core.storage.sources import LINE, MEMORY, NOTE, SUMMARY, Ref, Source
 
 REWORK, DROP_COPIES = "rework", "drop copies"
 _READERS_AT_ONCE, _COPIES_WAIT_SECONDS = 20, 30
@@ -33,6 +33,11 @@ class _Change:
     trail: Trail
     gone: set[Ref] = field(default_factory=set)
     reworded: dict[Ref, str] = field(default_factory=dict)
+
+
+async def prepare(*texts: str) -> None:
+    """Loads the word lists that these texts need, so that no transaction waits seconds for it."""
+    await asyncio.to_thread(keys_in, "\n".join(texts))
 
 
 async def reword(tx: Transaction, community: str, texts: Mapping[Ref, str]) -> None:
@@ -192,16 +197,18 @@ async def _outdate_records(
 
 async def _keep_sources(tx: Transaction, change: _Change, readers: Collection[Ref]) -> None:
     trail, changed = change.trail, {*change.gone, *change.reworded}
-    standing = [r for r in await trail.load(readers) if r not in change.gone]
-    after = {
-        ref: await trail.sources_after(
-            ref, change.reworded.get(ref, trail.texts[ref].text), changed, change.gone
-        )
-        for ref in standing
-        if trail.texts[ref].character_key
-    }
-    for ref, kept in after.items():
-        await sources.replace(tx, ref, kept)
+    by_model = {r for r in await trail.load(readers) if trail.texts[r].character_key}
+    if not (standing := by_model - change.gone):
+        return
+    await trail.read_prompts(by_model)
+
+    def after(reader: Ref) -> list[Source] | None:
+        text = change.reworded.get(reader, trail.texts[reader].text)
+        return trail.sources_after(reader, text, changed, change.gone)
+
+    for reader, kept in await asyncio.to_thread(lambda: [(r, after(r)) for r in standing]):
+        if kept is not None:
+            await sources.replace(tx, reader, kept)
 
 
 async def _write(tx: Transaction, change: _Change) -> None:

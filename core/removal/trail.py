@@ -50,7 +50,8 @@ class Trail:
     person: str | None = None
     """Whoever is being erased. All that they wrote counts as removed."""
     texts: dict[Ref, Text] = field(default_factory=dict)
-    _keys: dict[Ref, Keys] = field(default_factory=dict)
+    _parts: dict[Ref, tuple[_Held, _Held]] = field(default_factory=dict)
+    _listed: dict[Ref, list[Source]] = field(default_factory=dict)
     _held: dict[Ref, list[_Held]] = field(default_factory=dict)
     _profiles: dict[int | None, Keys] = field(default_factory=dict)
 
@@ -65,11 +66,15 @@ class Trail:
 
     async def keys(self, refs: Collection[Ref]) -> dict[Ref, Keys]:
         found = await self.load(refs)
-        if new := [ref for ref in found if ref not in self._keys]:
-            self._keys |= await asyncio.to_thread(
-                lambda: {ref: keys_in(self.texts[ref].text) for ref in new}
-            )
-        return {ref: self._keys[ref] for ref in found}
+        if new := [ref for ref in found if ref not in self._parts]:
+            self._parts |= await asyncio.to_thread(lambda: {r: self._parts_of(r) for r in new})
+        return {ref: self._parts[ref][0].keys for ref in found}
+
+    def _parts_of(self, ref: Ref) -> tuple[_Held, _Held]:
+        text = self.texts[ref]
+        author = "" if text.character_key else text.author
+        name = _Held(ref, author, keys_of_name(text.speaker), is_name=True)
+        return _Held(ref, author, keys_in(text.text)), name
 
     async def losses(
         self, lost: Mapping[Ref, Keys], readers: Collection[Ref], names: Keys
@@ -81,7 +86,9 @@ class Trail:
         taken, found, named = dict(lost), dict[Ref, Loss](), set[Ref]()
         while readers:
             passed_on = set()
+            await self.read_prompts(readers)
             for reader, own in (await self.keys(readers)).items():
+                await asyncio.sleep(0)
                 loss, naming = await self._loss(reader, own, taken, names)
                 if (loss.keys or loss.names) and loss != found.get(reader):
                     found[reader], taken[reader] = loss, {**loss.keys, **lost.get(reader, {})}
@@ -95,8 +102,10 @@ class Trail:
     ) -> tuple[Loss, set[Ref]]:
         """Also returns the texts in its prompt that have one of the names."""
         gone, standing, namesakes, naming = dict[str, int](), set[str](), set[str](), set[Ref]()
-        for each in await self._held_by(reader):
-            both, theirs = each.keys.keys() & own.keys(), taken.get(each.ref, {})
+        for each in self._held[reader]:
+            if not (both := each.keys.keys() & own.keys()):
+                continue
+            theirs = taken.get(each.ref, {})
             if self._is_removed(each):
                 gone |= shared(own, each.keys)
             elif each.is_name:
@@ -105,7 +114,7 @@ class Trail:
                 gone |= shared(own, {key: theirs[key] for key in both & theirs.keys()})
                 standing |= both - theirs.keys()
                 naming |= {each.ref} if both & names.keys() else set()
-        if not (gone or shared(own, names)):
+        if not (gone.keys() - standing or shared(own, names)):
             return Loss({}, {}), naming
         namesakes |= (await self._profile(self.texts[reader].character_key)).keys()
         text, spared = self.texts[reader].text, standing | namesakes | names.keys()
@@ -114,62 +123,55 @@ class Trail:
     def _is_removed(self, held: _Held) -> bool:
         return held.author == self.person or (held.ref in self.removed and not held.is_name)
 
-    async def sources_after(
+    def sources_after(
         self, reader: Ref, text: str, changed: Collection[Ref], gone: Collection[Ref]
-    ) -> list[Source]:
+    ) -> list[Source] | None:
         """The reader's sources, once its own text is `text` and some others are changed or gone.
 
         It can no longer be compared with those, so it keeps the words that it shares with them,
         and whose they are. What a model only repeated is put down to where the model had it from.
+        Read all their prompts first, and call this in a thread. None means the same as before.
         """
-        held = [e for e in await self._held_by(reader) if e.is_stored or e.ref in changed]
-        found = await asyncio.to_thread(terms, text) if held else []
+        held = [e for e in self._held[reader] if e.is_stored or e.ref in changed]
+        found = terms(text) if held else []
         own = keys_of(found)
+        standing = (e for e in self._held[reader] if not (e.is_stored or e.ref in changed))
+        origins = Counter(key for e in standing if not e.is_name for key in shared(own, e.keys))
         kept: defaultdict[tuple[Ref, str], dict[str, int]] = defaultdict(dict)
         followed: defaultdict[Ref, set[str]] = defaultdict(set)
-        origins: Counter[str] = Counter()
-        todo = deque((each, shared(own, each.keys)) for each in held)
+        todo = deque((each, set(shared(own, each.keys))) for each in held)
         while todo:
             each, words = todo.popleft()
-            words = {key: SURE for key in words if origins[key] < _MOST_ORIGINS}
+            words = {key for key in words if origins[key] < _MOST_ORIGINS}
             if not words or self._is_removed(each):
                 continue
             if each.ref not in changed or each.is_name or not self.texts[each.ref].character_key:
-                is_final = each.ref in gone or each.is_name
-                whose = NO_ID if is_final else each.ref, each.author
-                origins.update(words.keys() - kept[whose].keys())
-                kept[whose] |= words
-            elif new := words.keys() - followed[each.ref]:
+                whose = NO_ID if each.ref in gone or each.is_name else each.ref, each.author
+                origins.update(words - kept[whose].keys())
+                kept[whose] |= dict.fromkeys(words, SURE)
+            elif new := words - followed[each.ref]:
                 followed[each.ref] |= new
-                behind = [(e, new & e.keys.keys()) for e in await self._held_by(each.ref)]
-                todo += ((e, dict.fromkeys(had, SURE)) for e, had in behind)
+                behind = [(e, had) for e in self._held[each.ref] if (had := new & e.keys.keys())]
+                todo += behind
                 given = set[str]().union(*(had for _, had in behind))
                 given.update(*(term.keys for term in found if term.keys & given))
                 kept[NO_ID, ""] |= dict.fromkeys(new - given, SURE)
-        by_id = [each for each in await sources.of(self.db, reader) if each.words is None]
-        return by_id + [stored(*whose, words) for whose, words in kept.items() if words]
+        after = [each for each in self._listed[reader] if each.words is None]
+        after += (stored(*whose, words) for whose, words in kept.items() if words)
+        return None if set(after) == set(self._listed[reader]) else after
 
-    async def _held_by(self, reader: Ref) -> list[_Held]:
-        if reader not in self._held:
-            listed = await sources.of(self.db, reader)
-            named = await sources.named_by(self.db, listed, self.texts[reader].character_key)
-            keys = await self.keys(named - {reader})
-            self._held[reader] = await asyncio.to_thread(lambda: [*self._parts(listed, keys)])
-        return self._held[reader]
+    async def read_prompts(self, readers: Collection[Ref]) -> None:
+        listed = await sources.of_each(self.db, [r for r in readers if r not in self._held])
+        named = await sources.named_by(self.db, listed)
+        known = await self.keys(set[Ref]().union(*named.values()))
 
-    def _parts(self, listed: Collection[Source], keys: Mapping[Ref, Keys]) -> Iterator[_Held]:
-        for ref, own in keys.items():
-            text = self.texts[ref]
-            author = "" if text.character_key else text.author
-            yield _Held(ref, author, own)
-            yield _Held(ref, author, keys_of_name(text.speaker), is_name=True)
-        for each in listed:
-            if each.kind == COPY:
-                yield _Held(NO_ID, each.author, keys_in(each.words or ""), is_stored=True)
-            elif each.words is not None:
-                weights = (word.partition(":") for word in each.words.split())
-                own = {key: int(weight or MAYBE) for key, _, weight in weights}
-                yield _Held(Ref(each.kind, each.source_id), each.author, own, is_stored=True)
+        def held_by(reader: Ref) -> list[_Held]:
+            refs = sorted((named[reader] & known.keys()) - {reader}, reverse=True)
+            parts = [part for ref in refs for part in self._parts[ref]]
+            return parts + [_words_of(each) for each in listed[reader] if each.words is not None]
+
+        self._listed |= listed
+        self._held |= await asyncio.to_thread(lambda: {r: held_by(r) for r in listed})
 
     async def _profile(self, character: int | None) -> Keys:
         if character not in self._profiles:
@@ -178,6 +180,14 @@ class Trail:
                 lambda: keys_in("\n".join(_strings([json.loads(each) for each in found])))
             )
         return self._profiles[character]
+
+
+def _words_of(source: Source) -> _Held:
+    if source.kind == COPY:
+        return _Held(NO_ID, source.author, keys_in(source.words or ""), is_stored=True)
+    weights = (word.partition(":") for word in (source.words or "").split())
+    keys = {key: int(weight or MAYBE) for key, _, weight in weights}
+    return _Held(Ref(source.kind, source.source_id), source.author, keys, is_stored=True)
 
 
 def stored(ref: Ref, author: str, keys: Keys) -> Source:

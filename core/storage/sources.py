@@ -1,5 +1,6 @@
 """What the prompt of each reply, note and summary held. Those three are the *readers* of it."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ COPY = "copy"
 """The same just after the turn, while `words` is still the whole text."""
 
 _READER = {LINE: "reply_id", NOTE: "note_id", SUMMARY: "summary_id"}
+# A prompt can hold hundreds of lines, and their rows are read on the event loop.
+_READERS_AT_ONCE = 100
 _TABLE = {LINE: "lines", NOTE: "notes", SUMMARY: "summaries"}
 _SELECT = {
     LINE: "SELECT id, text, character_key, author, speaker, conversation, answers FROM lines",
@@ -77,8 +80,17 @@ async def replace(tx: Transaction, reader: Ref, sources: Iterable[Source]) -> No
 
 
 async def of(db: Reader, reader: Ref) -> list[Source]:
-    rows = await db.fetch(f"SELECT * FROM sources WHERE {_READER[reader.kind]} = $1", reader.id)
-    return [Source(*(row[field] for field in Source._fields)) for row in rows]
+    return (await of_each(db, [reader]))[reader]
+
+
+async def of_each(db: Reader, readers: Collection[Ref]) -> dict[Ref, list[Source]]:
+    found: dict[Ref, list[Source]] = {reader: [] for reader in readers}
+    for kind, column in _READER.items():
+        for page in pages(ids_of(readers, kind)):
+            query = f"SELECT * FROM sources WHERE {column} IN ({placeholders(page)})"
+            for row in await db.fetch(query, *page):
+                found[Ref(kind, row[column])].append(Source(*(row[f] for f in Source._fields)))
+    return found
 
 
 async def texts(db: Reader, refs: Collection[Ref]) -> dict[Ref, Text]:
@@ -90,25 +102,29 @@ async def texts(db: Reader, refs: Collection[Ref]) -> dict[Ref, Text]:
     return found
 
 
-async def named_by(db: Reader, sources: Sequence[Source], character: int | None) -> set[Ref]:
-    """The texts that these stand for, apart from those that carry their own words."""
-    whole = [each for each in sources if each.words is None]
-    rows: list[Row] = []
-    for each in (each for each in whole if each.kind == SCENE):
-        rows += await db.fetch(
-            "SELECT id FROM lines JOIN witnesses w ON w.line_id = id AND w.character_key = $1"
-            " WHERE conversation = $2 AND id BETWEEN $3 AND $4",
-            character,
-            each.conversation,
-            each.first_id,
-            each.source_id,
-        )
-    if turns := [each.source_id for each in whole if each.kind == TURN]:
-        listed = placeholders(turns, 2)
-        query = f"SELECT id FROM lines WHERE id IN ({listed}) OR answers IN ({listed})"
-        rows += await db.fetch(f"{query} AND character_key = $1", character, *turns)
-    single = {Ref(each.kind, each.source_id) for each in whole if each.kind in _SELECT}
-    return single | {Ref(LINE, row["id"]) for row in rows}
+async def named_by(db: Reader, readers: Collection[Ref]) -> dict[Ref, set[Ref]]:
+    """The texts that each reader's sources stand for, apart from those with their own words."""
+    found: dict[Ref, set[Ref]] = {reader: set() for reader in readers}
+    for kind, column in _READER.items():
+        own = f"FROM sources s JOIN {_TABLE[kind]} r ON r.id = s.{column}"
+        for page in pages(ids_of(readers, kind), _READERS_AT_ONCE):
+            wanted = f"s.{column} IN ({placeholders(page)}) AND s.words IS NULL"
+            rows = await db.fetch(
+                f"SELECT r.id AS reader, CASE WHEN s.kind = '{TURN}' THEN '{LINE}' ELSE s.kind END"
+                f" AS kind, source_id AS id {own} WHERE {wanted} AND s.kind <> '{SCENE}'"
+                f" UNION ALL SELECT r.id, '{LINE}', l.id {own} JOIN lines l"
+                " ON l.answers = source_id AND l.character_key = r.character_key"
+                f" WHERE {wanted} AND s.kind || '' = '{TURN}'"
+                f" UNION ALL SELECT r.id, '{LINE}', l.id {own} JOIN lines l"
+                " ON l.conversation = s.conversation AND l.id BETWEEN first_id AND source_id"
+                " JOIN witnesses w ON w.line_id = l.id AND w.character_key = r.character_key"
+                # The expression keeps the planner to the index by reader.
+                f" WHERE {wanted} AND s.kind || '' = '{SCENE}'",
+                *page,
+            )
+            for row in rows:
+                found[Ref(kind, row["reader"])].add(Ref(row["kind"], row["id"]))
+    return found
 
 
 async def readers_of(db: Reader, held: Collection[tuple[Ref, Text]]) -> set[Ref]:
@@ -125,10 +141,11 @@ async def readers_of(db: Reader, held: Collection[tuple[Ref, Text]]) -> set[Ref]
         for page in pages(sorted(ids)):
             rows += await db.fetch(f"{query} IN ({placeholders(page, 3)})", kind, "", *page)
     for conversation, lines in scenes.items():
+        lines.sort()
         near = await db.fetch(
-            f"{query} >= $3 AND first_id <= $4", SCENE, conversation, min(lines), max(lines)
+            f"{query} >= $3 AND first_id <= $4", SCENE, conversation, lines[0], lines[-1]
         )
-        rows += (r for r in near if any(r["first_id"] <= n <= r["source_id"] for n in lines))
+        rows += (r for r in near if lines[bisect_left(lines, r["first_id"])] <= r["source_id"])
     return set(_readers(rows))
 
 

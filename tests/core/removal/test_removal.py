@@ -300,6 +300,16 @@ async def test_an_anonymous_admin_or_a_channel_erases_nobody_elses_data(club):
     assert [after[t] == before[t] for t in ("characters", "audit", "schedules")] == [True] * 3
 
 
+async def test_an_edit_that_is_refused_changes_no_other_line(club, parrot):
+    message = await send(club, HALL, MARA, f"My word is {MARKER}.")
+    await club.say(HALL, NOOR, "What is her word?")
+    before = await club.remembered()
+    await club.say(HALL, ADMIN, f"/block {MARA.id}")
+    await club.router.edited(replace(message, text="My word is secret."))
+    await club.router.settled()
+    assert await club.remembered() == before[1:]
+
+
 async def test_an_edit_applies_after_opting_out_and_removes_the_line_after_a_block(club):
     first, second = [await send(club, HALL, each, "I have an owl.") for each in (MARA, NOOR)]
     await club.say(HALL, MARA, "/privacy opt-out")
