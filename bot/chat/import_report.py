@@ -54,6 +54,8 @@ def consequences(result: Imported, controls: Controls) -> list[str]:
         if namesake == result.id:
             kept = "The character has these texts already, so its pictures and settings are kept."
         lines.append(f"{kept} To replace {namesake}, {again} {controls.id.format(namesake)}.")
+    if result.unshared:
+        lines.append("No community sees this character. It is only in your own chats.")
     if where := NARROW.get(result.reach):
         lines.append(f"It is recalled only {where}. To share it, {again} {controls.community}.")
     elif result.reach == "private":

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,12 +17,13 @@ from emorag.bot.cli.shell import (
     User,
     emit,
     find_character,
+    in_own_chats,
     operator,
+    operator_over,
     progress_bars,
     with_engine,
 )
 from emorag.core.errors import InputError
-from emorag.core.memory.scope import Place
 
 if TYPE_CHECKING:
     from emorag.core.engine import Engine
@@ -62,9 +63,7 @@ def import_(
     async def work(engine: "Engine") -> None:
         if new_id and into:
             raise InputError("Give --id for a new character or --into for one you have, not both.")
-        caller = operator(community, user)
-        if not community:
-            caller = replace(caller, place=Place(caller.person.id, caller.person.id, private=True))
+        caller = operator(community, user) if community else in_own_chats(user)
         material = await asyncio.to_thread(read_path, path, speaker)
         with progress_bars() as bar:
             result = await files.import_material(
@@ -89,12 +88,13 @@ def import_(
 
 
 @app.command("characters")
-def list_(community: Community = None, as_json: Json = False) -> None:
+def list_(community: Community = None, user: User = DEFAULT_USER, as_json: Json = False) -> None:
     """List the characters, with the ids that other commands take."""
     from emorag.core.actions import characters
 
     async def work(engine: "Engine") -> None:
-        found = await characters.catalogue(engine, operator(community))
+        caller = operator(community) if community else in_own_chats(user)
+        found = await characters.catalogue(engine, caller)
         width = max(len(listing.id) for listing, _ in found)
         for listing, bundled in found:
             line = f"{listing.id:{width}}  {listing.name}{' (bundled)' if bundled else ''}"
@@ -110,13 +110,14 @@ def remove(
         bool, typer.Option("--yes", help="Do not ask first. Only a terminal is asked.")
     ] = False,
     community: Community = None,
+    user: User = DEFAULT_USER,
     as_json: Json = False,
 ) -> None:
     """Remove an imported character, with all that it remembers."""
     from emorag.core.actions import characters
 
     async def work(engine: "Engine") -> None:
-        caller = operator(community)
+        caller = await operator_over(engine, character_id, community, user)
         found = await characters.deletable(engine, caller, character_id)
         only_edits = community and found.shared_canon
         what = f"this community's edits to {found.name}" if only_edits else found.name
@@ -135,13 +136,14 @@ def export(
         Path, typer.Argument(help="Ends in .png, .json or .charx, or .zip for a sprite pack.")
     ],
     community: Community = None,
+    user: User = DEFAULT_USER,
     as_json: Json = False,
 ) -> None:
     """Write a character's card, with its canon and nothing that players said."""
     from emorag.core.actions import files
 
     async def work(engine: "Engine") -> None:
-        caller = operator(community)
+        caller = await operator_over(engine, character_id, community, user)
         character = await find_character(engine, caller, character_id)
         _, data, warnings = await files.export(engine, caller, character.id, file.suffix)
         try:

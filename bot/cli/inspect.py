@@ -10,7 +10,7 @@ from emorag.bot.cli.shell import (
     emit,
     find_character,
     input_lines,
-    operator,
+    operator_over,
     with_engine,
 )
 from emorag.core.errors import InputError
@@ -36,7 +36,7 @@ def recall(
 
     async def work(engine: "Engine") -> None:
         name = strategy_named(strategy or engine.defaults.strategy)
-        caller = operator()
+        caller = await operator_over(engine, character_id)
         character = await find_character(engine, caller, character_id)
         async for text in input_lines():
             recalled = await recall_canon(engine, caller, character, text, name, k, user)

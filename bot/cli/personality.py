@@ -14,7 +14,7 @@ from emorag.bot.cli.shell import (
     counter,
     emit,
     find_character,
-    operator,
+    operator_over,
     progress_bar,
     with_engine,
 )
@@ -53,7 +53,7 @@ def assess(
         typer.echo(f"Testing for drift: {cost.least} to {cost.most} calls.", err=True)
 
     async def work(engine: "Engine") -> None:
-        caller = operator(community)
+        caller = await operator_over(engine, character_id, community)
         form = await asyncio.to_thread(load_questionnaire, questionnaire)
         form = form.short() if short else form
         character = await find_character(engine, caller, character_id)
@@ -103,7 +103,7 @@ def report(
     from emorag.core.personality.report.words import PUBLIC_MEMORY, summary, suspects
 
     async def work(engine: "Engine") -> None:
-        caller = operator(community)
+        caller = await operator_over(engine, character_id, community)
         character = await find_character(engine, caller, character_id)
         found = await assessments.latest_report(engine, caller, character)
         if found is None:

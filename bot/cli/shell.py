@@ -43,6 +43,24 @@ def operator(community: str | None = None, user: str = DEFAULT_USER) -> "Caller"
     return Caller(terminal_person(user), Place(community, community) if community else SHARED)
 
 
+def in_own_chats(user: str = DEFAULT_USER) -> "Caller":
+    from emorag.core.actions.caller import Caller
+
+    person = terminal_person(user)
+    return Caller(person, Place(person.id, person.id, private=True))
+
+
+async def operator_over(
+    engine: "Engine", typed: str, community: str | None = None, user: str = DEFAULT_USER
+) -> "Caller":
+    """The operator, in their own chats if that is the only place that has the character."""
+    from emorag.core.actions import characters
+
+    if not community and await characters.is_unshared(engine, own := in_own_chats(user), typed):
+        return own
+    return operator(community, user)
+
+
 def terminal_person(user: str) -> Person:
     from emorag.core.text import tidy_name
 

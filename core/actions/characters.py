@@ -85,6 +85,12 @@ async def find(engine: Engine, caller: Caller, typed: str = "") -> Character:
     return await (await engine.settings_at(caller.place)).character(typed)
 
 
+async def is_unshared(engine: Engine, caller: Caller, typed: str) -> bool:
+    """Whether the caller's community has a character of this id or name, and none is shared."""
+    await require_member(engine, caller)
+    return await engine.characters.is_only_in(caller.place.community, typed)
+
+
 async def memory_count(engine: Engine, caller: Caller, character: Character) -> int:
     await require_member(engine, caller)
     return await memories.count(

@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from emorag.core.actions import authored, characters, maintenance, profiles, sprites
+from emorag.core.actions import authored, characters, maintenance
 from emorag.core.actions.caller import (
-    SHARED,
     Caller,
     audit,
     check_text,
@@ -18,7 +17,6 @@ from emorag.core.actions.caller import (
 from emorag.core.cast.bundled import install_bundled
 from emorag.core.cast.character import EVERYWHERE, Character, id_from_name
 from emorag.core.cast.exporter import export_card
-from emorag.core.cast.expressions import usable
 from emorag.core.cast.formats import recognise
 from emorag.core.cast.formats.cards import sprite_packs
 from emorag.core.cast.importing.plan import Destination, Imported, Plan
@@ -92,8 +90,6 @@ async def import_material(
     if everywhere:
         require_owner(engine, caller)
     owner = EVERYWHERE if everywhere else caller.place.community
-    if undo and material.sprites:
-        raise InputError("A sprite pack cannot be undone. Remove its faces in the web app.")
     if not undo:
         if (material.lorebook and not (into or new_id)) or (material.sprites and not into):
             raise InputError(await _whose(engine, caller, owner, material))
@@ -105,10 +101,10 @@ async def import_material(
         to = replace(to, stand_in=await _not_yet_installed(engine, material, to))
     elif caller.person.is_operator:
         await _install_what_it_needs(engine, material, new_id, into, owner)
-    if material.sprites and into:
-        editor = replace(caller, place=SHARED) if everywhere else caller
-        return await _import_pack(engine, editor, material, to, dry_run)
+    if everywhere and not to.stand_in and await _is_for_their_own(engine, caller, material, to):
+        to = replace(to, owner=caller.place.community)
     plan = await (engine.importer.plan_revert if undo else engine.importer.plan)(material, to)
+    plan = replace(plan, outcome=replace(plan.outcome, unshared=to.owner != owner))
     if dry_run:
         return replace(plan.outcome, dry_run=True)
     change = "undid an import into" if undo else "imported into"
@@ -147,30 +143,17 @@ async def export(
     return character, data, warnings
 
 
-async def _import_pack(
-    engine: Engine, caller: Caller, material: Material, to: Destination, dry_run: bool
-) -> Imported:
-    replaced: list[str] = []
-    if dry_run:
-        character = to.standing_in or await profiles.to_edit(engine, caller, to.into or "")
-    else:
-        character, replaced = await sprites.add_pack(
-            engine, caller, to.into or "", material.sprites
-        )
-    warnings = [f"It replaced the earlier pictures for: {', '.join(replaced)}."] if replaced else []
-    count = await characters.memory_count(engine, caller, character)
-    return Imported(
-        id=character.id,
-        name=character.name,
-        memories=len(to.stand_in.memories) if to.stand_in else count,
-        lore_entries=character.profile.lore_entries,
-        format=material.format,
-        kept=material.contents(with_profile=False),
-        unused=material.unused,
-        warnings=[*material.warnings, *warnings],
-        faces=usable(label for label, _ in material.sprites),
-        dry_run=dry_run,
-    )
+async def _is_for_their_own(
+    engine: Engine, caller: Caller, material: Material, to: Destination
+) -> bool:
+    """A character that a chat makes is named after it, so it stays where the chat does."""
+    store = engine.characters
+    if to.into:
+        return await store.is_only_in(caller.place.community, to.into)
+    wanted = fold(to.new_id or material.suggested_id)
+    if not material.played or await store.with_id(EVERYWHERE, wanted):
+        return False
+    return bool(to.new_id or not (material.name and await store.called(EVERYWHERE, material.name)))
 
 
 async def _whose(engine: Engine, caller: Caller, owner: str, material: Material) -> str:

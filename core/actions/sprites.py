@@ -7,9 +7,8 @@ from functools import partial
 
 from emorag.core.actions import profiles
 from emorag.core.actions.caller import Caller
-from emorag.core.cast.character import Character
 from emorag.core.cast.expressions import FEELING_OF, PLAIN, STRENGTHS, label_for
-from emorag.core.cast.formats.cards.sprites import with_pack, with_sprite, without_sprite
+from emorag.core.cast.formats.cards.sprites import with_sprite, without_sprite
 from emorag.core.emotion.vector import EMOTIONS, NEUTRAL
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
@@ -68,22 +67,6 @@ async def remove(engine: Engine, caller: Caller, typed: str, label: str, key: st
     edited = await profiles.to_edit(engine, caller, typed)
     change = partial(without_sprite, label=label, key=key)
     await profiles.change_files(engine, caller, edited, _PART, change)
-
-
-async def add_pack(
-    engine: Engine, caller: Caller, typed: str, pack: Sequence[tuple[str, bytes]]
-) -> tuple[Character, list[str]]:
-    """Also returns the labels whose earlier pictures it replaced."""
-    edited, store = await profiles.to_edit(engine, caller, typed), engine.characters
-    before = await store.sprites.of(edited)
-    await profiles.change_files(engine, caller, edited, _PART, partial(with_pack, pack=pack))
-    edited = await store.exactly(caller.place.community, edited.id)
-    after = await store.sprites.of(edited)
-    return edited, [
-        label
-        for label, variants in before.items()
-        if {each.key for each in variants} - {each.key for each in after.get(label, ())}
-    ]
 
 
 def _redrawn(file: bytes) -> bytes:

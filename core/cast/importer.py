@@ -9,7 +9,7 @@ import numpy as np
 from emorag.core.cast.html_text import to_markdown
 from emorag.core.cast.importing.changes import Comparison, reach_of
 from emorag.core.cast.importing.plan import Changes, Destination, Imported, Plan, Target
-from emorag.core.cast.importing.targets import Targets, source_of
+from emorag.core.cast.importing.targets import Targets, source_of, source_of_part
 from emorag.core.cast.importing.writing import AtTheEnd, Writing
 from emorag.core.cast.material import Material
 from emorag.core.cast.store import CharacterStore
@@ -41,7 +41,8 @@ class Importer:
         target = await self._targets.for_import(material, to)
         changes = await Comparison(self._database, material, to, target.existing).to_add()
         loses = target.card or (material.folder and changes.dropped.get(changes.scope))
-        replaces = bool(target.existing and loses and not to.bundle)
+        replaces = bool(target.existing and loses and not (to.bundle or target.replaces_part))
+        digest = source_of if replaces else source_of_part if target.replaces_part else None
         left_out = ["the profile, since the character has one"] * bool(material.profile and to.into)
         outcome = replace(
             await self._outcome(material, to, target, changes),
@@ -55,13 +56,14 @@ class Importer:
             target,
             changes,
             outcome,
-            replaces_with=await asyncio.to_thread(source_of, material) if replaces else None,
+            replaces_with=await asyncio.to_thread(digest, material) if digest else None,
             newest_memory=await memories.newest_id(self._database),
         )
 
     async def plan_revert(self, material: Material, to: Destination) -> Plan:
         """Takes out the memories and lore that the file added, or puts back what it replaced."""
-        if material.profile and (plan := await self._plan_restoring(material, to)):
+        may_replace = material.profile or material.book or material.sprites
+        if may_replace and (plan := await self._plan_restoring(material, to)):
             return plan
         if not to.into:
             raise InputError(_WHOSE)
@@ -96,16 +98,18 @@ class Importer:
         except NotFoundError:
             return None
         kept = await earlier_cards.of(self._database, to.owner, character.id)
-        source = await asyncio.to_thread(source_of, material)
-        if source not in (row["replaced_by"] for row in kept):
+        whole = await asyncio.to_thread(source_of, material)
+        sources = (whole, await asyncio.to_thread(source_of_part, material))
+        if not any(row["replaced_by"] in sources for row in kept):
             return None
-        if (earlier := kept[0])["replaced_by"] != source:
+        if (earlier := kept[0])["replaced_by"] not in sources:
             raise InputError(f"Another file has replaced {character.name} since. Undo that first.")
         target = await self._targets.as_before(character, earlier)
         if edits := await self._targets.edits_since(character, earlier):
             warning = f"The card had been edited since, so that version is kept as {edits.id}."
             target = replace(target, warnings=[warning])
-        comparison = Comparison(self._database, material, replace(to, into=None), character)
+        as_imported = replace(to, into=None if earlier["replaced_by"] == whole else character.id)
+        comparison = Comparison(self._database, material, as_imported, character)
         changes = await comparison.to_remove(newer_than=earlier["newest_memory"])
         outcome = await self._outcome(material, to, target, changes)
         back = await hidden.count(self._database, hidden.batch_of(earlier["id"]))

@@ -86,6 +86,14 @@ class CharacterStore:
         advice = f" Try: {', '.join(near)}." if near else ""
         raise NotFoundError(f"There is no character {typed[:60]!r}.{advice}")
 
+    async def is_only_in(self, community: str, typed: str) -> bool:
+        """Whether this is the id or name of a character there, and of no shared one."""
+        rows = await characters.available(self._database, community)
+        rows = [*rows, *await characters.available(self._database, EVERYWHERE)]
+        wanted = fold(typed.strip())
+        owners = {row["owner"] for row in rows if wanted in (row["id"], fold(row["name"]))}
+        return bool(owners) and EVERYWHERE not in owners
+
     async def source_of(self, character: Character) -> str | None:
         rows = await characters.available(self._database, character.owner)
         return next((row["source"] for row in rows if row["id"] == character.id), None)

@@ -68,7 +68,7 @@ def read_file(data: bytes, name: str, speaker: str | None) -> Material:
     suffix = PurePath(name).suffix.lower()[1:]
     promised, readers = next(
         (kind for suffixes, kind in _BY_EXTENSION.items() if suffix in suffixes.split()),
-        ("", (_read_plain,)),
+        ("", (_read_text_file,)),
     )
     if material := _first((*_UNMISTAKABLE, *readers), text, name, speaker):
         return material
@@ -87,6 +87,10 @@ def _read_plain(text: str, name: str, speaker: str | None) -> Material:
     if work != text:
         material.unused.append("the front matter or licence around the text")
     return material
+
+
+def _read_text_file(text: str, name: str, speaker: str | None) -> Material:
+    return silly_tavern.as_chat_if_exported(_read_plain(text, name, speaker), text, name)
 
 
 def _read_document(document: documents.Document, name: str, speaker: str | None) -> Material:

@@ -55,6 +55,24 @@ def read_script(text: str, name: str, speaker: str | None) -> Material | None:
     return script_material(scenes_of(turns), name, speaker, kind)
 
 
+def is_laid_out_as_chat(text: str) -> bool:
+    """SillyTavern writes no title and no scenes, and a blank line after every message."""
+    if not _TURN.match(text.lstrip().partition("\n")[0]):
+        return False
+    lines = [line.strip() for line in text.split("\n")]
+    if _messages(lines, turns := _turns(lines)):
+        return True
+    speeches = [turn for turn in turns if turn.speaker and turn.lines]
+    names = Counter(turn.speaker for turn in speeches)
+    if not turns[0].speaker or not (2 <= len(names) < len(speeches) or _is_script(turns)):
+        return False
+    labels = tuple(f"{who}:" for who, _ in names.most_common(2))
+    if any(before and line.startswith(labels) for before, line in pairwise(lines)):
+        return False
+    acted = sum(bool(_ROLE_PLAY.search(turn.lines[0])) for turn in speeches)
+    return lines[-2:] == ["", ""] or 2 * acted >= len(speeches)
+
+
 def scenes_of(turns: list[Turn]) -> list[Scene]:
     first = unwrapped(turns[0].lines)
     is_title = len(first) <= _TITLE_LENGTH and not regex.search(rf"{SENTENCE_END}$", first)

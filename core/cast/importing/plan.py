@@ -60,6 +60,8 @@ class Imported:
     namesake: str = ""
     """The id of a character that the card would have replaced, had that id been given."""
     replaced: bool = False
+    unshared: bool = False
+    """Whether the owner's import for everyone went to a character that only they have."""
     added_ids: list[int] = field(default_factory=list)
     spread: dict[str, float] = field(default_factory=lambda: leading_shares([]))
     """The share of the new memories in which each emotion leads."""
@@ -88,6 +90,10 @@ class Target:
     faces: Sequence[str] = ()
     namesake: str = ""
     warnings: Sequence[str] = ()
+    replaces_part: bool = False
+    """Whether a lorebook's new edition or a sprite pack changes it, and leaves the rest."""
+    adopts: int | None = None
+    """The key of the importer's own character, only a name so far, that becomes this shared one."""
 
     @property
     def is_saved(self) -> bool:

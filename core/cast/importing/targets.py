@@ -8,10 +8,10 @@ import hashlib
 import itertools
 from dataclasses import replace
 
-from emorag.core.cast.character import ID_LENGTH, Character, Profile, checked_id
+from emorag.core.cast.character import EVERYWHERE, ID_LENGTH, Character, Profile, checked_id
 from emorag.core.cast.expressions import usable
 from emorag.core.cast.formats.cards import lorebooks
-from emorag.core.cast.formats.cards.sprites import as_files, sprites_of
+from emorag.core.cast.formats.cards.sprites import as_files, key_of, sprites_of, with_pack
 from emorag.core.cast.importing.fingerprints import digest_of, fingerprinted
 from emorag.core.cast.importing.plan import Card, Destination, Target
 from emorag.core.cast.limits import check_lorebook
@@ -25,6 +25,7 @@ from emorag.core.storage.database import Reader, Row
 from emorag.core.text import fold
 
 _TITLE_LENGTH = 200
+_UNDO = "Undoing the import brings them back."
 _ID_STEM = ID_LENGTH - len("-999")
 
 
@@ -32,6 +33,11 @@ def source_of(material: Material) -> str:
     assets = {path: hashlib.sha256(data).hexdigest() for path, data in material.assets.items()}
     profile = material.profile and material.profile.model_dump_json(exclude_defaults=True)
     return digest_of(repr((profile, assets)))
+
+
+def source_of_part(material: Material) -> str:
+    """Names a file that was added to a character, as `source_of` names one that replaced it."""
+    return digest_of(repr((material.book, [(name, key_of(p)) for name, p in material.sprites])))
 
 
 def _same_texts(one: Profile, other: Profile) -> bool:
@@ -43,11 +49,30 @@ def _same_texts(one: Profile, other: Profile) -> bool:
     return first == second
 
 
-def _merged(profile: Profile, book: Json, title: str) -> tuple[Profile, list[str]]:
-    combined, outdated = merged(profile.lorebook, book, title)
-    check_lorebook(combined, f"{profile.name}, with the new lore")
-    warnings = [f"It replaced or removed {outdated} of the earlier lore entries."]
-    return profile.model_copy(update={"lorebook": combined}), warnings if outdated else []
+def _title_of(material: Material, book: Json) -> str:
+    return (material.name or str(book.get("name") or material.suggested_id))[:_TITLE_LENGTH]
+
+
+def _merged(target: Target, profile: Profile, book: Json, title: str) -> Target:
+    result = merged(profile.lorebook, book, title)
+    check_lorebook(result.book, f"{profile.name}, with the new lore")
+    warnings = []
+    if result.outdated:
+        warnings.append(
+            f"It replaced or removed {result.outdated} of the earlier lore entries. {_UNDO}"
+        )
+    if result.overlapping and not result.is_edition:
+        warnings.append(
+            f"It was added as another book, and resembles {result.overlapping} of the earlier lore "
+            "entries, which stay. If it is a new edition, undo this and give it the earlier "
+            "book's name, or delete those entries in the web app."
+        )
+    return replace(
+        target,
+        profile=profile.model_copy(update={"lorebook": result.book}),
+        warnings=warnings,
+        replaces_part=result.is_edition and result.book != profile.lorebook,
+    )
 
 
 class Targets:
@@ -56,8 +81,22 @@ class Targets:
         self._store = store
 
     async def for_import(self, material: Material, to: Destination) -> Target:
+        target = await self._chosen(material, to)
+        if target.existing or to.owner != EVERYWHERE or to.place is None:
+            return target
+        # One that the owner's chat made would otherwise hide this from them.
+        own = await self._store.with_id(to.place.community, target.id)
+        if own is None or not _is_only_a_name(own, target, to.place.community):
+            return target
+        # Its chats keep their scope when it is shared, but its canon would be everyone's.
+        has_canon = await memories.count(self._database, own.key, [CANON])
+        return target if has_canon else replace(target, adopts=own.key)
+
+    async def _chosen(self, material: Material, to: Destination) -> Target:
         if to.into:
             named = await self.named(to, to.into)
+            if material.sprites:
+                return await self._with_pack(named, material, to.owner)
             return await self._with_lore(Target(named.id, named.profile, named), material)
         wanted = checked_id(to.new_id or material.suggested_id)
         existing = to.standing_in or await self._store.with_id(to.owner, wanted)
@@ -77,7 +116,8 @@ class Targets:
         profile = character.profile
         if material.book and profile.lorebook:
             whole = await whole_profile(self._database, character)
-            rest = await asyncio.to_thread(without, whole.lorebook or {}, material.book)
+            title = _title_of(material, material.book)
+            rest = await asyncio.to_thread(without, whole.lorebook or {}, material.book, title)
             profile = profile.model_copy(update={"lorebook": rest})
         return Target(character.id, profile, character)
 
@@ -104,9 +144,27 @@ class Targets:
             # Adding to a trimmed book would drop the rest of it.
             whole = await whole_profile(self._database, target.existing)
             profile = profile.model_copy(update={"lorebook": whole.lorebook})
-        title = material.name or str(book.get("name") or material.suggested_id)
-        profile, warnings = await asyncio.to_thread(_merged, profile, book, title[:_TITLE_LENGTH])
-        return replace(target, profile=profile, warnings=warnings)
+        return await asyncio.to_thread(_merged, target, profile, book, _title_of(material, book))
+
+    async def _with_pack(self, character: Character, material: Material, owner: str) -> Target:
+        faces = usable(label for label, _ in material.sprites)
+        whole = await whole_profile(self._database, character)
+        old = await characters.assets(self._database, character.owner, character.id)
+        profile, files = await asyncio.to_thread(with_pack, whole, old, material.sprites)
+        before = set(await asyncio.to_thread(sprites_of, whole, old))
+        after = set(await asyncio.to_thread(sprites_of, profile, files))
+        if before == after:
+            return Target(character.id, character.profile, character, faces=faces)
+        rows = await characters.available(self._database, character.owner)
+        row = next((dict(row) for row in rows if row["id"] == character.id), {})
+        # Without a source of its own, a community's copy would show the shared character's files.
+        source = row.get("source") or "edited"
+        card = Card(source, files, folder=row.get("folder") if character.owner == owner else None)
+        lost = ", ".join(sorted({label for label, _ in before - after}))
+        warnings = [f"It replaced the earlier pictures for: {lost}. {_UNDO}"] if lost else []
+        return Target(
+            character.id, profile, character, card, faces, warnings=warnings, replaces_part=True
+        )
 
     async def _for_card(self, target: Target, material: Material, to: Destination) -> Target:
         source = await asyncio.to_thread(source_of, material)
@@ -114,7 +172,7 @@ class Targets:
         if not (to.new_id or to.bundle):
             if same := await self._stored_already(target, material, to, source):
                 return same
-            if target.existing and not _is_only_a_name(target.existing, target, to):
+            if target.existing and not _is_only_a_name(target.existing, target, to.owner):
                 free = await self._free_id(to.owner, target.id)
                 target = Target(free, target.profile, None, namesake=target.id)
         elif (existing := target.existing) and existing.owner != to.owner:
@@ -175,10 +233,10 @@ class Targets:
         return next(each for each in numbered if each not in taken)
 
 
-def _is_only_a_name(existing: Character, target: Target, to: Destination) -> bool:
+def _is_only_a_name(existing: Character, target: Target, owner: str) -> bool:
     """Memories that came before their card made a character that the card only fills in."""
     return (
-        (existing.owner, existing.revision) == (to.owner, 1)
+        (existing.owner, existing.revision) == (owner, 1)
         and existing.name in (target.profile.name, target.id)
         and existing.profile == Profile(name=existing.name)
     )

@@ -52,7 +52,7 @@ class Writing:
         self._store = store
         self._bank = bank
         self._plan = plan
-        self._key = plan.target.existing.key if plan.target.existing else None
+        self._key = plan.target.existing.key if plan.target.existing else plan.target.adopts
         self._batch = f"import {uuid.uuid4().hex}"
         self._waste: list[str] = []
         self._added: list[int] = []
@@ -98,6 +98,8 @@ class Writing:
         if target.card and target.card.bundle:
             # Processes that start together all install the same thing.
             return True
+        if target.adopts and await characters.load(tx, target.adopts) is None:
+            return False
         row = next((r for r in await characters.available(tx, owner) if r["id"] == target.id), None)
         if (existing := target.existing) is None:
             return row is None or row["owner"] != owner
@@ -162,6 +164,9 @@ class Writing:
     async def _keep_earlier(self, tx: Transaction, replaced_by: str) -> str:
         """Returns the batch for the memories that an undo would bring back."""
         plan = self._plan
+        if (shared := plan.target.existing) and shared.owner != plan.owner:
+            # What is kept belongs to the community's own copy, which this is the first to change.
+            await self._store.save(tx, plan.owner, shared.id, shared.profile, shared)
         kept = await earlier_cards.keep(
             tx,
             owner=plan.owner,
@@ -189,7 +194,7 @@ class Writing:
             target.id,
             target.profile,
             editing,
-            was_stored=bool(self._plan.restores),
+            was_stored=bool(self._plan.restores or (target.replaces_part and target.card)),
         )
         if card := target.card:
             await characters.set_source(tx, row["key"], card.source, card.bundle, card.files)

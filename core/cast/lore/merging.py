@@ -1,89 +1,98 @@
 """Adds a lorebook to a character's, in place of any earlier edition of it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
 from emorag.core.cast.lore.book import NAMESPACE, Json, mapping, objects
-from emorag.core.cast.lore.entry import key_list
+from emorag.core.cast.lore.entry import key_list, number
 from emorag.core.text import fold
+
+# What a browser adds to the name of a file that it has downloaded before.
+_COPY = re.compile(r"[ _-]?\(\d+\)$")
 
 
 class Merged(NamedTuple):
     book: Json
+    is_edition: bool
     outdated: int
     """How many earlier entries were changed or removed."""
+    overlapping: int
+    """How many entries of other books resemble a new one, and stay beside it."""
 
 
 def merged(book: Json | None, extra: Json, title: str) -> Merged:
     """New entries are marked with the title, and the character's own outrank them."""
-    book, title = book or {}, fold(title)
+    book = book or {}
     stored, incoming = objects(book.get("entries")), objects(extra.get("entries"))
-    own = [entry for entry in stored if not _origin(entry).get("added")]
-    is_own_book = fold(str(book.get("name") or "")) == title and bool(_alike(own, incoming))
-    old_own = own if is_own_book else _alike(own, incoming, same_id=True)
-    gone = [*old_own, *_earlier_additions(stored, incoming, title)]
-    stay_own = set(map(id, incoming if is_own_book else _alike(incoming, old_own, same_id=True)))
+    namesakes = _books_called(title, book)
+    gone = _earlier_edition(namesakes, incoming)
+    origin = _origin(gone[0]) if gone else {"added": True, "book": fold(title)}
+    if namesakes and not gone:
+        # Otherwise a later edition of one would take the entries of both.
+        origin["number"] = 1 + max(number(_origin(b[0]).get("number"), 1) for b in namesakes)
 
     gone_ids = set(map(id, gone))
     entries = [entry for entry in stored if id(entry) not in gone_ids]
+    unchanged = set(map(_identity, incoming))
+    outdated = sum(_identity(entry) not in unchanged for entry in gone)
+    overlapping = sum(_identity(entry) not in unchanged for entry in _alike(entries, incoming))
     settings = book if entries else book | extra
     known = set(map(_identity, entries))
     taken = {str(entry.get("id")) for entry in entries}
-    free_ids = (number for number in count() if str(number) not in taken)
+    free_ids = (each for each in count() if str(each) not in taken)
     for entry in incoming:
         if _identity(entry) in known:
             continue
-        origin = {} if id(entry) in stay_own else {"added": True, "book": title}
         added = _with_settings(entry, extra, origin)
         # SillyTavern keeps only one of the entries that share an id.
         if "id" not in added or str(added["id"]) in taken:
             added["id"] = next(free_ids)
         taken.add(str(added["id"]))
         entries.append(added)
-    unchanged = set(map(_identity, incoming))
-    outdated = sum(_identity(entry) not in unchanged for entry in gone)
-    return Merged(settings | {"entries": entries}, outdated)
+    return Merged(settings | {"entries": entries}, bool(gone), outdated, overlapping)
 
 
-def without(book: Json, extra: Json) -> Json:
+def without(book: Json, extra: Json, title: str) -> Json:
     """Takes out what `merged` added. The character's own entries stay."""
-    theirs = set(map(_identity, objects(extra.get("entries"))))
-    entries = [
-        entry
-        for entry in objects(book.get("entries"))
-        if not (_origin(entry).get("added") and _identity(entry) in theirs)
-    ]
-    return book | {"entries": entries}
+    stored, incoming = objects(book.get("entries")), objects(extra.get("entries"))
+    theirs = set(map(_identity, incoming))
+    # Another book may have brought the same entry. Version 0.1 stored no book's name.
+    among = _earlier_edition(_books_called(title, book), incoming)
+    among += (entry for entry in stored if not _origin(entry).get("book"))
+    gone = {id(e) for e in among if _origin(e).get("added") and _identity(e) in theirs}
+    return book | {"entries": [entry for entry in stored if id(entry) not in gone]}
 
 
-def _earlier_additions(stored: Sequence[Json], incoming: Sequence[Json], title: str) -> list[Json]:
-    """A name alone is not enough: files get renamed, and many are called `lorebook.json`."""
+def _books_called(title: str, book: Json) -> list[list[Json]]:
+    """The entries of each stored book that has this name."""
+    wanted = _COPY.sub("", fold(title))
     books: defaultdict[str, list[Json]] = defaultdict(list)
-    for entry in stored:
-        if (origin := _origin(entry)).get("added"):
-            books[str(origin.get("book") or "")].append(entry)
-    alike, gone = set(map(id, _alike(stored, incoming))), []
-    for name, entries in books.items():
-        shared = [entry for entry in entries if id(entry) in alike]
-        if not name:
-            # Entries that were stored without a title may be of several books.
-            gone += shared
-        elif shared and (name == title or 2 * len(shared) > max(len(entries), len(incoming))):
-            gone += entries
-    return gone
+    for entry in objects(book.get("entries")):
+        origin = _origin(entry)
+        name = origin.get("book") if origin.get("added") else book.get("name")
+        if _COPY.sub("", fold(str(name or ""))) == wanted:
+            books[repr(origin)].append(entry)
+    return list(books.values())
 
 
-def _alike(entries: Sequence[Json], others: Sequence[Json], same_id: bool = False) -> list[Json]:
+def _earlier_edition(namesakes: Sequence[list[Json]], incoming: Sequence[Json]) -> list[Json]:
+    """A name alone is not enough, because many different books are called `lorebook.json`."""
+    closest = max(namesakes, key=lambda each: len(_alike(each, incoming)), default=[])
+    shared = min(len(_alike(closest, incoming)), len(_alike(incoming, closest)))
+    return closest if 2 * shared > min(len(closest), len(incoming)) else []
+
+
+def _alike(entries: Sequence[Json], others: Sequence[Json]) -> list[Json]:
     """The entries that have the keys, the name or the text of one of the others."""
 
-    def traits(entry: Json) -> set[tuple[str, str, str]]:
+    def traits(entry: Json) -> set[tuple[str, str]]:
         keys = sorted(map(fold, key_list(entry.get("keys"))))
         name, content = entry.get("name") or entry.get("comment"), entry.get("content")
         values = {"keys": keys, "name": name, "content": content}
-        number = str(entry.get("id")) if same_id else ""
-        return {(number, trait, str(value)) for trait, value in values.items() if value}
+        return {(trait, str(value)) for trait, value in values.items() if value}
 
     wanted = {trait for other in others for trait in traits(other)}
     return [entry for entry in entries if traits(entry) & wanted]

@@ -9,7 +9,7 @@ from emorag.core.actions.caller import SHARED, Caller
 from emorag.core.actions.edits import Edit, version
 from emorag.core.memory.scope import CANON, Person
 from emorag.core.storage import characters, memories
-from tests.support.cards import card, entry, png_card
+from tests.support.cards import card, entry, png_card, world_info
 from tests.support.cli import emorag_json
 from tests.support.club import ADMIN, ELSEWHERE, HALL, OWNER
 from tests.support.importing import bring, exported
@@ -78,6 +78,25 @@ async def test_an_undo_keeps_later_edits_as_another_character(club):
     assert "kept as ivy-2" in await bring(club, HALL, PIRATE, "mode=undo")
     assert (await state(club))[0].description == "Keeps bees."
     assert (await state(club, "ivy-2"))[0].personality == "Seasick."
+
+
+@pytest.mark.parametrize("character", ["ivy", "holmes"])
+async def test_a_lorebook_s_earlier_edition_comes_back(club, character):
+    await bring(club, HALL, BEES)
+    await bring(club, HALL, world_info(mill="Haunted.", well="Dry."), f"into={character}")
+    before, edited = await state(club, character), world_info(mill="Burnt.")
+    assert "replaced or removed 2" in await bring(club, HALL, edited, f"into={character}")
+    assert "is back" in await bring(club, HALL, edited, f"into={character} mode=undo")
+    assert await state(club, character) == before
+
+
+async def test_a_card_that_was_added_gives_back_the_lore_and_takes_its_memories(club):
+    await bring(club, HALL, BEES)
+    await bring(club, HALL, card("Tom", lore=[entry(["oak"], "Old.")]), "into=ivy")
+    before, newer = await state(club), remembering("A fair.", name="Tom", lore=[entry(["oak"])])
+    assert "replaced or removed 1" in await bring(club, HALL, newer, "into=ivy")
+    await bring(club, HALL, newer, "into=ivy mode=undo")
+    assert await state(club) == before
 
 
 async def test_only_the_last_few_cards_are_kept(club):

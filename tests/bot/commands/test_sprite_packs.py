@@ -26,6 +26,22 @@ async def test_a_pack_replaces_its_own_labels_and_outlasts_a_newer_card(club):
     assert unpacked(sent.data) == {"fear.png": sprite("fear"), "joy.png": sprite("other")}
 
 
+@pytest.mark.parametrize("character", ["ivy", "holmes"])
+async def test_packs_are_undone_in_turn(club, character):
+    async def bring(data, arguments):
+        return await club.say(HALL, ADMIN, f"/import {arguments}", attachment=attached(data))
+
+    await bring(json_card(), "")
+    first, second = pack("joy", "fear"), archive({"joy.png": sprite("other")})
+    for each in (first, second, second):
+        await bring(each, f"into={character}")
+    assert "is back" in await bring(second, f"into={character} mode=undo")
+    await club.say(HALL, ADMIN, f"/export {character} zip")
+    assert unpacked(club.heard[-1].files[0].data) == unpacked(first)
+    assert "edited" not in await bring(first, f"into={character} mode=undo")
+    assert "no faces to export" in await club.say(HALL, ADMIN, f"/export {character} zip")
+
+
 async def test_the_command_line_carries_faces_from_a_pack_through_a_card_to_a_pack(tmp_path):
     first, written, last = (tmp_path / name for name in ("first.zip", "anne.png", "last.zip"))
     first.write_bytes(pack("neutral", "fear"))

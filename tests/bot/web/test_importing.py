@@ -30,6 +30,14 @@ async def test_the_owner_s_chat_stays_in_their_own_chats(club, model, visit):
     assert await knows(club, model, dm(OWNER), OWNER)
 
 
+async def test_the_character_that_the_owner_s_chat_makes_is_theirs_alone(club, visit):
+    page = await visit("/characters", OWNER)
+    await send(page, CHAT, "No community sees this character", id="mum")
+    assert await club.engine.characters.with_id(HALL.community, "mum") is None
+    await page.get_by_role("link", name="Open", exact=True).click()
+    await expect(page.get_by_role("heading", name="mum", exact=True)).to_be_visible()
+
+
 async def test_a_restricted_channel_keeps_a_file_until_it_is_shared(club, model, visit):
     club.in_vault.add(ADMIN.id)
     page = await visit(f"/characters?at={HALL.community}&in={VAULT.conversation}", ADMIN)

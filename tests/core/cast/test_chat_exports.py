@@ -119,6 +119,29 @@ def test_sillytaverns_text_export_keeps_whole_replies():
     ]
 
 
+SPACED = "Ivy: Mind the hive.\n\nMara: Which one?\n\nIvy: The third."
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_chat"),
+    [
+        ("Ivy - 2025-03-14@21h05m09s123ms.txt", SPACED, True),
+        ("Ivy_-_2025-3-14_21h_05m_09s.txt", "Ivy: Mind the hive.", True),
+        ("renamed.txt", SPACED + "\n\n", True),
+        ("renamed.txt", SPACED.replace("\n", "\r\n") + "\r\n\r\n", True),
+        ("renamed.txt", SPACED.replace("Ivy: ", "Ivy: *She nods.* "), True),
+        ("renamed.txt", (SAMPLES / "chat-st-export.txt").read_text("utf-8").strip(), True),
+        ("renamed.md", SPACED + "\n\n", False),
+        ("play.txt", SPACED + "\n", False),
+        ("play.txt", SPACED.replace("\n\n", "\n") + "\n\n", False),
+        ("play.txt", f"The Hive\n\n{SPACED}\n\n", False),
+    ],
+)
+def test_sillytaverns_text_export_is_a_chat_and_a_script_is_not(name, text, is_chat):
+    material = read_upload(text.encode(), name)
+    assert material.played == is_chat == any("ends in .md" in w for w in material.warnings)
+
+
 @pytest.mark.parametrize("file", ["chat-whatsapp.txt", "discord.txt"])
 @pytest.mark.parametrize(("old", "new"), [("\n", "  \r\n"), (" 10:", "\u00a010:")])
 def test_the_spacing_that_an_editor_leaves_changes_nothing(file, old, new):

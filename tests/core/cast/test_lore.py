@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from emorag.core.cast.character import Character, Profile
 from emorag.core.cast.lore import keys
 from emorag.core.cast.lore.activation import Lorebook, lorebook_of
-from emorag.core.cast.lore.merging import merged
+from emorag.core.cast.lore.merging import merged, without
 from emorag.core.cast.macros.expansion import Macros
 from tests.support.cards import entry
 
@@ -142,7 +142,7 @@ def test_an_added_book_is_added_once_and_outranked():
     own = {"name": "Own", "entries": [entry(["a"], "Own.", id=0, insertion_order=1)]}
     extra = {"entries": [entry(["a", "b"], "Added.", id=0, insertion_order=9)]}
     book = merged(own, extra, "World").book
-    assert merged(book, extra, "World") == (book, 0)
+    assert merged(book, extra, "World").book == book
     assert [item["id"] for item in book["entries"]] == [0, 1]
     assert fired(book["entries"], "a", budget=5) == ["Own."]
 
@@ -151,7 +151,7 @@ def test_an_added_book_is_added_once_and_outranked():
 def test_an_edited_book_replaces_its_entries_and_no_others(title):
     book = merged(book_of(ivy="Own"), book_of(oak="Old", elm="Elm", ash="Cut"), "Woods").book
     book = merged(book, book_of(oak="A pub", inn="Inn"), "Town").book
-    book, outdated = merged(book, book_of(oak="New", elm="Elm", yew="Yew"), title)
+    book, _, outdated, _ = merged(book, book_of(oak="New", elm="Elm", yew="Yew"), title)
     assert (contents(book), outdated) == (["A pub", "Elm", "Inn", "New", "Own", "Yew"], 2)
 
 
@@ -160,18 +160,29 @@ def test_two_books_may_have_one_file_name():
     assert contents(merged(book, book_of(inn="Inn"), "lorebook").book) == ["Inn", "Oak"]
 
 
-@pytest.mark.parametrize(("title", "left"), [("Woods", ["New"]), ("Other", ["Elm", "New"])])
-def test_a_card_s_own_book_can_be_edited_too(title, left):
+def test_a_card_s_own_book_can_be_edited_too():
     own = book_of(oak="Old", elm="Elm") | {"name": "Woods"}
-    book = merged(own, book_of(oak="New"), title).book
-    assert contents(book) == left
+    book = merged(own, book_of(oak="New"), "Woods").book
+    assert contents(book) == ["New"]
     assert not any(item.get("extensions") for item in book["entries"])
 
 
-def test_entries_that_were_added_without_a_title_are_replaced_one_by_one():
-    mark = {"emorag": {"added": True}}
-    stored = [entry([key], key, id=9, extensions=mark) for key in ("oak", "inn")]
-    assert contents(merged({"entries": stored}, book_of(oak="New"), "Woods").book) == ["New", "inn"]
+BOOKS = st.dictionaries(st.sampled_from("abcd"), st.sampled_from("xyz"), min_size=1)
+
+
+@given(BOOKS, BOOKS, BOOKS)
+def test_a_book_of_another_name_costs_no_entry_and_nor_does_its_undo(own, first, second):
+    before = merged(book_of(**own), book_of(**first), "Woods").book
+    after = merged(before, book_of(**second), "Town").book
+    assert after["entries"][: len(before["entries"])] == before["entries"]
+    assert without(after, book_of(**second), "Town") == before
+
+
+def test_two_books_of_one_name_are_updated_apart():
+    book = merged(None, book_of(oak="Oak", elm="Elm", ash="Ash"), "lorebook").book
+    book = merged(book, book_of(oak="A pub", inn="Inn", spa="Spa"), "lorebook").book
+    book = merged(book, book_of(inn="Shut", spa="Spa"), "lorebook").book
+    assert contents(book) == ["Ash", "Elm", "Oak", "Shut", "Spa"]
 
 
 def test_a_book_is_parsed_once_and_never_lent_to_another_character():

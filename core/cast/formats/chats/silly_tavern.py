@@ -1,6 +1,7 @@
 """SillyTavern chat logs."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -8,6 +9,7 @@ from pydantic import BaseModel
 from emorag.core.cast.formats.chats.chat import SYSTEM, Chat
 from emorag.core.cast.formats.limits import MAX_MEMORIES, at_most
 from emorag.core.cast.formats.records import Records, keys_of
+from emorag.core.cast.formats.script import is_laid_out_as_chat
 from emorag.core.cast.material import Material
 from emorag.core.decoding import validated
 
@@ -15,6 +17,8 @@ _HEADER_KEYS = {"chat_metadata", "user_name", "character_name"}
 _SYSTEM_MARKS = {"type", "isSmallSys", "tool_invocations", "generationType", "image"}
 _REASONING = re.compile(r"<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _HUMANISED = re.compile(r"(\d{4}-\d\d?-\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?\d+ms)?")
+# A chat's file is named after the time it began. An upload may lose the `@` and the spaces.
+_STAMPED_NAME = re.compile(r"\d{4}-\d\d?-\d\d?[ _@]{0,2}\d\d?h[ _]?\d\d?m[ _]?\d\d?s")
 
 
 class _Message(BaseModel):
@@ -37,6 +41,25 @@ class _Message(BaseModel):
 
 def is_log(keys: set[str]) -> bool:
     return "mes" in keys or ("text" not in keys and bool(keys & _HEADER_KEYS))
+
+
+def as_chat_if_exported(material: Material, text: str, name: str) -> Material:
+    """The plain text export reads as a script does, but is one person's role-play."""
+    is_stamped = bool(_STAMPED_NAME.search(name))
+    if not name.lower().endswith(".txt") or not (is_stamped or is_laid_out_as_chat(text)):
+        return material
+    warning = (
+        f"Its {'name' if is_stamped else 'layout'} is that of a SillyTavern text export, so it is "
+        "kept as a chat and not as canon. If it is a script, take this import back, and import "
+        "it again under a name that ends in .md."
+    )
+    return replace(
+        material,
+        played=True,
+        # The layout is only a guess, which must not take an earlier import out of canon.
+        paired=material.memories if is_stamped else [],
+        warnings=[*material.warnings, warning],
+    )
 
 
 def read_log(records: Records, name: str, speaker: str | None) -> Material:
