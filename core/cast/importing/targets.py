@@ -15,9 +15,10 @@ from emorag.core.cast.formats.cards.sprites import as_files, key_of, sprites_of,
 from emorag.core.cast.importing.fingerprints import digest_of, fingerprinted
 from emorag.core.cast.importing.plan import Card, Destination, Target
 from emorag.core.cast.limits import check_lorebook
-from emorag.core.cast.lore.book import Json
+from emorag.core.cast.lore.book import Json, mapping
 from emorag.core.cast.lore.merging import merged, without
 from emorag.core.cast.material import Material
+from emorag.core.cast.own_part import own_part
 from emorag.core.cast.store import CharacterStore, whole_profile
 from emorag.core.memory.scope import CANON
 from emorag.core.storage import characters, earlier_cards, memories
@@ -47,6 +48,13 @@ def _same_texts(one: Profile, other: Profile) -> bool:
         for each in (one, other)
     )
     return first == second
+
+
+def _without_the_original(copy: Profile, copied: str) -> Profile:
+    """A community can read all of its own character, so it must not hold a shared one's secrets."""
+    own = own_part(copy, Profile.model_validate_json(copied))
+    pictures = mapping(copy.card.get("data")).get("assets")
+    return own.model_copy(update={"card": {"data": {"assets": pictures}}}) if pictures else own
 
 
 def _title_of(material: Material, book: Json) -> str:
@@ -133,6 +141,8 @@ class Targets:
             return None
         files = await characters.assets(self._database, character.owner, character.id)
         profile = await whole_profile(self._database, character)
+        if copied := await characters.copied_from(self._database, character.owner, character.id):
+            profile = await asyncio.to_thread(_without_the_original, profile, copied)
         free = await self._free_id(character.owner, character.id)
         return Target(free, profile, None, Card(None, files))
 

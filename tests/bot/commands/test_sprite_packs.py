@@ -42,6 +42,15 @@ async def test_packs_are_undone_in_turn(club, character):
     assert "no faces to export" in await club.say(HALL, ADMIN, f"/export {character} zip")
 
 
+async def test_an_undo_sets_aside_a_community_s_edits_without_the_shared_text(club):
+    faces = attached(pack("joy"))
+    await club.say(HALL, ADMIN, "/import into=holmes", attachment=faces)
+    await club.say(HALL, ADMIN, "/edit holmes personality Seasick.")
+    await club.say(HALL, ADMIN, "/import into=holmes mode=undo", attachment=faces)
+    aside = await club.engine.characters.with_id(HALL.community, "holmes-2")
+    assert (aside.profile.personality, aside.profile.description) == ("Seasick.", "")
+
+
 async def test_the_command_line_carries_faces_from_a_pack_through_a_card_to_a_pack(tmp_path):
     first, written, last = (tmp_path / name for name in ("first.zip", "anne.png", "last.zip"))
     first.write_bytes(pack("neutral", "fear"))
