@@ -1,16 +1,18 @@
 """A message was edited, deleted or proxied, and the story follows."""
 
+import asyncio
 from dataclasses import replace
 
 from emorag.core.actions import personas
 from emorag.core.actions.caller import Also, Caller, check_text, require_member, require_player
-from emorag.core.actions.edits import Edit, changes
+from emorag.core.actions.edits import Edit, changes, outdated
+from emorag.core.cast.html_text import to_markdown
 from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS
 from emorag.core.community.audiences import located
 from emorag.core.conversation.line import Line
 from emorag.core.conversation.message import PlayerMessage
 from emorag.core.engine import Engine
-from emorag.core.errors import EmoragError, ForbiddenError, InputError, NotFoundError, StorageError
+from emorag.core.errors import ConflictError, EmoragError, ForbiddenError, InputError, NotFoundError, StorageError
 from emorag.core.memory.reencoding import request_reencoding
 from emorag.core.memory.scope import Place
 from emorag.core.removal import changes as removal
@@ -54,6 +56,10 @@ async def edit_line(engine: Engine, caller: Caller, line_id: int, edit: Edit) ->
         if not (caller.place.private and await lines.is_in_scope(tx, line_id, [scope])):
             raise NotFoundError("There is no such line in this chat.")
         line = (await lines.by_id(tx, [line_id]))[line_id]
+        is_stale = line.character_key and outdated({"text": line.text}, {"text": edit})
+        # A conflict shows the present text, and a greeting's comments are for the model alone.
+        if is_stale and await asyncio.to_thread(to_markdown, line.text) != line.text:
+            raise ConflictError("That line has changed meanwhile. Reload the page to see it.")
         for text in changes({"text": line.text}, {"text": edit}).values():
             await reword(tx, caller, line, text)
     await engine.settle()
