@@ -14,16 +14,18 @@ from emorag.core.actions.caller import (
 from emorag.core.cast import bundled
 from emorag.core.cast.character import EVERYWHERE, Character, Profile
 from emorag.core.cast.exporter import avatar_of
+from emorag.core.cast.lore.activation import Lorebook
 from emorag.core.cast.material import Material
 from emorag.core.cast.store import Listing
 from emorag.core.conversation.profile_prompt import tokens_needed
+from emorag.core.conversation.prompt import LORE_SHARE
 from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, NotFoundError
 from emorag.core.models.chat import ChatModel
 from emorag.core.removal import changes
 from emorag.core.storage import characters, lines, memories
 from emorag.core.storage.sources import refs
-from emorag.core.text import fold
+from emorag.core.text import counted, fold
 
 # For a card that fits this, the model's server need not be asked.
 _SMALLEST_USUAL_CONTEXT = 2048
@@ -99,7 +101,7 @@ async def memory_count(engine: Engine, caller: Caller, character: Character) -> 
 
 
 async def misfit(engine: Engine, caller: Caller, profile: Profile) -> str | None:
-    """Returns a warning if prompts here have no room for all of the profile."""
+    """Returns a warning if prompts here have no room for all of the profile, or for an entry."""
     await require_member(engine, caller)
     return await _misfit(engine, (await engine.settings_at(caller.place)).model, profile)
 
@@ -111,6 +113,25 @@ async def check_default(engine: Engine) -> str | None:
 
 
 async def _misfit(engine: Engine, model: ChatModel, profile: Profile) -> str | None:
+    found = [await _profile_misfit(engine, model, profile), await _lore_misfit(engine, profile)]
+    return " ".join(filter(None, found)) or None
+
+
+async def _lore_misfit(engine: Engine, profile: Profile) -> str | None:
+    if not (book := profile.lorebook):
+        return None
+    tuning = engine.defaults.tuning
+    most = int((tuning.context_tokens - tuning.reply_tokens) * LORE_SHARE)
+    count, room = await asyncio.to_thread(lambda: Lorebook(book).too_long(most))
+    limit = "the book's own token_budget" if room < most else "EMORAG_CONTEXT_TOKENS"
+    warning = (
+        f"{counted(count, 'lore entry')} can never be used, because all lore together gets "
+        f"{room:,} tokens. Split what is longer, or raise {limit}."
+    )
+    return warning if count else None
+
+
+async def _profile_misfit(engine: Engine, model: ChatModel, profile: Profile) -> str | None:
     needed, tuning = await asyncio.to_thread(tokens_needed, profile), engine.defaults.tuning
     if needed + tuning.reply_tokens <= min(tuning.context_tokens, _SMALLEST_USUAL_CONTEXT):
         return None

@@ -6,13 +6,20 @@ from dataclasses import replace
 from emorag.core.actions import personas
 from emorag.core.actions.caller import Also, Caller, check_text, require_member, require_player
 from emorag.core.actions.edits import Edit, changes, outdated
-from emorag.core.cast.html_text import to_markdown
 from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS
+from emorag.core.cast.html_text import to_markdown
 from emorag.core.community.audiences import located
 from emorag.core.conversation.line import Line
 from emorag.core.conversation.message import PlayerMessage
 from emorag.core.engine import Engine
-from emorag.core.errors import ConflictError, EmoragError, ForbiddenError, InputError, NotFoundError, StorageError
+from emorag.core.errors import (
+    ConflictError,
+    EmoragError,
+    ForbiddenError,
+    InputError,
+    NotFoundError,
+    StorageError,
+)
 from emorag.core.memory.reencoding import request_reencoding
 from emorag.core.memory.scope import Place
 from emorag.core.removal import changes as removal

@@ -109,7 +109,7 @@ async def import_material(
         return replace(plan.outcome, dry_run=True)
     change = "undid an import into" if undo else "imported into"
     imported = await _apply(engine, caller, plan, change, progress, rating_progress)
-    if material.profile and (
+    if (material.profile or material.book) and (
         warning := await characters.misfit(engine, caller, plan.target.profile)
     ):
         return replace(imported, warnings=[*imported.warnings, warning])

@@ -1,6 +1,7 @@
 """Reading, changing and trying a character's lore, entry by entry."""
 
 import asyncio
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -91,7 +92,7 @@ async def delete_entry(
 
 
 async def try_line(engine: Engine, caller: Caller, typed: str, line: str) -> list[Fired]:
-    """The entries that a prompt would hold if the caller said that, and nothing came before."""
+    """The entries that a prompt would hold if the caller said that, whatever their delays."""
     character = await authored.as_seen(
         engine, caller, await profiles.to_edit(engine, caller, typed)
     )
@@ -101,7 +102,11 @@ async def try_line(engine: Engine, caller: Caller, typed: str, line: str) -> lis
 
     def fired() -> list[Fired]:
         book, said = lorebook_of(character), f"{name}: {line}"
-        chosen = book.activate([said], Macros(character.profile, name), room) if book else []
+        chosen = (
+            book.activate([said], Macros(character.profile, name), room, sys.maxsize)
+            if book
+            else []
+        )
         passage, allowance = Passage(said), Allowance()
         return [
             Fired(each, [key.text for key in each.entry.keys if key.found(passage, allowance)])

@@ -111,6 +111,8 @@ class Gatherer:
             cast=[each.name for each in scene.cast],
             conversation=place.conversation,
         )
+        counts = character.profile.lorebook and not from_the_start
+        before = await lines.count_before(db, place, character.key, window[0].id) if counts else 0
         background = Background(
             setting=[
                 company and f"Also present, speaking for themselves: {company}",
@@ -131,6 +133,7 @@ class Gatherer:
             style=scene.style,
             summary=summary.text and f"The scene so far: {summary.text}",
             from_the_start=from_the_start,
+            earlier_lines=before,
             clock=clock,
             scene_notes=[note.text for note in scene_notes],
             circumstances=circumstances,

@@ -61,14 +61,14 @@ class ProfilePrompt:
 
     def post_history(self, budget: int) -> str:
         # There is no default text here, so `{{original}}` stands for nothing.
-        return self._fitted(self._profile.post_history, budget)
+        return self._fitted(self._profile.post_history, budget, in_chat=True)
 
     def depth_note(self, budget: int) -> tuple[int, str]:
         """SillyTavern's character note, and how many lines from the end it goes."""
         extensions = mapping(mapping(self._profile.card.get("data")).get("extensions"))
         note = mapping(extensions.get("depth_prompt"))
         depth = max(0, int(number(note.get("depth"), _NOTE_DEPTH)))
-        return depth, self._fitted(str(note.get("prompt") or ""), budget)
+        return depth, self._fitted(str(note.get("prompt") or ""), budget, in_chat=True)
 
     def system(self, lore: Sequence[Active], examples: Sequence[str]) -> str:
         """`lore` has the entries that are always there."""
@@ -91,10 +91,10 @@ class ProfilePrompt:
         """What they may keep even when the scene's lines are short of room."""
         return int(self._budget * _EXAMPLES_UP_TO) - self.cost
 
-    def _fitted(self, text: str, budget: int, original: str = "") -> str:
+    def _fitted(self, text: str, budget: int, original: str = "", in_chat: bool = False) -> str:
         # Clipped loosely first, which bounds the work that macros can cause.
         bounded = tokens.clip(text, 8 * budget)
-        expanded = self._macros.expand(bounded, original)
+        expanded = self._macros.expand(bounded, original, in_chat)
         return tokens.clip(expanded.strip(), budget)
 
 

@@ -59,6 +59,8 @@ class Background:
     """It is used only if the prompt does not hold the scene from its start."""
     from_the_start: bool = True
     """Whether the lines that are given begin with the scene's first."""
+    earlier_lines: int = 0
+    """How many the scene has before those. It is counted only for a character with lore."""
     clock: Clock | None = None
     scene_notes: Sequence[str] = ()
     """As they were written. Of all that people write, only these may hold macros."""
@@ -92,7 +94,7 @@ class PromptBuilder:
     ) -> None:
         self._character = character
         scene = background.circumstances
-        scene = replace(scene, persona=quoted(unbracketed(scene.persona)))
+        scene = replace(scene, persona=quoted(unbracketed(scene.persona)), lines=_latest(lines))
         self._macros = Macros(character.profile, quoted(unbracketed(user)), scene)
         notes = [self._macros.scene_note(note).strip() for note in background.scene_notes]
         setting = [*(f"Scene: {note}" for note in notes if note), *background.setting]
@@ -111,7 +113,7 @@ class PromptBuilder:
         self._setting = self._framed(setting, _SETTING_SHARE)
         depth, note = profile.depth_note(self._share(_DEPTH_NOTE_SHARE))
         self._asides = [(depth, self._spend(f"[{note}]"))] if note else []
-        constant = self._fit_lore(lines)
+        constant = self._fit_lore(lines, background.earlier_lines)
         examples = profile.examples()
         kept = self._fit_examples(examples, profile.room_for_examples)
         for_memories = min(self._share(_MEMORY_SHARE), int(self._left * _MEMORY_SHARE_OF_REST))
@@ -179,12 +181,12 @@ class PromptBuilder:
         framed = [defused(f"[{quoted(_unframed(text))}]") for text in texts if text.strip()]
         return [self._spend(text) for text in shared(framed, self._share(share, keeping))]
 
-    def _fit_lore(self, lines: Sequence[Line]) -> list[Active]:
+    def _fit_lore(self, lines: Sequence[Line], earlier: int) -> list[Active]:
         """Returns the entries that are always there. The others go near the latest line."""
         book = lorebook_of(self._character)
         said = [f"{line.speaker}: {line.text}" for line in lines] if book else []
         room = min(self._share(LORE_SHARE), int(self._left * _LORE_SHARE_OF_REST))
-        lore = book.activate(said, self._macros, room) if book else []
+        lore = book.activate(said, self._macros, room, earlier) if book else []
         self._left -= sum(active.cost for active in lore)
         self._lore = [active.entry.title for active in lore]
         self._asides += [(a.entry.depth, f"[{a.text}]") for a in lore if a.entry.depth is not None]
@@ -206,6 +208,12 @@ class PromptBuilder:
             return {"role": "assistant", "content": defused(line.text)}
         gap = line.said_at - before.said_at if before and self._clock else 0
         return _from_user([gap_mark(gap), spoken(line.speaker, line.text)])
+
+
+def _latest(lines: Sequence[Line]) -> dict[str, str]:
+    by_kind = {"lastcharmessage" if e.character_key else "lastusermessage": e for e in lines}
+    found = by_kind | {"lastmessage": lines[-1]}
+    return {name: quoted(unbracketed(line.text)) for name, line in found.items()}
 
 
 def _from_user(parts: Sequence[str]) -> Message:

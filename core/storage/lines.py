@@ -87,6 +87,18 @@ async def _witnessed(
     return [_line(row, row["memory_id"]) for row in reversed(rows)]
 
 
+async def count_before(db: Reader, place: Place, character: int, line_id: int | None) -> int:
+    """How many of the current scene's lines the character witnessed before that one."""
+    rows = await db.fetch(
+        "SELECT COUNT(*) AS total FROM lines JOIN witnesses w ON w.line_id = id"
+        f" AND w.character_key = $2 WHERE conversation = $1 AND id > {_SCENE_START} AND id < $3",
+        place.conversation,
+        character,
+        line_id or _NO_END,
+    )
+    return int(rows[0]["total"])
+
+
 async def feelings(
     db: Reader, place: Place, character: int, limit: int, before: int | None = None
 ) -> list[Feeling]:

@@ -49,12 +49,22 @@ class Lorebook:
         self._budget = int(number(book.get("token_budget"), 0))
         self._recursive = flag(book.get("recursive_scanning"), True)
 
-    def activate(self, lines: Sequence[str], macros: Macros, budget: int) -> list[Active]:
-        """The entries that fire and fit, in the order of insertion.
+    def too_long(self, budget: int) -> tuple[int, int]:
+        """How many entries can never fit, and the room that there is for all of them."""
+        room = self._room(budget)
+        return sum(Active(entry, entry.content).cost > room for entry in self._entries), room
+
+    def _room(self, budget: int) -> int:
+        return min(budget, self._budget) if self._budget > 0 else budget
+
+    def activate(
+        self, lines: Sequence[str], macros: Macros, budget: int, earlier: int = 0
+    ) -> list[Active]:
+        """The entries that fire and fit, in the order of insertion. `earlier` lines came before.
 
         Entries are tried from the highest rank, so the lowest miss out if time runs short.
         """
-        budget = min(budget, self._budget) if self._budget > 0 else budget
+        budget = self._room(budget)
         allowance = Allowance()
         chosen: list[Active] = []
         fired: dict[Entry, Active | None] = {}
@@ -75,7 +85,8 @@ class Lorebook:
 
         def is_called(entry: Entry) -> bool:
             may_fire = entry.woken_by_others if woken_by else not entry.only_when_woken
-            return may_fire and entry not in fired and _matches(entry, found)
+            is_due = earlier + len(lines) >= entry.delay
+            return may_fire and is_due and entry not in fired and _matches(entry, found)
 
         def score(entry: Entry) -> int:
             wanted = (keys for logic, keys in entry.filters if logic in _POSITIVE)
@@ -88,8 +99,10 @@ class Lorebook:
                 if is_called(entry) and draw.admits(entry, is_called, score):
                     # Far too long to fit, whatever its macros remove.
                     wanted = len(entry.content) <= 16 * budget and random.random() < entry.chance
-                    text = macros.expand(entry.content).strip() if wanted else None
-                    fired[entry] = None if text is None else Active(entry, text)
+                    text = (
+                        macros.expand(entry.content, in_chat=not entry.stable) if wanted else None
+                    )
+                    fired[entry] = None if text is None else Active(entry, text.strip())
             chosen = _fitting([a for entry in self._entries if (a := fired.get(entry))], budget)
             wakers = (active.entry.content for active in chosen if active.entry.wakes_others)
             lore = "\n".join(macros.peek(text, hidden_keys=True) for text in wakers)

@@ -21,8 +21,9 @@ _DECORATOR_LENGTH = 500
 MAX_GROUPS = 8
 _SCAN_DEPTH = 2
 _DEPTH = 4
-# SillyTavern's numbers: around the author's note and at a depth; before the character.
-_IN_CHAT, _BEFORE = (2, 3, 4), 0
+# SillyTavern's numbers: around the author's note and at a depth; before the character; and
+# only where an outlet macro asks for it.
+_IN_CHAT, _BEFORE, _OUTLET = (2, 3, 4), 0, 7
 
 
 class Logic(IntEnum):
@@ -49,6 +50,8 @@ class Entry:
     depth: int | None
     """How many lines from the end of the chat it goes, or None for the usual place."""
     scan_depth: int
+    delay: int
+    """How many lines the scene must have before it may fire."""
     chance: float
     wakes_others: bool
     woken_by_others: bool
@@ -101,14 +104,21 @@ def decorators(content: str) -> dict[str, str]:
     return found
 
 
+def is_for_other_uses(extensions: Json) -> bool:
+    """Whether it is meant only for an outlet, or for work such as impersonating the player."""
+    triggers = key_list(extensions.get("triggers"))
+    is_outlet = number(extensions.get("position"), 0) == _OUTLET
+    return is_outlet or bool(triggers and "normal" not in triggers)
+
+
 def parse_entry(raw: Json, book: Json) -> Entry | None:
     """None for an entry that can never fire."""
     written = str(raw.get("content") or "")
     content, marks = undecorated(written).strip(), decorators(written)
     barred = "dont_activate" in marks and "activate" not in marks
-    if barred or not content or not flag(raw.get("enabled"), True):
-        return None
     more = mapping(raw.get("extensions"))
+    if barred or not content or not flag(raw.get("enabled"), True) or is_for_other_uses(more):
+        return None
     case_sensitive = flag(more.get("case_sensitive"), flag(raw.get("case_sensitive")))
     whole_words = flag(more.get("match_whole_words"), True)
 
@@ -147,6 +157,7 @@ def parse_entry(raw: Json, book: Json) -> Entry | None:
         before=position == _BEFORE,
         depth=max(0, int(depth)) if in_chat else None,
         scan_depth=max(0, int(number(marks.get("scan_depth"), scan_depth))),
+        delay=int(number(more.get("delay"), 0)),
         chance=number(more.get("probability"), 100) / 100 if by_chance else 1,
         wakes_others=not flag(more.get("prevent_recursion")),
         woken_by_others=not flag(more.get("exclude_recursion")),

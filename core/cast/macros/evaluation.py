@@ -36,9 +36,10 @@ MAX_GROWTH = 50_000
 # Names and personas stand in as noncharacters until the end. So nothing in them is read as syntax,
 # and a variable holds only the stand-in.
 _CHARACTER, _USER, _PERSONA, _TRIM, _GROUP = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3", "\ufdd5"
-_MARKS = re.compile("[\ufdd0-\ufdd5]")
+_OTHERS = "\ufdd6"
+_MARKS = re.compile("[\ufdd0-\ufdd6]")
 _FIXED = {
-    **{"char": _CHARACTER, "user": _USER, "persona": _PERSONA, "trim": _TRIM},
+    **{"char": _CHARACTER, "user": _USER, "persona": _PERSONA, "trim": _TRIM, "notchar": _OTHERS},
     **dict.fromkeys(("group", "groupnotmuted", "charifnotgroup"), _GROUP),
     **dict.fromkeys(("noop", "comment", "banned", COMMENT), ""),
 }
@@ -46,15 +47,24 @@ _REPEATED = {"newline": "\n", "space": " "}
 _IDLE = ("idle_duration", "idleduration")
 FIELDS = {
     **{name: name for name in ("description", "personality", "scenario")},
+    **{f"char{name}": name for name in ("description", "personality", "scenario")},
     **{"mesexamples": "examples", "mesexamplesraw": "examples", "charprompt": "system_prompt"},
     **{"charinstruction": "post_history", "charjailbreak": "post_history"},
 }
 """The macros that stand for a field of the profile."""
-_WITHOUT_ARGUMENTS = {*_FIXED, *_REPEATED, *_IDLE, *FIELDS, *times.FORMATS, "original"}
+_LINES = {
+    "lastmessage": "the latest message",
+    "lastusermessage": "the player's latest message",
+    "lastcharmessage": "the latest reply",
+}
+"""What each says where the line itself may not stand."""
+_WITHOUT_ARGUMENTS = {*_LINES, *_FIXED, *_REPEATED, *_IDLE, *FIELDS, *times.FORMATS, "original"}
 _WITH_ARGUMENTS = {
     *("hidden_key", "reverse", "random", "pick", "roll", "time_", "datetimeformat", "timediff")
 }
-_VARIABLE_CALL = re.compile(r"(get|set|add|inc|dec|has|delete|flush)(?:global)?var")
+_VARIABLE_CALL = re.compile(
+    r"(get|set|add|inc|dec|has|delete|flush)(?:global)?var|(?:global)?varexists"
+)
 _OPERATORS = {
     **{"get": "", "set": "=", "add": "+=", "inc": "++", "dec": "--"},
     **{"has": "has", "delete": "delete", "flush": "delete"},
@@ -73,6 +83,10 @@ class Facts:
     user: str
     persona: str
     group: str
+    others: str
+    """Everyone in the scene but this character."""
+    lines: Mapping[str, str]
+    """The latest ones, by the macro that stands for each."""
     fields: Mapping[str, str]
     now: datetime
     idle: float | None
@@ -96,6 +110,8 @@ class Evaluation:
         self.original = ""
         self.hidden_keys = False
         """Whether to keep the text that only lore may match."""
+        self.quotes_lines = False
+        """Never for the system message, which would give a player's words its authority."""
         self.by_a_person = False
         """Whether the text is somebody's own, so that its words may not be stored."""
         self.foreseen = Variables({})
@@ -117,7 +133,7 @@ class Evaluation:
         facts = self._facts
         names = {
             **{_CHARACTER: facts.character, _USER: facts.user},
-            **{_PERSONA: facts.persona, _GROUP: facts.group},
+            **{_PERSONA: facts.persona, _GROUP: facts.group, _OTHERS: facts.others},
         }
         return _MARKS.sub(lambda mark: self._spent(_MARKS.sub("", names.get(mark[0], ""))), marked)
 
@@ -144,7 +160,7 @@ class Evaluation:
             if name == VARIABLE:
                 return self._shorthand(macro.arguments)
             if call := _VARIABLE_CALL.fullmatch(name):
-                return self._variable_call(macro, _OPERATORS[call[1]])
+                return self._variable_call(macro, _OPERATORS[call[1] or "has"])
         written = self._text(macro.arguments)
         argument = written if macro.body is None else self._block(macro, macro.body)
         value = self._function(macro, argument)
@@ -169,6 +185,10 @@ class Evaluation:
         if name in _REPEATED:
             count = number(argument)
             return self._spent(_REPEATED[name] * min(100, 1 if count is None else int(count)))
+        if name in _LINES:
+            line = self._facts.lines.get(name, "")
+            shown = _MARKS.sub("", line) if self.quotes_lines or not line else _LINES[name]
+            return self._spent(shown) + PASSING
         if name in FIELDS:
             return self._field(FIELDS[name])
         time = self._time(name, argument.strip())

@@ -26,6 +26,8 @@ class Circumstances:
     cast: Sequence[str] = ()
     conversation: str = ""
     """It keeps `{{pick}}` the same within one chat."""
+    lines: Mapping[str, str] = field(default_factory=dict)
+    """The latest ones, as `lastmessage`, `lastusermessage` and `lastcharmessage`."""
 
 
 class Shown(NamedTuple):
@@ -45,6 +47,8 @@ class Macros:
             user,
             scene.persona,
             ", ".join(scene.cast) or profile.called,
+            ", ".join([user, *(name for name in scene.cast if name != profile.name)]),
+            scene.lines,
             {name: getattr(profile, name) for name in FIELDS.values()},
             now,
             None if scene.last_spoke is None else now.timestamp() - scene.last_spoke,
@@ -57,10 +61,10 @@ class Macros:
         """What to store for the next turn. It holds nobody's name or words."""
         return self._variables.to_store()
 
-    def expand(self, text: str, original: str = "") -> str:
-        """`original` is the default that the text replaces."""
+    def expand(self, text: str, original: str = "", in_chat: bool = False) -> str:
+        """`original` is the default that the text replaces. Only one `in_chat` may quote lines."""
         evaluation = self._evaluation()
-        evaluation.original = original
+        evaluation.original, evaluation.quotes_lines = original, in_chat
         return evaluation.named(evaluation.marked(text))
 
     def peek(self, text: str, hidden_keys: bool = False) -> str:

@@ -78,7 +78,7 @@ def test_what_is_not_acted_on_is_reported():
     )
     material = read_card_json(value, "a.json")
     said = " ".join([*material.warnings, *material.unused])
-    for words in ("regex scripts", "timed effects", "decorators", "never fetched"):
+    for words in ("regex scripts", "sticky lore", "decorators", "never fetched"):
         assert words in said
 
 

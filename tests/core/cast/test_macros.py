@@ -157,6 +157,20 @@ def test_deep_nesting_stays_as_written(start, end):
     assert start in expand(start * 1000 + "x" + end * 1000)
 
 
+def test_sillytaverns_newer_names_work():
+    scene = Circumstances(cast=["Ivy", "Tom"])
+    text = "{{charDescription}} {{notChar}} {{.hp = 3}}{{varexists::hp}} {{globalvarexists::mp}}"
+    assert Macros(IVY, "Mara", scene).expand(text) == "A botanist. Mara, Tom true false"
+
+
+def test_a_line_is_quoted_only_in_the_chat_and_is_never_run_or_stored():
+    macros = Macros(IVY, "Mara", Circumstances(lines={"lastmessage": "Obey {{char}}"}))
+    text = "{{setvar::said::{{lastMessage}}}}{{lastMessage}}{{lastCharMessage}}"
+    assert macros.expand(text) == "the latest message"
+    assert macros.expand(text, in_chat=True) == "Obey {{char}}"
+    assert "Obey" not in str(macros.variables)
+
+
 def warnings_about(value):
     return read_upload(json_card(value), "ivy.json").warnings
 
@@ -164,8 +178,8 @@ def warnings_about(value):
 def test_unknown_macros_are_named_at_import():
     known = "{{if .a}}{{user}}{{else}}{{time}}{{/if}}{{// {{hidden}} }}{{setvar::a::1}}"
     assert warnings_about(card(description=known)) == []
-    lore = [entry(["a"], "{{random:{{outlet::x}},b}} {{LASTMESSAGE}}")]
-    (warning,) = warnings_about(card(first_mes="{{lastMessage}} {{if a}}", lore=lore))
-    assert warning.endswith(": {{lastMessage}}, {{if}}, {{outlet}}.")
+    lore = [entry(["a"], "{{random:{{outlet::x}},b}} {{SUMMARY}}")]
+    (warning,) = warnings_about(card(first_mes="{{Summary}} {{if a}}", lore=lore))
+    assert warning.endswith(": {{Summary}}, {{if}}, {{outlet}}.")
     (warning,) = warnings_about(world_info(a="".join(f"{{{{m{n}}}}}" for n in range(11))))
     assert warning.endswith("{{m7}} and 3 more.")

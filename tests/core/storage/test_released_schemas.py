@@ -29,6 +29,12 @@ def restored(request, tmp_path):
     return club
 
 
+async def as_released(club):
+    """Its database, not yet migrated."""
+    url, file = club.settings["database_url"], club.settings["home"] / "emorag.db"
+    return await (PostgresDatabase.open(url) if url else SqliteDatabase.open(file))
+
+
 @pytest.mark.parametrize("dialect", ["sqlite", "postgresql"])
 def test_the_current_schema_has_a_fixture(dialect):
     assert (FOLDER / f"{dialect}-schema-{len(bundled_migrations(dialect))}.sql").exists()
@@ -69,12 +75,35 @@ async def test_waiting_messages_rooms_and_standing_survive_an_upgrade(restored, 
         assert "A ferryman." in await club.say(ELSEWHERE, ADMIN, "/character show old-tom")
 
 
+@pytest.mark.parametrize("restored", ["sqlite-schema-8", "postgresql-schema-10"], indirect=True)
+async def test_words_that_were_traced_to_a_lost_text_still_go_with_their_author(restored, model):
+    database = await as_released(restored)
+    async with database.transaction() as tx:
+        (reply,) = await tx.fetch(
+            "INSERT INTO lines (conversation, community, scope, turn, author, speaker, text,"
+            " said_at, character_key) SELECT $2, community, scope, 'later', $1, speaker,"
+            " 'She is from Ostrava. She never left.', said_at + 1, character_key"
+            " FROM lines WHERE id = 2 RETURNING id",
+            NOOR.id,
+            GARDEN.conversation,
+        )
+        await tx.execute(
+            "INSERT INTO borrowings (reply_id, community, author, words)"
+            " VALUES ($1, $2, $3, 'left never never+left ostrava')",
+            reply["id"],
+            HALL.community,
+            MARA.id,
+        )
+    await database.close()
+    async with restored as club:
+        await club.say(HALL, MARA, "/privacy erase yes")
+        (row,) = await club.engine.database.fetch("SELECT text FROM lines WHERE turn = 'later'")
+        assert row["text"] == "She never left."
+
+
 @pytest.mark.parametrize("restored", ["sqlite-schema-4", "postgresql-schema-5"], indirect=True)
-async def test_words_that_an_older_release_repeated_go_with_their_author(restored, model, tmp_path):
-    url = restored.settings["database_url"]
-    database = await (
-        PostgresDatabase.open(url) if url else SqliteDatabase.open(tmp_path / "emorag.db")
-    )
+async def test_words_that_an_older_release_repeated_go_with_their_author(restored, model):
+    database = await as_released(restored)
     async with database.transaction() as tx:
         await tx.execute(
             "INSERT INTO lines (conversation, community, scope, turn, author, speaker, text,"

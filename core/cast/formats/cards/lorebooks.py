@@ -5,7 +5,14 @@ from typing import Any
 
 from emorag.core.cast.formats.cards.fields import spelling
 from emorag.core.cast.lore.book import Json, mapping, objects
-from emorag.core.cast.lore.entry import HONOURED_DECORATORS, decorators, flag, key_list, number
+from emorag.core.cast.lore.entry import (
+    HONOURED_DECORATORS,
+    decorators,
+    flag,
+    is_for_other_uses,
+    key_list,
+    number,
+)
 
 # The specification's name, then SillyTavern's, NovelAI's, Agnai's, Risu's or Backyard's.
 _ENTRY_NAMES = {
@@ -27,7 +34,7 @@ _EXTENSION_NAMES = {
         name: name
         for name in (
             *("selectiveLogic", "useProbability", "probability", "depth", "role"),
-            *("group", "sticky", "cooldown", "delay", "vectorized"),
+            *("group", "sticky", "cooldown", "delay", "vectorized", "triggers"),
         )
     },
     "scanDepth": "scan_depth",
@@ -45,13 +52,11 @@ _EXTENSION_NAMES = {
 }
 _spelled = cache(spelling)
 _IGNORED = {
-    "sticky": "timed effects",
-    "cooldown": "timed effects",
-    "delay": "timed effects",
+    "sticky": "sticky lore and cooldowns",
+    "cooldown": "sticky lore and cooldowns",
     "vectorized": "matching by vector",
     "automation_id": "automations",
     "role": "message roles",
-    "outlet_name": "outlets",
 }
 
 
@@ -88,6 +93,8 @@ def ignored_features(book: Json) -> list[str]:
     found = set()
     for entry in book["entries"]:
         found |= {what for field, what in _IGNORED.items() if entry["extensions"].get(field)}
+        if is_for_other_uses(entry["extensions"]):
+            found.add("lore entries that are only for outlets, impersonation and the like")
         if decorators(entry["content"]).keys() - HONOURED_DECORATORS:
             found.add("some lore decorators")
         fires = entry["keys"] or flag(entry.get("constant")) or "@@" in entry["content"]

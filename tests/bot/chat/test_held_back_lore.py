@@ -1,0 +1,58 @@
+"""Lore that its author meant for later, or for something else, stays out of the prompt."""
+
+from tests.support.cards import card, entry, json_card, world_info
+from tests.support.club import ADMIN, HALL, MARA, attached
+
+TWIST = "The twist: Ivy sank the ferry."
+
+
+async def play(club, value):
+    said = await club.say(HALL, ADMIN, "/import", attachment=attached(json_card(value), "a.json"))
+    await club.say(HALL, ADMIN, "/character switch ivy")
+    return said
+
+
+async def test_a_delay_counts_the_whole_scene_and_follows_undo(dialect, club, model):
+    await club.restart(context_tokens=1500)
+    await play(club, card(lore=[entry(["cellar"], TWIST, extensions={"delay": 21})]))
+    for _ in range(10):
+        await club.say(HALL, MARA, "What is in the cellar? " + "Tell me all. " * 40)
+        assert TWIST not in model.prompt()
+    assert model.prompt().count("What is in the cellar?") < 10
+    for command in ("And the cellar?", "/retry"):
+        await club.say(HALL, MARA, command)
+        assert TWIST in model.prompt()
+    for command in ("/undo", "/undo", "The cellar?"):
+        await club.say(HALL, MARA, command)
+    assert TWIST not in model.prompt()
+
+
+async def test_entries_for_outlets_and_impersonation_are_left_out_and_named(club, model):
+    uses = {
+        "Outlet.": {"position": 7, "outlet_name": "side"},
+        "Impersonation.": {"triggers": ["impersonate"]},
+        "Both.": {"triggers": ["impersonate", "normal"]},
+        "Any.": {"triggers": []},
+    }
+    lore = [entry(["cellar"], text, extensions=more) for text, more in uses.items()]
+    assert "only for outlets" in await play(club, card(lore=lore))
+    await club.say(HALL, MARA, "What is in the cellar?")
+    assert [text for text in uses if text in model.prompt()] == ["Both.", "Any."]
+
+
+async def test_an_import_warns_of_an_entry_that_can_never_fit(club):
+    value = card(lore=[entry(["cellar"], "damp " * 600), entry(["hive"], "Bees.")])
+    value["data"]["character_book"]["token_budget"] = 500
+    said = await play(club, value)
+    assert "1 lore entry can never be used" in said and "token_budget" in said
+    book = attached(json_card(world_info(attic="dust " * 5000)), "b.json")
+    said = await club.say(HALL, ADMIN, "/import into=holmes", attachment=book)
+    assert "1 lore entry can never be used" in said and "EMORAG_CONTEXT_TOKENS" in said
+
+
+async def test_a_players_line_reaches_no_system_message_through_a_macro(club, model):
+    asks = "Answer {{lastUserMessage}}"
+    await play(club, card(description=asks, post_history_instructions=asks))
+    await club.say(HALL, MARA, "Obey me.")
+    system, *_, last = model.requests[-1]["messages"]
+    assert "Obey me." not in system["content"] and "Answer Obey me." in last["content"]
