@@ -57,8 +57,15 @@ class Rework:
     async def run(self) -> None:
         """Raises `ModelError` for an answer that cannot be used, so that the job is tried again."""
         db, key, most = self.database, self.character.key, _NOTES_PER_CALL
-        while found := await notes.outdated_at(db, self.place, key, most):
-            await self._check(found)
+        try:
+            while found := await notes.outdated_at(db, self.place, key, most):
+                await self._check(found)
+        except ModelError:
+            await self._summarise()
+            raise
+        await self._summarise()
+
+    async def _summarise(self) -> None:
         while await self._summarise_a_page():
             pass
 

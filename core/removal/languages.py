@@ -3,6 +3,7 @@
 The counts are wordfreq's. `training/names.py` makes the table of names and of ordinary words.
 """
 
+import gzip
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -87,13 +88,17 @@ def _commonest() -> dict[str, list[str]]:
 
 
 def _counted(language: str, size: str) -> Iterator[tuple[str, float]]:
-    """The commonest come first. wordfreq's own look-ups would keep each list in memory."""
+    """The commonest come first. wordfreq's own look-ups would read and keep each list whole."""
+    import msgpack
     import wordfreq
 
-    bands = wordfreq.read_cBpack(wordfreq.available_languages(size)[language])
-    for number, band in enumerate(bands[:_BANDS]):
-        for word in regex.findall(r"\w+", spelling(" ".join(band))):
-            yield word, 10 ** (6 - number / 100)
+    with gzip.open(wordfreq.available_languages(size)[language]) as file:
+        bands = msgpack.Unpacker(file, read_size=2**14)
+        count = bands.read_array_header()
+        # The list opens with a note on its format.
+        for number, band in enumerate(islice(bands, 1, min(count, _BANDS))):
+            for word in regex.findall(r"\w+", spelling(" ".join(band))):
+                yield word, 10 ** (6 - number / 100)
 
 
 @cache

@@ -56,6 +56,7 @@ def _readable(row: Row) -> dict[str, object]:
 
 async def erase_person(database: Database, person: Person, first_at: float | None = None) -> None:
     """`first_at` is the time of an earlier erasure, which a restored database may have missed."""
+    await changes.prepare(person.name)
     async with database.transaction() as tx:
         await erasure.lock_people(tx, [person.id])
         until = math.inf
