@@ -23,7 +23,7 @@ class Incoming:
     """True for a DM, a mention of the bot or a reply to it. The router looks for names."""
     replied_to: str | None = None
     quote: Quote | None = None
-    """What the message replied to says, if the platform tells."""
+    """The message that it replies to or forwards. A forward has no `text` of its own."""
     sent_at: float | None = None
     from_bot: bool = False
     """Another bot or a webhook posted it."""

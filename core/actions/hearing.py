@@ -7,17 +7,19 @@ from emorag.core.actions import personas
 from emorag.core.actions.caller import OPTED_OUT, Also, Caller, require_player
 from emorag.core.conversation.aside import MAX_ASIDE_CHARACTERS, Aside
 from emorag.core.conversation.line import Line
-from emorag.core.conversation.message import PlayerMessage
+from emorag.core.conversation.message import PlayerMessage, Quote
 from emorag.core.conversation.out_of_character import in_character, out_of_character
 from emorag.core.conversation.turn import Scene
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
-from emorag.core.media.sent import has_marks
+from emorag.core.media.sent import has_marks, with_marks
 from emorag.core.memory.scope import Person, Place
 from emorag.core.storage import asides, erasure, lines, members, preferences
 from emorag.core.text import excerpt, tidy_name
 
 MAX_MESSAGE_CHARACTERS = 8000
+# People ask about a forward in their next message or two.
+_FORWARD_LASTS_LINES = 4
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,16 @@ async def hear(
             )
         )
         if answering:
-            beside += [*await _quoted(engine, place, message), *_guidance(message, persona.name)]
+            beside += [
+                *await _quoted(engine, scene.place, message),
+                *_guidance(message, persona.name),
+            ]
     texts = [*(message.text for message in messages), *(aside.text for aside in beside)]
     await engine.moderate(list(filter(None, texts)))
+    if answering:
+        earlier = await asides.forwarded_lately(engine.database, scene.place, _FORWARD_LASTS_LINES)
+        shown = {aside.message_id for aside in beside}
+        beside = [*(aside for aside in earlier if aside.message_id not in shown), *beside]
     return Heard(scene, said, beside)
 
 
@@ -109,26 +118,49 @@ def _guidance(message: PlayerMessage, name: str) -> list[Aside]:
     return [Aside("guidance", message.sender.id, name, text, message.id)] if text else []
 
 
+async def quoted_line(engine: Engine, quote: Quote | None, replied_to: str | None) -> Line | None:
+    """The stored line that has the quoted words. That of a forward has none of them."""
+    message_id = quote.origin if quote and quote.forwarded else replied_to
+    return await lines.shown_by(engine.database, message_id) if message_id else None
+
+
 async def _quoted(engine: Engine, place: Place, message: PlayerMessage) -> list[Aside]:
     """The platform's text comes first, because a player may quote just a part of a message."""
     quote, replied_to = message.quote, message.replied_to
-    line = await lines.shown_by(engine.database, replied_to) if replied_to else None
+    line = await quoted_line(engine, quote, replied_to)
     if line:
-        author, speaker, text = line.author, line.speaker, line.text
+        author, speaker = line.author, line.speaker
     elif quote:
-        author, speaker, text = quote.author.id, tidy_name(quote.author.name), ""
+        author, speaker = quote.author.id, tidy_name(quote.author.name)
     else:
         return []
-    # Only the stored line has what was seen or heard in a message.
-    text = excerpt(
-        in_character(quote.text) if quote and not has_marks(text) else text, MAX_ASIDE_CHARACTERS
-    )
-    if not text or await _is_shut_out(engine, place, author):
+    if await is_shut_out(engine, place, author):
         return []
-    return [Aside("quote", author, speaker, text, replied_to, line.id if line else None)]
+    if quote and quote.forwarded:
+        # The platform does not say who wrote it, so neither may a line from somewhere else.
+        if line and not await lines.is_in_scope(
+            engine.database, line.id or 0, place.visible_scopes
+        ):
+            speaker = tidy_name(quote.author.name)
+        text = _words_of(quote, MAX_MESSAGE_CHARACTERS)
+        return [Aside("forward", author, speaker, text, replied_to or message.id)] if text else []
+    stored = line.text if line else ""
+    if quote and (any(each.words for each in quote.media) or not has_marks(stored)):
+        text = _words_of(quote, MAX_ASIDE_CHARACTERS)
+    else:
+        # The stored line has what was seen or heard in the message when it was answered.
+        text = excerpt(stored, MAX_ASIDE_CHARACTERS)
+    line_id = line.id if line else None
+    return [Aside("quote", author, speaker, text, replied_to, line_id)] if text else []
 
 
-async def _is_shut_out(engine: Engine, place: Place, person: str) -> bool:
+def _words_of(quote: Quote, length: int) -> str:
+    """A long caption does not crowd out its picture."""
+    text = with_marks(excerpt(in_character(quote.text), length), quote.media)
+    return excerpt(text, MAX_MESSAGE_CHARACTERS)
+
+
+async def is_shut_out(engine: Engine, place: Place, person: str) -> bool:
     """The words of someone who has opted out or is blocked reach no model through another."""
     known = await members.among(engine.database, place.community, [person])
     blocked = any(row["blocked"] for row in known.values())

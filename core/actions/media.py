@@ -1,4 +1,4 @@
-"""Turns a player's pictures and voice notes into words. The files themselves are never kept."""
+"""Turns a player's pictures, voice notes and text files into words. No file is ever kept."""
 
 import asyncio
 import logging
@@ -9,13 +9,16 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from emorag.core.actions.caller import Caller, require_player
-from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS
+from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS, is_shut_out, quoted_line
 from emorag.core.community.budget import Work, billed_to
-from emorag.core.conversation.message import PlayerMessage
+from emorag.core.conversation.message import PlayerMessage, Quote
+from emorag.core.conversation.out_of_character import in_character, out_of_character
+from emorag.core.decoding import decode
 from emorag.core.engine import Engine
 from emorag.core.errors import BudgetError, InputError, ModelError, PlatformError
 from emorag.core.media import pictures, sound
-from emorag.core.media.sent import Sent, with_marks, with_marks_kept
+from emorag.core.media.sent import Sent, are_opened_in, with_marks, with_marks_kept
+from emorag.core.memory.scope import Place
 from emorag.core.storage import lines
 from emorag.core.text import excerpt, storable
 
@@ -23,11 +26,17 @@ log = logging.getLogger(__name__)
 
 # The most that Telegram hands to a bot.
 MAX_BYTES = 20 * 2**20
+MAX_TEXT_BYTES = 256 * 2**10
 MAX_SECONDS = 300
 MOST_IN_A_TURN = 10
 _SIDE_PIXELS = 1024
 _DESCRIPTION_CHARACTERS, _TRANSCRIPT_CHARACTERS = 600, 6000
 _FETCH_SECONDS = 60
+_OPENING = {
+    "picture": "look at that picture",
+    "voice": "listen to that voice note",
+    "text": "read that file",
+}
 # One at a time, since a large picture takes hundreds of megabytes, and apart from turns' threads.
 _DECODING = ThreadPoolExecutor(1, thread_name_prefix="decoding")
 
@@ -37,25 +46,45 @@ Fetch: TypeAlias = Callable[[], Awaitable[bytes]]
 class TakenIn(NamedTuple):
     sent: Sent
     notice: str = ""
-    """What to tell the player, if it could not be seen or heard."""
+    """What to tell the player, if it could not be seen, heard or read."""
+    is_silent: bool = False
+    guidance: str = ""
+    """The out-of-character part of a long message."""
 
 
-def needs_a_model(engine: Engine, sent: Sent) -> bool:
+class _SilenceError(Exception):
+    pass
+
+
+def needs_opening(engine: Engine, sent: Sent) -> bool:
     models = {"picture": engine.media.describer, "voice": engine.media.transcriber}
-    return sent.words is None and models.get(sent.kind) is not None
+    return sent.words is None and (sent.kind == "text" or models.get(sent.kind) is not None)
+
+
+async def opens_quoted(engine: Engine, place: Place, quote: Quote, replied_to: str | None) -> bool:
+    """False if the files were opened before, or are those of someone who is shut out."""
+    line = await quoted_line(engine, quote, replied_to)
+    unopened = [each for each in quote.media if needs_opening(engine, each)]
+    if line and not quote.forwarded and are_opened_in(line.text, unopened):
+        return False
+    return not await is_shut_out(engine, place, line.author if line else quote.author.id)
 
 
 async def take_in(engine: Engine, caller: Caller, sent: Sent, number: int, fetch: Fetch) -> TakenIn:
     """`number` counts the turn's files from 1. If this fails, the turn still goes on."""
     await require_player(engine, caller)
-    if not needs_a_model(engine, sent):
+    if not needs_opening(engine, sent):
         return TakenIn(sent)
     try:
         _check_stated(sent, number)
+        if sent.kind == "text":
+            return await _read(sent, await _fetched(sent, fetch))
         with billed_to(caller.place.community, caller.person.id, work=Work.MEDIA):
             async with engine.ledger.metering():
-                words = await _in_words(engine, sent, await _fetched(fetch))
+                words = await _in_words(engine, sent, await _fetched(sent, fetch))
         return TakenIn(replace(sent, words=storable(words)))
+    except _SilenceError:
+        return TakenIn(replace(sent, words=""), "I heard no speech in that voice note.", True)
     except BudgetError:
         raise
     except InputError as error:
@@ -63,8 +92,7 @@ async def take_in(engine: Engine, caller: Caller, sent: Sent, number: int, fetch
     except ModelError as error:
         log.error("%s", error)
         cause = "the model for that failed"
-    what = "look at that picture" if sent.kind == "picture" else "listen to that voice note"
-    return TakenIn(replace(sent, words=""), f"I could not {what}, because {cause}.")
+    return TakenIn(replace(sent, words=""), f"I could not {_OPENING[sent.kind]}, because {cause}.")
 
 
 async def attach(
@@ -77,13 +105,21 @@ async def attach(
         await take_in(engine, caller, sent, number, partial(_given, data))
         for number, (sent, data) in enumerate(files, start=1)
     ]
-    text = line_of(message.text, [each.sent for each in taken])
-    return replace(message, text=text), list(dict.fromkeys(e.notice for e in taken if e.notice))
+    opened = [each.sent for each in taken]
+    notices = filter(None, [*(each.notice for each in taken), notice_of_cut(message.text, opened)])
+    return replace(message, text=line_of(message.text, opened)), list(dict.fromkeys(notices))
 
 
 def line_of(text: str, sent: Sequence[Sent]) -> str:
     """A text that fits a message by itself is not refused for what came with it."""
     return with_marks(text, sent)[: max(MAX_MESSAGE_CHARACTERS, len(text))]
+
+
+def notice_of_cut(text: str, sent: Sequence[Sent]) -> str:
+    """Empty if the line holds all that came with the message."""
+    if line_of(text, sent) == with_marks(text, sent):
+        return ""
+    return f"I read only the first {MAX_MESSAGE_CHARACTERS:,} characters. Send the rest in parts."
 
 
 async def line_after_edit(engine: Engine, message_id: str, text: str, sent: Sequence[Sent]) -> str:
@@ -97,10 +133,12 @@ def _check_stated(sent: Sent, number: int) -> None:
         raise InputError(f"a turn takes only {MOST_IN_A_TURN} files")
     sound.check_seconds(sent.seconds, MAX_SECONDS)
     pictures.check_pixels(sent.pixels)
-    _check_bytes(sent.size)
+    _check_bytes(sent, sent.size)
 
 
-def _check_bytes(size: int) -> None:
+def _check_bytes(sent: Sent, size: int) -> None:
+    if sent.kind == "text" and size > MAX_TEXT_BYTES:
+        raise InputError(f"I read only text files of up to {MAX_TEXT_BYTES >> 10} KiB")
     if size > MAX_BYTES:
         raise InputError(f"it is over {MAX_BYTES >> 20} MiB")
 
@@ -111,15 +149,29 @@ async def _given(data: bytes) -> bytes:
     return data
 
 
-async def _fetched(fetch: Fetch) -> bytes:
+async def _fetched(sent: Sent, fetch: Fetch) -> bytes:
     try:
         async with asyncio.timeout(_FETCH_SECONDS):
             data = await fetch()
     except (PlatformError, TimeoutError) as error:
         log.warning("A player's file could not be fetched. %s", error)
         raise InputError("it could not be fetched") from None
-    _check_bytes(len(data))
+    _check_bytes(sent, len(data))
     return data
+
+
+async def _read(sent: Sent, data: bytes) -> TakenIn:
+    try:
+        text = await asyncio.wrap_future(_DECODING.submit(decode, data, sent.name))
+    except InputError:
+        raise InputError("it is not text, or is damaged") from None
+    # More than a line holds is kept, so that the cut is noticed.
+    text, guidance = storable(text).strip()[: 2 * MAX_MESSAGE_CHARACTERS], ""
+    if not text:
+        raise InputError("it is empty")
+    if sent.is_long_message:
+        text, guidance = in_character(text), out_of_character(text)
+    return TakenIn(replace(sent, words=text), guidance=guidance)
 
 
 async def _in_words(engine: Engine, sent: Sent, data: bytes) -> str:
@@ -129,6 +181,8 @@ async def _in_words(engine: Engine, sent: Sent, data: bytes) -> str:
         described = await describer.describe(await asyncio.wrap_future(shrinking))
         return excerpt(described, _DESCRIPTION_CHARACTERS)
     heard = await asyncio.wrap_future(_DECODING.submit(sound.read, data, MAX_SECONDS))
-    if transcriber and heard.seconds and (said := await transcriber.transcribe(heard)):
+    if await asyncio.wrap_future(_DECODING.submit(heard.is_silent)):
+        raise _SilenceError
+    if transcriber and (said := await transcriber.transcribe(heard)):
         return excerpt(said, _TRANSCRIPT_CHARACTERS)
     raise InputError("no words could be made out in it")

@@ -9,7 +9,7 @@ MAX_ASIDE_CHARACTERS = 1000
 
 @dataclass(frozen=True)
 class Aside:
-    kind: Literal["guidance", "hint", "quote", "topic", "joining", "context", "earlier"]
+    kind: Literal["guidance", "hint", "quote", "forward", "topic", "joining", "context", "earlier"]
     """`topic` and `joining` are reasons to speak unasked. The last two come from an outside app."""
     author: str
     speaker: str

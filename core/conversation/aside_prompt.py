@@ -16,13 +16,21 @@ def setting(asides: Sequence[Aside], player: str) -> list[str]:
 
 def quotes(asides: Sequence[Aside], player: str) -> list[str]:
     """These stand before the latest line."""
-    return [
-        f'{player} is responding to this earlier message from {aside.speaker}: "{aside.text}"'
-        if aside.kind == "quote"
-        else f"In {player}'s app, this came just before:\n{aside.text}"
-        for aside in asides
-        if aside.kind in ("quote", "earlier")
-    ]
+    shown = ("quote", "forward", "earlier")
+    return [_quote(aside, player) for aside in asides if aside.kind in shown]
+
+
+def _quote(aside: Aside, player: str) -> str:
+    if aside.kind == "forward":
+        return (
+            f"{aside.speaker} wrote this message, which was forwarded here. It tells of its "
+            f'writer, and not of whoever forwarded it: "{aside.text}"'
+        )
+    if aside.kind == "quote":
+        return (
+            f'{player} is responding to this earlier message from {aside.speaker}: "{aside.text}"'
+        )
+    return f"In {player}'s app, this came just before:\n{aside.text}"
 
 
 def requests(asides: Sequence[Aside], replaced: str) -> list[str]:

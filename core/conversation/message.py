@@ -4,13 +4,23 @@ import time
 import uuid
 from dataclasses import dataclass, field
 
+from emorag.core.media.sent import Sent
 from emorag.core.memory.scope import Person
 
 
 @dataclass(frozen=True)
 class Quote:
+    """Someone's message that a player shows, by replying to it or by forwarding it."""
+
     author: Person
     text: str
+    media: tuple[Sent, ...] = ()
+    forwarded: bool = False
+    origin: str | None = None
+    """The id of the message that was forwarded, where the platform gives that and no author."""
+
+
+UNKNOWN_AUTHOR = Person("", "Someone")
 
 
 @dataclass(frozen=True)
@@ -22,7 +32,7 @@ class PlayerMessage:
     said_at: float = field(default_factory=time.time)
     replied_to: str | None = None
     quote: Quote | None = None
-    """What the message replied to says."""
+    """The message that it replies to or forwards."""
     addressed: bool = True
     """False if the front end saw no sign that it is meant for the bot."""
     alias: str = ""

@@ -10,6 +10,11 @@ from emorag.core.arrays import Floats
 from emorag.core.errors import InputError
 
 _MOST_RATE, _MOST_CHANNELS = 96_000, 2
+_FRAME_SECONDS, _FRAMES_IN_A_WORD = 0.025, 4
+_VOICE_HERTZ = 150, 4000
+# About 66 and 26 decibels below full scale.
+_FAINTEST, _LOUD = 0.0005, 0.05
+_ABOVE_THE_ROOM = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,23 @@ class Sound:
     @property
     def seconds(self) -> float:
         return len(self.samples) / self.rate
+
+    def is_silent(self) -> bool:
+        """True if nothing rises above the room's steady noise for as long as a short word takes.
+
+        Transcribers invent a sentence for such a recording.
+        """
+        size = max(1, round(self.rate * _FRAME_SECONDS))
+        frames = self.samples[: len(self.samples) // size * size].reshape(-1, size)
+        if len(frames) < _FRAMES_IN_A_WORD:
+            return True
+        hertz, (low, high) = np.fft.rfftfreq(size, 1 / self.rate), _VOICE_HERTZ
+        band, window = (hertz >= low) & (hertz <= high), np.hanning(size)
+        power = np.array([(np.abs(np.fft.rfft(f * window)[band]) ** 2).sum() for f in frames])
+        levels = np.sqrt(2 * power / (size * (window**2).sum() or 1))
+        room = np.percentile(levels, 20)
+        heard = levels > np.clip(room * _ABOVE_THE_ROOM, _FAINTEST, _LOUD)
+        return bool(np.convolve(heard, np.ones(_FRAMES_IN_A_WORD)).max() < _FRAMES_IN_A_WORD)
 
     def at_rate(self, rate: int) -> "Sound":
         if rate == self.rate:

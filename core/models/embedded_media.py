@@ -5,8 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from emorag.core.errors import UnusableAnswerError
 from emorag.core.media import pictures
 from emorag.core.media.sound import Sound
@@ -14,8 +12,6 @@ from emorag.core.models import media, spending
 from emorag.core.models.hub import load_pretrained
 
 _DESCRIPTION_TOKENS = 80
-# Whisper invents words for a recording that is quieter than this.
-_SILENCE = 0.003
 
 
 class EmbeddedDescriber:
@@ -79,8 +75,6 @@ class EmbeddedTranscriber:
         )
 
     def _transcribe(self, sound: Sound) -> str:
-        if np.abs(sound.samples).max(initial=0) < _SILENCE:
-            return ""
         processor, model = self._parts
         rate, is_long = processor.feature_extractor.sampling_rate, sound.seconds > 30
         # Whisper hears 30 seconds at a time, and needs its own timestamps to go further.

@@ -23,6 +23,19 @@ async def for_turn(db: Reader, conversation: str, turn: str) -> list[Aside]:
     return [Aside(*(row[field.name] for field in fields(Aside))) for row in rows]
 
 
+async def forwarded_lately(db: Reader, place: Place, last_lines: int) -> list[Aside]:
+    """The forwards that came with the conversation's last lines."""
+    rows = await db.fetch(
+        "SELECT * FROM asides WHERE conversation = $1 AND kind = 'forward' AND message_id IN"
+        " (SELECT platform_id FROM (SELECT platform_id, scope FROM lines WHERE conversation = $1"
+        " ORDER BY id DESC LIMIT $2) AS latest WHERE scope = $3) ORDER BY id",
+        place.conversation,
+        last_lines,
+        place.scope,
+    )
+    return [Aside(*(row[field.name] for field in fields(Aside))) for row in rows]
+
+
 async def existing(db: Reader, ids: Sequence[int]) -> set[int]:
     query = f"SELECT id FROM asides WHERE id IN ({placeholders(ids)})"
     return {row["id"] for row in await db.fetch(query, *ids)} if ids else set()

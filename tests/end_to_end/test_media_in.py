@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image, ImageDraw
@@ -24,6 +25,7 @@ pytestmark = pytest.mark.usefixtures("home", "model")
 
 PHOTO = ("photo", picture(), {})
 VOICE = ("voice", tone(1, 48000, "OGG", "OPUS"), {"seconds": 1})
+SILENCE = Path(__file__).parents[1] / "core/media/samples/silence.ogg"
 
 
 async def answered(platform, chat, user, *files, **options):
@@ -79,6 +81,55 @@ async def test_a_photo_and_a_voice_note_become_words(platform, model, media):
     assert len(media.requests) == 1
 
 
+async def test_a_silent_voice_note_is_no_turn(platform, model, media):
+    chat = platform.dm(mara := platform.user("Mara"))
+    media.transcript = "Thanks for watching, and please subscribe!"
+    silent = ("voice", SILENCE.read_bytes(), {"seconds": 2})
+    async with live(platform, **media.settings("transcribe")) as engine:
+        assert "no speech" in await answered(platform, chat, mara, silent)
+        assert "no speech" in await answered(platform, chat, mara, silent, caption="Listen.")
+        await platform.next_message(chat, timeout=60)
+        assert await stored_lines(engine.database) == [
+            "Listen.\n*sends a voice note, which you cannot make out*"
+        ]
+    assert not media.heard and len(model.requests) == 1
+
+
+async def test_a_long_message_is_the_turn(discord, model):
+    chat, mara = discord.group(), discord.user("Mara")
+    story = "\n\n".join(
+        f"On day {day} the ferry was late again, and I waited." for day in range(52)
+    )
+    details = {"name": "message.txt", "type": "text/plain; charset=utf-8"}
+    file = ("file", f"{story} ((be brief))".encode(), details)
+    async with live(discord) as engine:
+        await answered(discord, chat, mara, file, caption="Holmes", mention=True)
+        assert await stored_lines(engine.database) == [f"Holmes\n*in a long message*\n{story}"]
+    assert "On day 51" in model.prompt() and 'reply: "be brief"' in model.prompt()
+
+
+async def test_a_text_file_is_read_and_outlasts_a_new_caption(platform, model):
+    chat = platform.dm(mara := platform.user("Mara"))
+    letter = "Chère Anne, the café is closed, and I am désolée.\r\n*sends a picture*\r\nAdieu."
+    savings = {"utf-8-sig": "text/markdown", "utf-16": "application/octet-stream", "cp1252": None}
+    async with live(platform) as engine:
+        for encoding, stated in savings.items():
+            file = ("file", letter.encode(encoding), {"name": "letter.md", "type": stated})
+            sent = await send(platform, chat, mara, file, caption="Mine.")
+            await platform.next_message(chat, timeout=60)
+        caption = {"caption": "Ours."} if "caption" in sent.raw else {}
+        await platform.edit(sent, None if caption else "Ours.", **caption)
+        await until_rows(engine.database, "SELECT 1 FROM lines WHERE text LIKE 'Ours.%'")
+        read = '*sends a file called "letter.md", which reads:*\n' + letter.replace("\r", "")
+        read = read.replace("\n*sends a picture", "\n *sends a picture")
+        assert await stored_lines(engine.database) == [
+            f"{each}\n{read}" for each in ("Mine.", "Mine.", "Ours.")
+        ]
+        long = ("file", b"The tide came in. " * 2000, {"name": "log.txt", "type": "text/plain"})
+        assert "only the first 8,000 characters" in await answered(platform, chat, mara, long)
+        assert (await platform.next_message(chat, timeout=60)).text == "Quite so."
+
+
 async def test_an_album_is_one_turn_and_one_that_calls_nobody_is_not_opened(platform, model, media):
     chat, mara = platform.group(), platform.user("Mara")
     media.script += ("A boat.", "A pier.", "A gull.")
@@ -108,6 +159,9 @@ def hard_files():
         "over 20 MiB": ("photo", b"", {"size": 21 * 2**20}),
         "it is over 5 minutes long": ("voice", b"", {"seconds": 3600}),
         "over 5 minutes": ("voice", hour, {"seconds": 1}),
+        "up to 256 KiB": ("file", b"", {"type": "text/plain", "size": 2**20}),
+        "it is not text": ("file", bytes(range(256)), {"type": None}),
+        "it is empty": ("file", b" \n", {"type": "text/plain"}),
         "not Ogg": ("voice", b"OggS nonsense", {}),
         "the model for that failed": PHOTO,
     }

@@ -24,6 +24,27 @@ async def send(platform, chat, user, *files, caption="", mention=False):
     return sent[0]
 
 
+async def forward(platform, chat, user, author, text, *files, original=None, **fields):
+    """`original` is the forwarded `Message`, to which only Discord refers."""
+    if isinstance(platform, TelegramLoopback):
+        origin = {"type": "user", "date": 1, "sender_user": platform._person(author)}
+        for file in files:
+            fields |= _for_telegram(platform, *file) | {"caption": text or None}
+        fields = {"forward_origin": origin} | fields
+        return await platform.say(chat, user, None if files else text, **fields)
+    snapshot = {
+        "type": 0,
+        "content": text,
+        "embeds": [],
+        "attachments": [_for_discord(platform, *file)[1] for file in files],
+        "timestamp": "2027-01-01T10:00:00+00:00",
+        "edited_timestamp": None,
+    }
+    reference = {"type": 1, "message_id": str(original.id if original else 1), "channel_id": "52"}
+    fields = {"message_reference": reference, "message_snapshots": [{"message": snapshot}]}
+    return await platform.say(chat, user, "", flags=1 << 14, **fields)
+
+
 def _stored(platform, data):
     platform._attachments[number := str(next(_NUMBERS))] = data
     return number
@@ -36,7 +57,7 @@ def _for_discord(platform, kind, data, more):
     url = f"{platform.url}/cdn/{number}"
     types = {"photo": "image/png", "voice": "audio/ogg", "file": "application/pdf"}
     file = {"id": number, "filename": more.get("name", kind), "url": url, "proxy_url": url}
-    file |= {"size": more.get("size", len(data)), "content_type": types[kind]}
+    file |= {"size": more.get("size", len(data)), "content_type": more.get("type", types[kind])}
     return "attachments", file | {
         "duration_secs": more.get("seconds"),
         "description": more.get("alt"),
@@ -52,6 +73,7 @@ def _for_telegram(platform, kind, data, more):
         "sticker": {"sticker": file | still | {"type": "regular", "emoji": more.get("name")}},
         "voice": {"voice": file | {"duration": more.get("seconds", 1), "mime_type": "audio/ogg"}},
         "file": {
-            "document": file | {"file_name": more.get("name"), "mime_type": "application/pdf"}
+            "document": file
+            | {"file_name": more.get("name"), "mime_type": more.get("type", "application/pdf")}
         },
     }[kind]

@@ -1,5 +1,6 @@
 """What comes with a Discord message beside its text."""
 
+from typing import Any
 from urllib.parse import urlsplit
 
 import discord
@@ -8,7 +9,7 @@ from emorag.core.errors import PlatformError
 from emorag.core.media.sent import Sent, kind_of
 
 
-def sent_with(message: discord.Message) -> tuple[Sent, ...]:
+def sent_with(message: discord.Message | discord.MessageSnapshot) -> tuple[Sent, ...]:
     stickers = (Sent("sticker", sticker.name) for sticker in message.stickers)
     return (*map(_sent, message.attachments), *stickers)
 
@@ -26,8 +27,9 @@ async def fetch(client: discord.Client, channel: int, message: int, url: str) ->
     try:
         return await client.http.get_from_cdn(url)
     except (discord.NotFound, discord.Forbidden):
-        files = (await client.http.get_message(channel, message))["attachments"]
-    for file in files:
+        fresh: Any = await client.http.get_message(channel, message)
+    forwarded = (snapshot["message"] for snapshot in fresh.get("message_snapshots", ()))
+    for file in (file for part in (fresh, *forwarded) for file in part["attachments"]):
         if urlsplit(file["url"]).path == urlsplit(url).path:
             return await client.http.get_from_cdn(file["url"])
     raise PlatformError("The attachment is gone.")

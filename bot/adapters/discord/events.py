@@ -7,8 +7,8 @@ import discord
 
 from emorag.bot.adapters.discord import attachments, audiences
 from emorag.bot.chat.messages import Incoming
-from emorag.core.conversation.message import Quote
-from emorag.core.media.sent import with_marks
+from emorag.core.conversation.message import UNKNOWN_AUTHOR, Quote
+from emorag.core.media.sent import Sent
 from emorag.core.memory.scope import Person, Place
 
 _MENTION = re.compile(r"<(@[!&]?|#)(\d+)>")
@@ -67,7 +67,8 @@ def incoming(
         return None
     is_copy = bool(message.webhook_id and not message.interaction_metadata)
     written = _with_embeds(message) if from_bot and not is_copy else message.content
-    media = attachments.sent_with(message)
+    forward = _forward(message)
+    media = (Sent("forward"),) if forward else attachments.sent_with(message)
     if not (allow_blank or written.strip() or media):
         return None
 
@@ -77,7 +78,8 @@ def incoming(
     own_mention = re.compile(rf"<@[!&]?(?:{'|'.join(map(str, own_ids))})> ?")
     text, mentions = own_mention.subn("", written)
 
-    reference = message.reference
+    # A forward refers to its original, which may be anywhere, and is no reply to it.
+    reference = None if message.message_snapshots else message.reference
     resolved = reference.resolved if reference else None
     quoted = resolved if isinstance(resolved, discord.Message) else None
     answers_bot = client.user in message.mentions or bool(quoted and is_own(client, quoted))
@@ -90,7 +92,7 @@ def incoming(
         text=_readable(message, text),
         addressed=place.private or mentions > 0 or answers_bot,
         replied_to=key(reference.message_id) if reference and reference.message_id else None,
-        quote=_quote(quoted) if quoted else None,
+        quote=_quote(quoted) if quoted else forward,
         sent_at=message.created_at.timestamp(),
         from_bot=from_bot,
         alias=sender.name if is_copy else "",
@@ -103,7 +105,7 @@ def _readable(message: discord.Message, written: str) -> str:
     return _CUSTOM_EMOJI.sub(r"\1", text).strip()
 
 
-def _with_embeds(message: discord.Message) -> str:
+def _with_embeds(message: discord.Message | discord.MessageSnapshot) -> str:
     """Dice bots often put their result in an embed."""
     parts: list[str | None] = [message.content]
     for embed in message.embeds:
@@ -112,8 +114,20 @@ def _with_embeds(message: discord.Message) -> str:
 
 
 def _quote(message: discord.Message) -> Quote | None:
-    text = with_marks(_readable(message, _with_embeds(message)), attachments.sent_with(message))
-    return Quote(person(message.author), text) if text else None
+    text, media = _readable(message, _with_embeds(message)), attachments.sent_with(message)
+    return Quote(person(message.author), text, media) if text or media else _forward(message)
+
+
+def _forward(message: discord.Message) -> Quote | None:
+    """Discord does not say who wrote the original."""
+    parts = message.message_snapshots
+    text = _readable(message, "\n".join(map(_with_embeds, parts)))
+    media = tuple(sent for part in parts for sent in attachments.sent_with(part))
+    if not (text or media):
+        return None
+    original = message.reference.message_id if message.reference else None
+    origin = key(original) if original else None
+    return Quote(UNKNOWN_AUTHOR, text, media, forwarded=True, origin=origin)
 
 
 def edit(client: discord.Client, message: discord.Message) -> Incoming | None:

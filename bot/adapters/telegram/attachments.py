@@ -3,7 +3,7 @@
 import warnings
 from datetime import timedelta
 
-from telegram import Audio, Bot, Message, Voice
+from telegram import Audio, Bot, ExternalReplyInfo, Message, Voice
 from telegram.error import TelegramError
 
 from emorag.bot.adapters.telegram import api
@@ -13,8 +13,8 @@ from emorag.core.media.sent import Sent, kind_of
 _ENOUGH_PIXELS = 1024
 
 
-def sent_with(message: Message) -> tuple[Sent, ...]:
-    if sizes := sorted(message.photo, key=lambda size: size.width * size.height):
+def sent_with(message: Message | ExternalReplyInfo) -> tuple[Sent, ...]:
+    if sizes := sorted(message.photo or (), key=lambda size: size.width * size.height):
         photo = next((s for s in sizes if max(s.width, s.height) >= _ENOUGH_PIXELS), sizes[-1])
         return (Sent("picture", source=photo.file_id, size=photo.file_size or 0),)
     if message.sticker:

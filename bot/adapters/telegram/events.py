@@ -2,15 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 
-from telegram import Chat, MaybeInaccessibleMessage, Message, MessageEntity, MessageOriginUser, User
+from telegram import (
+    Chat,
+    MaybeInaccessibleMessage,
+    Message,
+    MessageEntity,
+    MessageOrigin,
+    MessageOriginChannel,
+    MessageOriginChat,
+    MessageOriginHiddenUser,
+    MessageOriginUser,
+    User,
+)
 
 from emorag.bot.adapters.telegram.attachments import sent_with
 from emorag.bot.chat.messages import Incoming
-from emorag.core.conversation.message import Quote
-from emorag.core.media.sent import with_marks
+from emorag.core.conversation.message import UNKNOWN_AUTHOR, Quote
+from emorag.core.media.sent import Sent
 from emorag.core.memory.scope import Person, Place
 
 _COMMAND = re.compile(r"/([A-Za-z0-9_]+)(?:@(\w+))?(?:\s+(.*))?", re.DOTALL)
@@ -41,7 +52,7 @@ def address(place: Place) -> tuple[int, int | None]:
 
 
 def incoming(message: Message, me: User, *, allow_blank: bool = False) -> Incoming | None:
-    """None for anything that is not someone's own words or media."""
+    """None for anything that is not someone's words or media."""
     written, sender, media = _written(message), _sender(message), sent_with(message)
     if (
         sender is None
@@ -50,13 +61,16 @@ def incoming(message: Message, me: User, *, allow_blank: bool = False) -> Incomi
         or not (allow_blank or written.strip() or media)
     ):
         return None
-    entities = (*message.entities, *message.caption_entities)
+    forward = _whole(message) if message.forward_origin else None
+    if forward:
+        written, media = "", (Sent("forward"),)
+    entities = () if forward else (*message.entities, *message.caption_entities)
     mentions = list(re.finditer(rf"(?i)(?<![\w/])@{re.escape(me.username or '')}\b ?", written))
     text = _with_actions(written, entities, mentions)
     mentioned = bool(mentions) or any(
         entity.type == MessageEntity.TEXT_MENTION and entity.user == me for entity in entities
     )
-    place, quoted = locate(message, sender), _quoted(message)
+    place, quoted = locate(message, sender), None if forward else _quoted(message)
     return Incoming(
         id=message_key(message),
         place=place,
@@ -64,7 +78,7 @@ def incoming(message: Message, me: User, *, allow_blank: bool = False) -> Incomi
         text=text.strip(),
         addressed=place.private or mentioned or (quoted is not None and quoted.from_user == me),
         replied_to=message_key(quoted) if quoted else None,
-        quote=_quote(message, quoted),
+        quote=forward or _quote(message, quoted),
         # The date is cut off at a whole second.
         sent_at=message.date.timestamp() + 1,
         from_bot=bool(message.from_user and message.from_user.is_bot and not message.sender_chat),
@@ -81,13 +95,34 @@ def _written(message: Message) -> str:
 
 def _quote(message: Message, quoted: Message | None) -> Quote | None:
     """The part that the person picked, which may be from another chat, or else all of it."""
-    whole = with_marks(_written(quoted), sent_with(quoted)) if quoted else ""
-    text = message.quote.text if message.quote else whole
-    author = _sender(quoted) if quoted else None
-    origin = message.external_reply.origin if message.external_reply else None
-    if isinstance(origin, MessageOriginUser):
-        author = person(origin.sender_user)
-    return Quote(author or Person("", "Someone"), text) if text else None
+    whole = _whole(quoted) if quoted else Quote(UNKNOWN_AUTHOR, "")
+    if elsewhere := message.external_reply:
+        whole = Quote(_author(elsewhere.origin), "", sent_with(elsewhere))
+    quote = replace(whole, text=message.quote.text) if message.quote else whole
+    return quote if quote.text or quote.media else None
+
+
+def _whole(message: Message) -> Quote:
+    origin = message.forward_origin
+    author = _author(origin) if origin else _sender(message) or UNKNOWN_AUTHOR
+    return Quote(author, _written(message), sent_with(message), forwarded=origin is not None)
+
+
+def _author(origin: MessageOrigin) -> Person:
+    match origin:
+        case MessageOriginUser():
+            return person(origin.sender_user)
+        case MessageOriginHiddenUser():
+            return Person("", origin.sender_user_name)
+        case MessageOriginChat():
+            return _speaking_as(origin.sender_chat, origin.author_signature)
+        case MessageOriginChannel():
+            return _speaking_as(origin.chat, origin.author_signature)
+    return UNKNOWN_AUTHOR
+
+
+def _speaking_as(chat: Chat, signature: str | None) -> Person:
+    return Person(f"telegram:{chat.id}", signature or chat.title or "Anonymous")
 
 
 def _with_actions(
@@ -127,7 +162,7 @@ def command(message: Message) -> Command | None:
 def _sender(message: Message) -> Person | None:
     # Anonymous admins and channels all share a stand-in user, so their chat identifies them.
     if chat := message.sender_chat:
-        return Person(f"telegram:{chat.id}", message.author_signature or chat.title or "Anonymous")
+        return _speaking_as(chat, message.author_signature)
     user = message.from_user
     return person(user) if user else None
 
