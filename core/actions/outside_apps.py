@@ -1,11 +1,10 @@
 """Playing from an app that keeps the chat itself, and sends all of it with each request."""
 
 import asyncio
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from emorag.core.actions import characters, hearing, media, places, retry, turns
+from emorag.core.actions import characters, hearing, media, places, retry, scenes, turns
 from emorag.core.actions.caller import Caller, require_player
 from emorag.core.cast.character import Character
 from emorag.core.community.budget import Work, billed_to
@@ -13,18 +12,21 @@ from emorag.core.conversation.aside import Aside
 from emorag.core.conversation.history import History
 from emorag.core.conversation.line import Line
 from emorag.core.conversation.message import PlayerMessage
+from emorag.core.conversation.resending import NEW_TURN, Comparison, Intent, squeezed
 from emorag.core.conversation.turn import Turn
 from emorag.core.emotion.mood import Mood
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.models import tokens
 from emorag.core.models.chat import instruct
+from emorag.core.models.stoppable import Stoppable
 from emorag.core.models.tokens import Usage
 from emorag.core.storage import lines, takes
+from emorag.core.text import fold
 
 API = "api"
-# Enough to hold a turn with its continuations, and the reply before it.
-_LINES_COMPARED = 20
+# Enough to hold a turn with its continuations, and many turns before it.
+_LINES_COMPARED = 100
 _CONTEXT_TOKENS, _UNSEEN_TOKENS, _UNSEEN_MESSAGES = 4000, 800, 6
 _CHORE = (
     "A chat app needs a small job done about a conversation, such as a title, tags or a summary. "
@@ -33,42 +35,104 @@ _CHORE = (
 
 
 @dataclass(frozen=True)
+class Asked:
+    history: History
+    secret: str
+    """The API key that it came with."""
+    intent: Intent | None = None
+    """What the caller says that it means."""
+    remember: bool = True
+
+
+@dataclass(frozen=True)
 class Answered:
     text: str
     usage: Usage
     turn: Turn | None = None
-    """None for an app's chore, in which no character has a part."""
+    """None for a greeting, and for an app's chore, in which no character has a part."""
     mood: Mood | None = None
     is_remembered: bool = False
     notices: Sequence[str] = ()
     """About files that could not be seen or heard."""
 
 
-async def meet(engine: Engine, caller: Caller, typed: str) -> tuple[Caller, Character]:
-    """Returns the caller in their chat with that character, which all their apps share."""
+async def meet(
+    engine: Engine, caller: Caller, typed: str, history: History
+) -> tuple[Caller, Character, History]:
+    """Returns who answers, the caller in their chat with them, and the history as they see it.
+
+    All the caller's apps share that chat. An app names one model for a whole group, so there a
+    member is played by the character of that name, if there is one.
+    """
     if not typed.strip():
         raise InputError("Give a character's id as the model.")
-    character = await characters.find(engine, caller, typed)
-    return places.alone_with(caller, character.id, API), character
+    character = usual = await characters.find(engine, caller, typed)
+    if history.next_speaker:
+        here = [each for each, plays in await characters.gallery(engine, caller) if plays]
+        members = {history.next_speaker, *(e.speaker for e in history.spoken if e.speaker)}
+        cast = {name: _player_of(name, usual, here) for name in members}
+        character = cast[history.next_speaker]
+        others = {name for name in members if cast[name].key != character.key}
+        history = history.with_others(others)
+    return places.alone_with(caller, character.id, API), character, history
+
+
+def _player_of(name: str, usual: Character, here: Sequence[Character]) -> Character:
+    wanted = fold(name)
+    called = [each for each in here if wanted in map(fold, (each.id, *each.profile.names))]
+    return called[0] if len(called) == 1 else usual
 
 
 async def answer(
     engine: Engine,
     caller: Caller,
-    history: History,
-    remember: bool = True,
-    on_reply: turns.OnReply | None = None,
+    asked: Asked,
+    on_reply: turns.OnReply | None,
+    stopped: asyncio.Future[str],
 ) -> Answered:
-    """Plays a new turn, or writes the last reply again if the history is repeated."""
+    """If the app stops the reply, `stopped` gets the text that it has, and that is the reply."""
     await require_player(engine, caller)
-    if not (history.newest or history.files):
-        raise InputError("The history needs a user message that is not empty.")
-    message = hearing.typed_by(caller.person, history.newest, bool(history.files))
+    history, person = asked.history, caller.person
+    is_opening = asked.remember and not history.spoken
+    if is_opening and (greeting := (await scenes.start(engine, caller)).text):
+        return Answered(greeting, Usage(0, 0))
+    message = PlayerMessage(person, "")
+    if history.newest is not None:
+        message = hearing.typed_by(person, history.newest, bool(history.files))
+
+    compared, recent = await _compare(engine, caller, asked)
+    if asked.remember and await _follow_take(engine, caller, compared):
+        compared, recent = await _compare(engine, caller, asked)
+    step = await asyncio.to_thread(compared.step, asked.intent) if asked.remember else NEW_TURN
     # A message that is wholly out of character leaves nothing to remember.
-    remember = remember and bool(message.text or history.files) and not history.is_connection_test
-    turn, notices = await _compose(engine, caller, history, message, remember, on_reply)
+    remember = asked.remember and bool(message.text or history.files or not step.plays_message)
+
+    beside = await _beside(engine, caller, history, recent)
+    said: Sequence[Line] = ()
+    notices: Sequence[str] = ()
+    if step.plays_message:
+        message = replace(message, id=compared.mark.new_turn_id())
+        message, notices = await media.attach(engine, caller, message, history.files)
+        heard = await hearing.hear(engine, caller.place, [message])
+        scene, said, beside = heard.scene, heard.lines, [*beside, *heard.asides]
+    else:
+        scene = await (await engine.settings_at(caller.place)).scene()
+    character = scene.cast[0]
+    models = [Stoppable(model, stopped) for model in scene.models[character.key]]
+    turn = await turns.write_reply(
+        engine,
+        replace(scene, models={character.key: models}),
+        character,
+        payer=person.id,
+        on_reply=on_reply,
+        said=said,
+        replaces=step.replaces if remember else None,
+        asides=beside,
+    )
+    # A reply that `commit` must write again is not to be the stopped text once more.
+    turn = replace(turn, scene=scene)
     text = (await turns.commit(engine, turn)).reply if remember else turn.reply
-    mood = await engine.pipeline.gatherer.mood(turn.scene.place, turn.character)
+    mood = await engine.pipeline.gatherer.mood(scene.place, character)
     return Answered(text, turn.usage, turn, mood, remember, notices)
 
 
@@ -77,7 +141,7 @@ async def do_chore(engine: Engine, caller: Caller, history: History) -> Answered
     await require_player(engine, caller)
     model, tuning = (await engine.settings_at(caller.place)).model, engine.defaults.tuning
     room = await engine.writer.budget_of(model) - tokens.estimate_prompt(instruct(_CHORE, ""))
-    whole = "\n\n".join(f"{each['role']}: {each['content']}" for each in history.messages)
+    whole = "\n\n".join(f"{each.role}: {each.text}" for each in history.messages)
     prompt = instruct(_CHORE, await asyncio.to_thread(tokens.clip, whole, room))
     await engine.moderate([prompt[-1]["content"]])
     with (
@@ -89,70 +153,50 @@ async def do_chore(engine: Engine, caller: Caller, history: History) -> Answered
     return Answered(done.text, tokens.usage(prompt, done))
 
 
-async def _compose(
-    engine: Engine,
-    caller: Caller,
-    history: History,
-    message: PlayerMessage,
-    remember: bool,
-    on_reply: turns.OnReply | None,
-) -> tuple[Turn, list[str]]:
+async def _compare(engine: Engine, caller: Caller, asked: Asked) -> tuple[Comparison, list[Line]]:
     here = await engine.settings_at(caller.place)
     key = (await here.character()).key
-    scene = await lines.recent(engine.database, here.place, key, _LINES_COMPARED)
-    digest = await asyncio.to_thread(lambda: f"{API}:{history.digest}")
-    if remember and _repeats(history, digest, message.text, scene):
-        beside = await _beside(engine, caller, history, scene)
-        if history.reply_after == scene[-1].text:
-            return await retry.compose_more(engine, caller, None, on_reply, beside), []
-        return await retry.compose_retry(engine, caller, None, "", on_reply, beside), []
-    if remember and scene and await _follow_take(engine, caller, history, scene[-1]):
-        scene = await lines.recent(engine.database, here.place, key, _LINES_COMPARED)
-    beside = await _beside(engine, caller, history, scene)
-    # The digest says which history a turn came from. The rest keeps two such turns apart.
-    message = replace(message, id=f"{digest}:{uuid.uuid4().hex}")
-    message, notices = await media.attach(engine, caller, message, history.files)
-    return await turns.compose(engine, caller.place, [message], on_reply, beside), notices
+    recent = await lines.recent(engine.database, here.place, key, _LINES_COMPARED)
+    return await asyncio.to_thread(Comparison, asked.history, asked.secret, recent), recent
 
 
-def _repeats(history: History, digest: str, text: str, scene: Sequence[Line]) -> bool:
-    asked = max((at for at, line in enumerate(scene) if not line.character_key), default=None)
-    if asked is None or scene[asked] is scene[-1]:
-        return False
-    # An app may drop its oldest messages between two tries, and then only the end is the same.
-    same_end = asked > 0 and scene[asked - 1].text == history.reply_before != scene[-1].text
-    return scene[asked].turn.startswith(digest) or (same_end and scene[asked].text == text)
-
-
-async def _follow_take(engine: Engine, caller: Caller, history: History, last: Line) -> bool:
+async def _follow_take(engine: Engine, caller: Caller, compared: Comparison) -> bool:
     """The player may have gone back to an earlier take in their app. Returns whether they have."""
-    if last.text == history.reply_before:
+    if not (differing := await asyncio.to_thread(compared.differing_reply)):
         return False
-    for number, take in enumerate(await takes.of(engine.database, last.id or 0), start=1):
-        if take.text == history.reply_before:
-            await retry.choose_take(engine, caller, number, None, last.id)
-            return True
-    return False
+    reply, shown = differing
+    fitting = [
+        (len(take.text), number)
+        for number, take in enumerate(await takes.of(engine.database, reply.id or 0), start=1)
+        if not take.chosen and shown.startswith(squeezed(take.text))
+    ]
+    if fitting:
+        await retry.choose_take(engine, caller, max(fitting)[1], None, reply.id)
+    return bool(fitting)
 
 
 async def _beside(
-    engine: Engine, caller: Caller, history: History, scene: Sequence[Line]
+    engine: Engine, caller: Caller, history: History, recent: Sequence[Line]
 ) -> list[Aside]:
     """The app's system text, and its latest messages if they were not played here."""
-    known, unseen = {line.text for line in scene}, []
-    for said in reversed(history.earlier[-_UNSEEN_MESSAGES:]):
-        if said["role"] == "assistant" and said["content"] in known:
-            break
-        unseen.append(
-            f"{'You' if said['role'] == 'assistant' else 'The player'}: {said['content']}"
-        )
     context, earlier = await asyncio.to_thread(
         lambda: (
             tokens.clip(history.context, _CONTEXT_TOKENS),
-            tokens.clip("\n".join(reversed(unseen)), _UNSEEN_TOKENS),
+            tokens.clip(_unseen(history, recent), _UNSEEN_TOKENS),
         )
     )
     person = caller.person
     given = [Aside("context", person.id, "", context), Aside("earlier", person.id, "", earlier)]
     await engine.moderate([aside.text for aside in given if aside.text])
     return [aside for aside in given if aside.text]
+
+
+def _unseen(history: History, recent: Sequence[Line]) -> str:
+    known = tuple(line.text for line in recent if line.character_key)
+    unseen = []
+    for said in reversed([*history.earlier, *history.later][-_UNSEEN_MESSAGES:]):
+        if said.role == "assistant" and said.text.endswith(known):
+            break
+        speaker = {"assistant": "You", "user": "The player"}.get(said.role, said.speaker)
+        unseen.append(f"{speaker}: {said.text}")
+    return "\n".join(reversed(unseen))

@@ -114,7 +114,8 @@ async def _store(engine: Engine, tx: Transaction, turn: Turn) -> StoredTurn:
     place, replaced, earlier = turn.scene.place, [], []
     if turn.replaces:
         replaced = await mail.messages_showing(tx, await lines.with_answers(tx, [turn.replaces]))
-        earlier = await takes.detach(tx, turn.replaces)
+        # The takes of an edited line answered words that are gone, so they go with it.
+        earlier = [] if turn.new_lines else await takes.detach(tx, turn.replaces)
         await changes.discard(tx, place.community, refs([turn.replaces]))
     elif turn.new_lines or turn.unasked:
         await takes.drop_all(tx, place.conversation)

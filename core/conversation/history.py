@@ -1,96 +1,79 @@
-"""Reads a chat history as apps send it: whole, with every request, and for their own chores too."""
+"""A chat as an outside app sends it: whole, with every request."""
 
-import hashlib
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-
-import regex
+from typing import Literal, NamedTuple
 
 from emorag.core.media.sent import Sent
-from emorag.core.models.chat import Message
 
-_TALK = r"(?:chat|conversation|dialogue|messages?|transcript|role-?play|story\sso\sfar)"
-_LABEL = r"(?:title|tags|keywords|summary|follow-up|search\squer(?:y|ies))"
-_CHORE = regex.compile(
-    rf"""
-    (?: ^ | [.:!\n]\s ) [\s\[(*-]*+ (?:please\ )? (?:based\ on\ [^.,\n]{{1,40}},\ )?
-    (?: (?:generate|create|write|suggest|provide|give|make|come\ up\ with|return)\b
-            [^.\n]{{0,60}} \b{_LABEL}\b [^.\n]{{0,100}} \b{_TALK}\b
-      | (?:generate|create|write|suggest|provide|give) \ (?:a|an|\d[\d-]*+)
-            (?:,?\ (?:short|concise|brief|relevant|broad|\d[\w-]*+(?:\ words?)?))++ \ {_LABEL}\b
-      | (?:summari[sz]e|classify|analy[sz]e|categori[sz]e)\b
-            [^.\n]{{0,100}} \b(?:{_TALK}|{_LABEL}|following)\b
-      | (?:give|name|title)\ (?:this|the)\ (?:chat|conversation)\b )
-    | \A\W*+ pause\ your\ role-?play
-    | \A\#{{2,}}\ task\b
-    """,
-    regex.IGNORECASE | regex.VERBOSE,
-)
-# An order that comes later is part of a card or a story.
-_OPENING_CHARACTERS = 240
-_GREETING = regex.compile(
-    r"\W*+(?:hi|hello|hey|ping|test(?:ing)?(?: connection| message)?"
-    r"|say (?:hi|hello|ok|this is a test))\W*+",
-    regex.IGNORECASE,
-)
-_GO_ON = regex.compile(r"\bcontinue\b", regex.IGNORECASE)
+
+class Said(NamedTuple):
+    role: Literal["system", "user", "assistant", "other"]
+    """`other` is another character in a group."""
+    text: str
+    speaker: str = ""
+    """The member of a group who said it."""
+
+
+class Exchange(NamedTuple):
+    asked: str | None
+    """None where the chat opens with a reply, or the app has dropped the message."""
+    replied: str
+    """All that the character said to it."""
 
 
 @dataclass(frozen=True)
 class History:
-    messages: Sequence[Message]
+    messages: Sequence[Said]
     files: Sequence[tuple[Sent, bytes]] = ()
     """Those of the newest user message."""
+    next_speaker: str = ""
+    """The member of a group whose reply the app asks for."""
+
+    @cached_property
+    def spoken(self) -> list[Said]:
+        return [each for each in self.messages if each.role != "system"]
 
     @cached_property
     def _newest_at(self) -> int:
-        users = (at for at, each in enumerate(self.messages) if each["role"] == "user")
-        return max(users, default=-1)
+        return max((at for at, each in enumerate(self.spoken) if each.role == "user"), default=-1)
 
     @property
-    def newest(self) -> str:
+    def newest(self) -> str | None:
         """The newest user message, which alone can be a new turn."""
-        return self.messages[self._newest_at]["content"] if self._newest_at >= 0 else ""
+        return self.spoken[self._newest_at].text if self._newest_at >= 0 else None
 
     @property
-    def earlier(self) -> list[Message]:
-        """What was said before it."""
-        return [e for e in self.messages[: max(self._newest_at, 0)] if e["role"] != "system"]
+    def earlier(self) -> list[Said]:
+        return self.spoken[: max(self._newest_at, 0)]
 
     @property
-    def reply_before(self) -> str:
-        return _last(self.earlier, "assistant")
-
-    @property
-    def reply_after(self) -> str:
-        return _last(self.messages[self._newest_at + 1 :], "assistant")
+    def later(self) -> list[Said]:
+        return self.spoken[self._newest_at + 1 :]
 
     @property
     def context(self) -> str:
-        return "\n".join(each["content"] for each in self.messages if each["role"] == "system")
+        return "\n".join(each.text for each in self.messages if each.role == "system")
 
-    @property
-    def digest(self) -> str:
-        """System text is left out, because apps put the time and chance into it."""
-        said = json.dumps([self.earlier, self.newest]).encode()
-        return hashlib.sha256(b"".join([said, *(data for _, data in self.files)])).hexdigest()[:24]
+    def last_exchanges(self, count: int) -> list[Exchange]:
+        """Newest first."""
+        found: list[Exchange] = []
+        replies: list[str] = []
+        for said in reversed(self.spoken):
+            if len(found) == count:
+                return found
+            if said.role == "assistant":
+                replies.append(said.text)
+            elif said.role == "user":
+                found.append(Exchange(said.text, " ".join(reversed(replies))))
+                replies = []
+        return [*found, Exchange(None, " ".join(reversed(replies)))][:count]
 
-    @property
-    def is_connection_test(self) -> bool:
-        return len(self.messages) == 1 and not self.files and bool(_GREETING.fullmatch(self.newest))
-
-    @property
-    def is_chore(self) -> bool:
-        """Whether the app wants something for itself, such as a title, and not a reply."""
-        after = self.messages[self._newest_at + 1 :]
-        closing = after[-1]["content"] if after and after[-1]["role"] == "system" else ""
-        if closing and self.reply_after:
-            return not _GO_ON.search(closing[:_OPENING_CHARACTERS])
-        orders = [self.newest, closing, "" if self.earlier else self.context]
-        return not self.files and any(_CHORE.search(text[:_OPENING_CHARACTERS]) for text in orders)
-
-
-def _last(messages: Sequence[Message], role: str) -> str:
-    return next((each["content"] for each in reversed(messages) if each["role"] == role), "")
+    def with_others(self, speakers: Collection[str]) -> "History":
+        """The same chat, as a character sees it who plays none of these members."""
+        messages = [
+            each._replace(role="other") if each.speaker in speakers else each
+            for each in self.messages
+        ]
+        return replace(self, messages=messages)

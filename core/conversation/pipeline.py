@@ -205,7 +205,8 @@ class TurnPipeline:
 
     async def _kept_asides(self, place: Place, last: Line, replaced: Line | None) -> list[Aside]:
         """A reason to speak unasked holds only for other takes of that very reply."""
-        kept = await asides.for_turn(self._database, place.conversation, (replaced or last).turn)
+        turn = replaced.turn if replaced and replaced.character_key else last.turn
+        kept = await asides.for_turn(self._database, place.conversation, turn)
         holds = {
             "topic": bool(replaced and replaced.answers is None),
             "joining": bool(replaced and not last.character_key),

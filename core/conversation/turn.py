@@ -81,7 +81,7 @@ class Turn:
     of_answered: Encoding
     of_reply: Encoding
     replaces: int | None
-    """The id of the reply that this is another take of."""
+    """The id of the reply that this is another take of, or of the line that `new_lines` correct."""
     payer: str
     usage: Usage
     sources: Sources

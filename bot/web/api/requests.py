@@ -1,17 +1,19 @@
 """What a client sends. Fields that are not named here are ignored."""
 
 import base64
+from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from emorag.core.conversation.history import History
+from emorag.core.conversation.history import History, Said
 from emorag.core.decoding import invalid
 from emorag.core.errors import InputError
 from emorag.core.media.sent import Sent
-from emorag.core.models.chat import Message
 from emorag.core.text import storable
 
-MOST_MESSAGES = 20_000
+MOST_MESSAGES, MOST_PARTS = 20_000, 100
+# A history of the most messages, each with a name or a part, has about half as many.
+MOST_VALUES = 200_000
 # No reply fits in so few, so a client that allows no more is only testing the connection.
 _TEST_TOKENS = 5
 
@@ -48,14 +50,21 @@ def _decoded(text: str) -> bytes:
         raise InputError("A picture or a sound in the request is not valid base64.") from None
 
 
-class Said(BaseModel):
+class Message(BaseModel):
     role: str
-    content: str | list[Part] | None = None
+    content: Annotated[list[Part], Field(max_length=MOST_PARTS, fail_fast=True)] | str | None = None
 
     @property
     def text(self) -> str:
-        parts = self.content if isinstance(self.content, list) else [Part(text=self.content)]
-        return storable("\n".join(part.text for part in parts if part.text)).strip()
+        if isinstance(self.content, list):
+            return storable("\n".join(part.text for part in self.content if part.text)).strip()
+        return storable(self.content or "").strip()
+
+    @property
+    def is_open_reply(self) -> bool:
+        """Whether it is a reply that more words cannot follow without a space."""
+        text = self.content if isinstance(self.content, str) else ""
+        return self.role == "assistant" and bool(text[-1:].strip())
 
 
 class StreamOptions(BaseModel):
@@ -68,7 +77,7 @@ class ResponseFormat(BaseModel):
 
 class ChatRequest(BaseModel):
     model: str = Field(max_length=200)
-    messages: list[Said] = Field(min_length=1, max_length=MOST_MESSAGES)
+    messages: list[Message] = Field(min_length=1, max_length=MOST_MESSAGES, fail_fast=True)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     store: bool | None = None
@@ -87,26 +96,39 @@ class ChatRequest(BaseModel):
 
 
 def read(body: bytes) -> tuple[ChatRequest, History]:
+    if _has_too_many_values(body):
+        raise InputError(
+            f"The request holds over {MOST_VALUES:,} values. Send at most {MOST_MESSAGES:,} "
+            f"messages, with at most {MOST_PARTS} parts in each."
+        )
     try:
         asked = ChatRequest.model_validate_json(body)
     except ValidationError as error:
         if not error.errors()[0]["loc"]:
             raise InputError("The body must be a JSON object, in UTF-8.") from None
         raise invalid("The request", error) from None
-    newest = next((said.content for said in reversed(asked.messages) if said.role == "user"), None)
+    newest = next((each.content for each in reversed(asked.messages) if each.role == "user"), None)
     files = [file for part in newest if (file := part.file)] if isinstance(newest, list) else []
-    return asked, History(
-        [message for said in asked.messages if (message := _message(said))], files
-    )
+    return asked, History([said for each in asked.messages if (said := _said(each))], files)
 
 
-def _message(said: Said) -> Message | None:
+def _has_too_many_values(body: bytes) -> bool:
+    """Counts without parsing, because a parser holds up every thread and needs far more memory."""
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # A value has at most four quotes: its own, and those of its name.
+    if unescaped.count(b'"') > 4 * MOST_VALUES:
+        return True
+    outside_strings = b"".join(unescaped.split(b'"')[::2])
+    return sum(map(outside_strings.count, (b",", b"[", b"{"))) > MOST_VALUES
+
+
+def _said(message: Message) -> Said | None:
     """Tools' results are left out. So is an empty message, unless it is the user's."""
-    match said.role:
-        case "user":
-            return {"role": "user", "content": said.text}
-        case "assistant" if said.text:
-            return {"role": "assistant", "content": said.text}
-        case "system" | "developer" if said.text:
-            return {"role": "system", "content": said.text}
+    match message.role, message.text:
+        case "user", text:
+            return Said("user", text)
+        case "assistant", text if text:
+            return Said("assistant", text)
+        case "system" | "developer", text if text:
+            return Said("system", text)
     return None

@@ -46,23 +46,25 @@ class Reply:
         self._id = f"chatcmpl-{uuid.uuid4().hex}"
         self._created = int(time.time())
         self._stream: web.StreamResponse | None = None
-        self._sent = ""
+        self.sent = ""
         self.model = ""
+        self.goes_on = False
+        """Whether the app will put the text straight after a reply that it has."""
 
     def whole(self, answered: Answered) -> web.Response:
-        message = {"role": "assistant", "content": answered.text}
+        message = {"role": "assistant", "content": self._opening(answered.text)}
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         more = {"usage": _usage(answered), "emorag": _extras(answered)}
         return web.json_response(self._object("chat.completion", choices=[choice], **more))
 
     async def grow(self, text: str) -> None:
         """What was sent cannot be taken back, so only a text that goes on from it is sent."""
-        if text.startswith(self._sent) and text != self._sent:
-            await self._delta(text[len(self._sent) :])
+        if text.startswith(self.sent) and text != self.sent:
+            await self._delta(text[len(self.sent) :])
 
     async def finish(self, answered: Answered, usage_apart: bool) -> web.StreamResponse:
         """If the reply had to be written anew, that version follows the abandoned start."""
-        text, sent = answered.text, self._sent
+        text, sent = answered.text, self.sent
         shared = sum(takewhile(bool, map(operator.eq, text, sent)))
         await self._delta(text[shared:] if 2 * shared >= len(sent) else f"\n\n{text}")
         choice, usage = {"index": 0, "delta": {}, "finish_reason": "stop"}, _usage(answered)
@@ -79,9 +81,13 @@ class Reply:
         headers |= {"WWW-Authenticate": "Bearer"} if status == 401 else {}
         return web.json_response(body, status=status, headers=headers)
 
+    def _opening(self, text: str) -> str:
+        return f" {text}" if self.goes_on else text
+
     async def _delta(self, text: str) -> None:
-        delta = {"content": text} if self._sent else {"role": "assistant", "content": text}
-        self._sent += text
+        first = {"role": "assistant", "content": self._opening(text)}
+        delta = {"content": text} if self.sent else first
+        self.sent += text
         await self._chunk([{"index": 0, "delta": delta, "finish_reason": None}])
 
     async def _chunk(self, choices: list[Json], **more: object) -> None:

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import get_args
 
 from aiohttp import web
 
 from emorag.bot.logs import redact
 from emorag.bot.web.answers import GrowingReply, following
-from emorag.bot.web.api import requests, responses
+from emorag.bot.web.api import apps, requests, responses
 from emorag.bot.web.api.responses import Reply
 from emorag.bot.web.errors import limited, status_of, too_large, words_for
 from emorag.bot.web.route import MIB
@@ -15,6 +16,7 @@ from emorag.bot.web.site import Site
 from emorag.core.actions import access, characters, keys, logins, outside_apps
 from emorag.core.actions.caller import Caller
 from emorag.core.conversation.endings import settled
+from emorag.core.conversation.resending import Intent
 from emorag.core.errors import (
     BudgetError,
     InputError,
@@ -23,8 +25,8 @@ from emorag.core.errors import (
 
 PREFIX = "/v1"
 MOST_BYTES = 16 * MIB
-# Open WebUI can be set to name its own chores in this header.
-_TASK_HEADER = "X-OpenWebUI-Task"
+_INTENT_HEADER = "X-Emorag-Intent"
+_OF_PLAY: dict[str, Intent] = {each: each for each in get_args(Intent)}
 
 Handler = Callable[[Site, Caller, web.Request, Reply], Awaitable[web.StreamResponse]]
 
@@ -48,23 +50,59 @@ async def complete(
         body = await limited(request, MOST_BYTES).read()
     except web.HTTPRequestEntityTooLarge:
         raise too_large(MOST_BYTES) from None
-    asked, history = await asyncio.to_thread(requests.read, body)
-    caller, character = await outside_apps.meet(engine, caller, asked.model)
+    asked, sent = await asyncio.to_thread(requests.read, body)
+    intent = _intent(request)
+    is_chore = intent == "chore" or (
+        not intent
+        and (asked.wants_json or await asyncio.to_thread(apps.is_chore, sent, request.headers))
+    )
+    history = await asyncio.to_thread(apps.unwrapped, sent)
+    caller, character, history = await outside_apps.meet(engine, caller, asked.model, history)
     await access.count_request(engine, caller, costly=True)
-    reply.model, task = character.id, request.headers.get(_TASK_HEADER, "")
-    if history.is_chore or asked.wants_json or (task and "{{" not in task):
-        answered = await outside_apps.do_chore(engine, caller, history)
+    reply.model = character.id
+    if is_chore:
+        answered = await outside_apps.do_chore(engine, caller, sent)
     else:
-        growing = GrowingReply()
+        is_test = not intent and apps.is_connection_test(sent, asked.stream)
+        played = outside_apps.Asked(
+            history,
+            _secret(request),
+            intent=_OF_PLAY.get(intent),
+            remember=not (asked.is_kept_out or is_test),
+        )
+        reply.goes_on = asked.messages[-1].is_open_reply
         async with site.taking_turns(caller.place):
-            work = outside_apps.answer(
-                engine, caller, history, not asked.is_kept_out, growing if asked.stream else None
-            )
-            answered = await following(work, lambda: settled(growing.read()), reply.grow)
+            answered = await _play(site, caller, played, reply, bool(asked.stream))
     if not asked.stream:
         return reply.whole(answered)
     options = asked.stream_options
     return await reply.finish(answered, bool(options and options.include_usage))
+
+
+async def _play(
+    site: Site, caller: Caller, asked: outside_apps.Asked, reply: Reply, streams: bool
+) -> outside_apps.Answered:
+    growing = GrowingReply()
+    stopped: asyncio.Future[str] = asyncio.Future()
+    work = asyncio.create_task(
+        outside_apps.answer(site.engine, caller, asked, growing if streams else None, stopped)
+    )
+    try:
+        return await following(asyncio.shield(work), lambda: settled(growing.read()), reply.grow)
+    finally:
+        # An app that stops a reply keeps what it has been sent, so the character does too.
+        if reply.sent:
+            stopped.set_result(reply.sent)
+        else:
+            work.cancel()
+        await asyncio.gather(work, return_exceptions=True)
+
+
+def _intent(request: web.Request) -> str:
+    intent, known = request.headers.get(_INTENT_HEADER, "").strip().lower(), (*_OF_PLAY, "chore")
+    if intent and intent not in known:
+        raise InputError(f"{_INTENT_HEADER} must be one of: {', '.join(known)}.")
+    return intent
 
 
 async def nowhere(*_: object) -> web.Response:
@@ -86,14 +124,18 @@ async def dispatch(site: Site, handler: Handler, request: web.Request) -> web.St
 
 
 async def _caller(site: Site, request: web.Request) -> Caller:
-    scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
-    secret = secret.strip() if scheme.lower() == "bearer" else ""
+    secret = _secret(request)
     caller = logins.caller_of(await keys.holder(site.engine, secret))
     if secret in site.settings.secrets:
         # Through a proxy or another name, the check at the start cannot see such a loop.
         raise InputError("The bot uses this key for its own model, so it would be calling itself.")
     await site.count_request(caller.person)
     return caller
+
+
+def _secret(request: web.Request) -> str:
+    scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
 
 
 ROUTES: tuple[tuple[str, str, Handler], ...] = (

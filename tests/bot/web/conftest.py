@@ -4,6 +4,7 @@ import shutil
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from tests.support.api import client_for, key_of
 from tests.support.web import WebClub
 
 # The browser must talk to the test's own server and to nothing else.
@@ -16,6 +17,13 @@ _PATIENCE_MILLISECONDS = 60_000
 async def club(home, model):
     async with WebClub() as club:
         yield club
+
+
+@pytest.fixture
+async def client(club):
+    """Mara's client for the API."""
+    async with client_for(club, await key_of(club)) as client:
+        yield client
 
 
 @pytest.fixture
