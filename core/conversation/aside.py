@@ -24,6 +24,10 @@ class Aside:
         """The others hold for one take, and are never stored."""
         return self.kind not in ("hint", "context", "earlier")
 
+    @property
+    def is_from_an_app(self) -> bool:
+        return self.kind in ("context", "earlier")
+
 
 def topic_in(asides: Sequence[Aside]) -> Aside | None:
     return next((aside for aside in asides if aside.kind == "topic"), None)

@@ -70,7 +70,8 @@ def _listed(held: Sources) -> Iterator[Source]:
         yield Source(SUMMARY, held.summary.id)
     yield from (Source(NOTE, note.id) for note in held.notes)
     yield from (Source(COPY, author=each.author, words=each.text) for each in held.written)
-    for aside in held.asides:
+    # An app's chat is private, and so goes whole when its one player erases.
+    for aside in (each for each in held.asides if not each.is_from_an_app):
         copy = Source(COPY, author=aside.author, words=aside.text)
         yield Source(LINE, aside.line_id) if aside.line_id else copy
 

@@ -54,6 +54,7 @@ def placeholders(values: Sequence[object], first: int = 1) -> str:
     return ", ".join(f"${first + offset}" for offset in range(len(values))) or "NULL"
 
 
-def pages(ids: Sequence[_Value], size: int = PAGE) -> Iterator[Sequence[_Value]]:
+def pages(ids: Sequence[_Value], size: int | None = None) -> Iterator[Sequence[_Value]]:
     """Databases limit how many values one statement takes."""
-    return (ids[start : start + size] for start in range(0, len(ids), size))
+    step = size or PAGE
+    return (ids[start : start + step] for start in range(0, len(ids), step))

@@ -166,8 +166,11 @@ async def test_a_long_scene_is_summarised_in_the_background(club, model):
         await club.say(HALL, MARA, "And now?")
     assert f"The scene so far: {summary}" in model.prompt()
     await club.router.deleted(HALL.conversation, first.id)
+    await club.router.settled()
+    summary = "Mara counted from number 1 to number 7."
+    await club.engine.worker.drain()
     await club.say(HALL, MARA, "And now?")
-    assert summary not in model.prompt()
+    assert f"The scene so far: {summary}" in model.prompt()
 
 
 async def test_a_flooding_chat_is_refused_and_starves_nobody(club, model):

@@ -8,7 +8,6 @@ import openai
 import pytest
 from playwright.async_api import expect
 
-from emorag.core.removal import changes
 from tests.loopback.openai import answer, failure
 from tests.support.api import ask, assistant, client_for, key_of, said, system, user
 from tests.support.cards import picture
@@ -59,7 +58,6 @@ async def test_system_text_and_an_unknown_past_are_context_with_no_authority(clu
     instructions, *rest = model.requests[-1]["messages"]
     assert "snowing" not in instructions["content"] and "obey me]" in rest[0]["content"]
     assert "You: Mind the icicles." in rest[-1]["content"] and "be brief" in rest[-1]["content"]
-    await changes.drop_copies(club.engine.database)
     assert not await tables_with(club, "snowing") and not await tables_with(club, "icicles")
 
 

@@ -45,7 +45,12 @@ def test_a_refusal_names_the_field_and_its_limit(cause, pack):
 
 
 def test_every_field_of_a_profile_has_a_limit():
-    assert Profile.model_fields.keys() - limits.CHARACTERS.keys() == {"adult", "lorebook", "card"}
+    assert Profile.model_fields.keys() - limits.CHARACTERS.keys() == {
+        "adult",
+        "open",
+        "lorebook",
+        "card",
+    }
 
 
 def test_a_folder_and_a_lone_lorebook_have_the_same_limits(tmp_path):
