@@ -5,11 +5,12 @@ import importlib
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 from emorag.bot.chat.adapter import Adapter, Finding
-from emorag.bot.settings import Settings, reveal
+from emorag.bot.settings import Settings, origins, reveal
 from emorag.core.actions.maintenance import uphold_erasures
 from emorag.core.engine import Engine, Moderate
 from emorag.core.errors import EmoragError, StorageError
@@ -44,7 +45,14 @@ def open_model(settings: Settings, spec: str) -> ChatModel:
 
     # Another server would not know the fields that were chosen for this one.
     extra = settings.extra_body if url == settings.main_server or spec == settings.model else {}
-    return ServerModel(label(spec), url, settings.key_of(spec), settings.model_timeout, extra)
+    return ServerModel(
+        name=label(spec),
+        base_url=url,
+        api_key=settings.key_of(spec),
+        timeout_seconds=settings.model_timeout,
+        extra_body=extra,
+        reword=partial(origins.reword, settings, spec=spec),
+    )
 
 
 def open_media(settings: Settings, stack: AsyncExitStack) -> MediaModels:
@@ -105,7 +113,8 @@ async def check_platform(settings: Settings, platform: str) -> list[Finding]:
     name = f"emorag.bot.adapters.{platform}.checks"
     checks = await asyncio.to_thread(importlib.import_module, name)
     url = settings.discord_api_url if discord else settings.telegram_api_url
-    return list(await checks.check(token, url))
+    findings = await checks.check(token, url)
+    return [replace(each, detail=origins.as_set(settings, each.detail)) for each in findings]
 
 
 def build_adapters(settings: Settings) -> list[Adapter]:

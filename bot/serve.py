@@ -11,9 +11,10 @@ from emorag.bot.chat.adapter import Adapter
 from emorag.bot.chat.receipts import Receipts
 from emorag.bot.control import Control
 from emorag.bot.monitor import monitoring
+from emorag.bot.pacing import wait_for_a_log_in
 from emorag.bot.router import Router
 from emorag.bot.scheduler import start_scheduler
-from emorag.bot.settings import TOKEN_SETTINGS, Settings
+from emorag.bot.settings import TOKEN_SETTINGS, Settings, origins
 from emorag.core.actions import assessments, characters
 from emorag.core.engine import Engine
 from emorag.core.errors import EmoragError, PlatformError
@@ -71,11 +72,16 @@ async def serve(
         # A token that was saved in the web app is corrected there, so the app has to stay up.
         saved = [name for name, setting in TOKEN_SETTINGS.items() if not settings.fixed([setting])]
         stays = control.has_web_app and any(each.platform in saved for each in adapters)
-        await _run(engine, adapters, router, control, stays)
+        await _run(engine, adapters, router, settings, control, stays)
 
 
 async def _run(
-    engine: Engine, adapters: Sequence[Adapter], router: Router, control: Control, stays: bool
+    engine: Engine,
+    adapters: Sequence[Adapter],
+    router: Router,
+    settings: Settings,
+    control: Control,
+    stays: bool,
 ) -> None:
     async def pick_up() -> None:
         for adapter in adapters:
@@ -85,7 +91,12 @@ async def _run(
 
     async def attend(adapter: Adapter) -> None:
         try:
+            if adapter.platform == "discord":
+                await wait_for_a_log_in(settings)
             await adapter.serve(router)
+        except PlatformError as error:
+            origins.reword(settings, error)
+            raise
         finally:
             router.platforms_up.discard(adapter.platform)
 

@@ -51,3 +51,5 @@ class Defaults:
     community_daily_tokens: int
     retention_days: float
     departed_days: float
+    contact: str
+    """How players reach the operator. It may be empty."""

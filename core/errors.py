@@ -4,6 +4,9 @@
 class EmoragError(Exception):
     """Base of every expected failure. Its text holds no secret and is shown to the operator."""
 
+    mend_at = ""
+    """The page on which the setting at fault was made, if it was made on one."""
+
 
 class InputError(EmoragError):
     """Something that a person typed or brought is wrong. Its text may be shown in chat."""

@@ -19,11 +19,12 @@ from emorag.core.metrics import ERRORS
 
 log = logging.getLogger(__name__)
 
+_MUST_BE_MENDED = "Sorry, I cannot use the model until my owner mends it."
 # The first that fits is said. Only those that can pass by themselves invite another try.
 _APOLOGIES = {
     FilteredError: "Sorry, the model's content filter stopped that. Take the scene another way.",
     UnusableAnswerError: "Sorry, the model gave no usable answer to that. Put it another way.",
-    ModelSetupError: "Sorry, I cannot use the model until my owner mends it. My log says how.",
+    ModelSetupError: f"{_MUST_BE_MENDED} My log says how.",
     ModelBusyError: "Sorry, the model's provider asks for a long pause. Come back later.",
     ModelError: "Sorry, I could not get an answer from the model. Please try again in a moment.",
     DiskFullError: "Sorry, my disk is full, so that was not saved. My owner must free some space.",
@@ -43,4 +44,6 @@ def apology(error: Exception) -> str:
         log.error("%s", error)
     else:
         log.error("Unexpected failure", exc_info=error)
+    if isinstance(error, ModelSetupError) and error.mend_at:
+        return f"{_MUST_BE_MENDED} That is done on the Set-up page: {plain(error.mend_at)}"
     return next(words for kind, words in _APOLOGIES.items() if isinstance(error, kind))

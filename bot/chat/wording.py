@@ -19,6 +19,7 @@ _CONSEQUENCES = {
     "dice": "They are heard where `answer` is listening or everything.",
 }
 
+_OWN_MACHINES = "the operator's own machines"
 _MEDIA_GOES = {
     "vision": "Pictures go to {}, to be described.",
     "transcribe": "Voice notes go to {}, to be written down.",
@@ -33,10 +34,13 @@ def for_readers(profile: Profile, texts: Iterable[str]) -> list[str]:
     return [macros.shown(text).for_people for text in texts]
 
 
+def where_text_goes(policy: Policy) -> str:
+    return ", ".join([*policy.public_hosts, *[_OWN_MACHINES] * policy.own_machines])
+
+
 def where_media_goes(policy: Policy) -> str:
     sentences = [
-        _MEDIA_GOES[work].format(host or "the operator's own machines")
-        for work, host in policy.media_hosts.items()
+        _MEDIA_GOES[work].format(host or _OWN_MACHINES) for work, host in policy.media_hosts.items()
     ]
     if not policy.media_hosts.keys() & {"vision", "transcribe"}:
         return " ".join(["Your pictures and voice notes are not opened.", *sentences])

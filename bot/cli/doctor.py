@@ -12,6 +12,7 @@ from emorag.bot.settings.sources import Sources
 from emorag.bot.web import checks as web_checks
 from emorag.bot.web.own_address import refuse_own_address
 from emorag.core.actions import assessments, characters
+from emorag.core.defaults import EVERYONE
 from emorag.core.engine import Engine
 from emorag.core.errors import EmoragError, InputError
 from emorag.core.models.pool import label
@@ -37,6 +38,9 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
         yield finding
     async for finding in media_checks.check(settings):
         yield finding
+    if EVERYONE in settings.allow and not settings.contact:
+        advice = "none set, though the bot is open to everyone. Set EMORAG_CONTACT for /privacy"
+        yield Finding("Contact", False, advice, fatal=False)
     for check in (web_checks.check, port_checks.check, _platforms):
         for finding in await check(settings):
             yield finding

@@ -13,6 +13,7 @@ from emorag.core.errors import EmoragError
 from emorag.core.media import pictures
 from emorag.core.media.sound import Sound
 from emorag.core.models.media import MediaModels
+from emorag.core.models.providers import hosted_at
 
 
 async def check(settings: Settings) -> AsyncIterator[Finding]:
@@ -25,6 +26,13 @@ async def check(settings: Settings) -> AsyncIterator[Finding]:
                 yield Finding(subject, True, await _try(models, settings.speech_voice))
         except EmoragError as error:
             yield Finding(subject, False, str(error))
+    provider = settings.speech_model and hosted_at(settings.url_of(settings.speech_model) or "")
+    if provider and provider.speech_ends:
+        advice = (
+            f"{provider.name} gave {provider.speech_ends} as the day on which all its speech "
+            "models shut down. Name another server in EMORAG_SPEECH_MODEL, as NAME@URL."
+        )
+        yield Finding("Speech server", False, advice, fatal=False)
 
 
 async def _try(models: MediaModels, voice: str) -> str:

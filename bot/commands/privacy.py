@@ -1,15 +1,17 @@
 """What is held about a person, and their say over it."""
 
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from emorag.bot.chat.erasing import TRACES_REMAIN, what_goes
 from emorag.bot.chat.markup import plain
 from emorag.bot.chat.messages import File
 from emorag.bot.chat.outbox import outgoing
-from emorag.bot.chat.wording import where_media_goes
+from emorag.bot.chat.wording import where_media_goes, where_text_goes
 from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.files import MAX_EXPORT_BYTES
 from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.web.guard import LOOPBACK
 from emorag.core.actions import privacy as actions
 from emorag.core.errors import InputError, PlatformError
 from emorag.core.text import counted, one_of
@@ -43,19 +45,23 @@ async def privacy(call: Call, action: str = "", confirm: str = "") -> None:
 
 async def _explain(call: Call) -> None:
     policy = actions.policy(call.engine)
-    places = [*policy.public_hosts, *["the operator's own machines"] * policy.own_machines]
     days = policy.retention_days
     kept = f"for {counted(days, 'day')}" if days else "until you erase it"
+    more = [f"**Contact:** {plain(policy.contact)}"] if policy.contact else []
+    # Players could not open an address that leads only to the bot's own machine.
+    if call.web_address and urlsplit(call.web_address).hostname not in LOOPBACK:
+        more.append(f"**The whole policy:** {call.web_address}/privacy")
     await call.reply(
         "**Stored:** your id and name, what you say to a character or in a channel where it "
         "listens, its replies, its /notes on you, your personas and your token use. "
         "Out-of-character text for the bot, and a message that someone quotes to it, are kept "
         "only until the next turn.",
         f"**Kept:** by this bot's operator, {kept}. A DM is never recalled anywhere else.",
-        f"**Sent, to write replies:** {', '.join(places)}.",
+        f"**Sent, to write replies:** {where_text_goes(policy)}.",
         f"**Media:** {where_media_goes(policy)}",
         "/privacy export sends it to you, opt-out stops it, and erase removes it everywhere. "
         "/privacy link lets your DMs recall what you said in open channels.",
+        *more,
     )
 
 

@@ -3,7 +3,6 @@
 from emorag.bot.settings.loading import load_settings
 from emorag.bot.settings.model import (
     MODEL_SETTINGS,
-    OPENAI_URL,
     TOKEN_SETTINGS,
     Settings,
     reveal,
@@ -13,7 +12,6 @@ from emorag.bot.settings.values import DEFAULT_EMBEDDER
 __all__ = [
     "DEFAULT_EMBEDDER",
     "MODEL_SETTINGS",
-    "OPENAI_URL",
     "TOKEN_SETTINGS",
     "Settings",
     "load_settings",

@@ -4,10 +4,11 @@ import re
 
 from pydantic import ValidationError
 
-from emorag.bot.settings.model import NAMES, OPENAI_URL, Settings, problems
+from emorag.bot.settings.model import NAMES, Settings, problems
 from emorag.bot.settings.sources import Sources, read_sources
 from emorag.bot.setup import saved
 from emorag.core.errors import ConflictError, EmoragError, InputError
+from emorag.core.models.providers import OPENAI_URL
 
 _OPENAI = re.compile(r"https://api\.openai\.com(?![\w.@:-])")
 

@@ -53,9 +53,9 @@ from emorag.core.errors import ConflictError, InputError
 from emorag.core.memory.scope import PLATFORM_ID
 from emorag.core.memory.strategies import DEFAULT_STRATEGY
 from emorag.core.models.pool import EMBEDDED, server_of
+from emorag.core.models.providers import OPENAI_URL
 
 PREFIX = "EMORAG_"
-OPENAI_URL = "https://api.openai.com/v1"
 MODEL_SETTINGS = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "EMORAG_MODEL")
 TOKEN_SETTINGS = {"discord": "DISCORD_TOKEN", "telegram": "TELEGRAM_TOKEN"}
 # A small model on a processor takes a minute to read more, and makes little of it.
@@ -158,6 +158,7 @@ class Settings(BaseSettings, _Choosable):
     community_daily_tokens: Whole = Field(default=0, ge=0)
     retention_days: Amount = Field(default=0, ge=0)
     departed_days: Amount = Field(default=30, ge=0)
+    contact: str = Field(default="", max_length=300)
 
     _given: "Settings | None" = PrivateAttr(default=None)
     _saved: Saved = PrivateAttr(default=Saved())
@@ -261,7 +262,7 @@ class Settings(BaseSettings, _Choosable):
         # Unless they are set: the server's model against itself, or two embedded models.
         negotiators = self.negotiators or (main, main if self.has_server else _SMALLER_EMBEDDED)
         chat_judge = self.judge.lower() != "entailment" and (self.judge or self.has_server)
-        specs = [*self.models, self.fallback_model, self.judge, *self.negotiators]
+        specs = [main, *self.models, self.fallback_model, self.judge, *self.negotiators]
         servers = (self.main_server, self.moderation_url, *map(server_of, specs))
         chosen = self.has_server or "context_tokens" in self.model_fields_set
         context = self.context_tokens if chosen else max(_EMBEDDED_CONTEXT, 2 * self.reply_tokens)
@@ -293,6 +294,7 @@ class Settings(BaseSettings, _Choosable):
             community_daily_tokens=self.community_daily_tokens,
             retention_days=self.retention_days,
             departed_days=self.departed_days,
+            contact=self.contact,
         )
 
     def key_for(self, url: str) -> str | None:

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import TypeAlias
 
 import httpx2
@@ -16,8 +17,10 @@ from emorag.bot.setup.saved import Saved, SavedModel
 from emorag.bot.web.own_address import refuse_own_address
 from emorag.core.actions.caller import Caller, require_owner
 from emorag.core.engine import Engine
-from emorag.core.errors import ConflictError, InputError
+from emorag.core.errors import ConflictError, InputError, ModelError
+from emorag.core.models import providers
 from emorag.core.models.pool import label
+from emorag.core.models.server_faults import UnreachableError
 
 Report: TypeAlias = Callable[[str], Awaitable[None]]
 """Is told of each step that may take a while."""
@@ -32,11 +35,18 @@ class Choices:
         self._control = control
         self._report = report
 
-    async def models_at(self, url: str, key: str) -> list[str]:
-        trial = self._with_model(self._server(url, key))
-        await refuse_own_address(trial)
-        await self._report("Asking the server for its models…")
-        return [name for name in await app.list_models(trial) if label(name) == name]
+    async def models_at(self, url: str, key: str) -> tuple[str, list[str]]:
+        """Also returns where they were found, since one server's releases differ in their port."""
+        server = self._server(url, key)
+        try:
+            return server.url, await self._models_of(server)
+        except UnreachableError:
+            if moved := providers.on_its_other_port(server.url):
+                # Any program may have that port, so it is not given the key.
+                with suppress(ModelError, InputError):
+                    if names := await self._models_of(SavedModel(url=moved[1])):
+                        return moved[1], names
+            raise
 
     async def use_server(self, url: str, key: str, name: str) -> None:
         """Some servers list their models for any key, so only an answer proves the choice."""
@@ -78,6 +88,12 @@ class Choices:
 
         await self._save(without)
         self._control.findings.pop(platform, None)
+
+    async def _models_of(self, server: SavedModel) -> list[str]:
+        trial = self._with_model(server)
+        await refuse_own_address(trial)
+        await self._report("Asking the server for its models…")
+        return [name for name in await app.list_models(trial) if label(name) == name]
 
     async def _check(self, settings: Settings, platform: str) -> None:
         await self._report(f"Asking {platform.title()}…")

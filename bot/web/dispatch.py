@@ -85,7 +85,8 @@ async def failure(
             {"name": name, "text": text, "field": BASED_ON + name, "version": version(text)}
             for name, text in theirs.items()
         ]
-        return await answer.end({"error": words, "conflicts": conflicts}, status)
+        link = error.mend_at if isinstance(error, EmoragError) else ""
+        return await answer.end({"error": words, "link": link, "conflicts": conflicts}, status)
     html = await (
         call.html("error.html", status=status, words=words)
         if call

@@ -7,6 +7,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from emorag.bot.settings import Settings
+from emorag.bot.settings.origins import as_set
 from emorag.core.errors import InputError
 
 _PORTS = {"http": 80, "https": 443}
@@ -21,10 +22,12 @@ async def refuse_own_address(settings: Settings) -> None:
         if is_public or (
             port == settings.web_port and await asyncio.to_thread(_is_here, host, settings)
         ):
-            raise InputError(
+            setting = "OPENAI_BASE_URL" if url == settings.main_server else "that model's setting"
+            advice = (
                 f"{host}:{port} is this bot's own address, so it would be calling itself. "
-                "OPENAI_BASE_URL and the other model settings must name a model's server."
+                f"Correct {setting}, so that it names a model's server."
             )
+            raise InputError(as_set(settings, advice))
 
 
 def _host_and_port(url: str) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""The only routes that need no log-in: the log-in itself, and the app's own files."""
+"""The only routes that need no log-in: the log-in, the privacy policy and the app's files."""
 
 import asyncio
 import hashlib
@@ -9,12 +9,13 @@ from pathlib import PurePath
 
 from aiohttp import web
 
+from emorag.bot.chat.wording import where_media_goes, where_text_goes
 from emorag.bot.web import rendering
 from emorag.bot.web.answers import Answer
 from emorag.bot.web.dispatch import failure, read_form
 from emorag.bot.web.route import KIB
 from emorag.bot.web.site import Site
-from emorag.core.actions import logins
+from emorag.core.actions import logins, privacy
 from emorag.core.emotion.vector import COLOURS, EMOTIONS
 from emorag.core.errors import RateLimitError
 from emorag.core.memory.scope import PLATFORM_ID
@@ -29,6 +30,19 @@ async def login_page(request: web.Request) -> web.Response:
     return web.Response(
         text=await rendering.render(request, "login.html"), content_type="text/html"
     )
+
+
+async def privacy_page(site: Site, request: web.Request) -> web.Response:
+    policy = privacy.policy(site.engine)
+    html = await rendering.render(
+        request,
+        "privacy.html",
+        policy=policy,
+        text_goes=where_text_goes(policy),
+        media_goes=where_media_goes(policy),
+        platforms=[name.title() for name in site.adapters],
+    )
+    return web.Response(text=html, content_type="text/html")
 
 
 async def log_in(site: Site, request: web.Request) -> web.StreamResponse:

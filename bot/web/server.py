@@ -68,6 +68,7 @@ async def _application(site: Site) -> web.Application:
     app.on_response_prepare.append(guard.add_headers)
     app.router.add_get("/login", public.login_page)
     app.router.add_post("/login", partial(public.log_in, site))
+    app.router.add_get("/privacy", partial(public.privacy_page, site))
     app.router.add_get("/static/{name}", partial(public.own_file, await public.own_files()))
     for method, path, handler in api.ROUTES:
         app.router.add_route(method, path, partial(api.dispatch, site, handler))

@@ -1,6 +1,7 @@
 """A person's say over their own data. It holds even where they are blocked or not let in."""
 
 import asyncio
+import ipaddress
 import logging
 import time
 from collections.abc import Mapping, Sequence
@@ -13,26 +14,35 @@ from emorag.core.actions.caller import Caller
 from emorag.core.community.audiences import LINKED
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, ForbiddenError, StorageError
+from emorag.core.models.providers import hosted_at
 from emorag.core.removal import privacy
-from emorag.core.storage import erasure, preferences, withdrawals
+from emorag.core.storage import backup, erasure, preferences, withdrawals
 
 log = logging.getLogger(__name__)
 
 _ANONYMOUS = (
     "You are writing anonymously, so I cannot tell which data is yours. Message me directly."
 )
+# Names that end so lead only to the operator's own network.
+_LOCAL_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 
 @dataclass(frozen=True)
 class Policy:
     retention_days: float
     """0 if data is kept until it is erased."""
+    departed_days: float
+    """How long a community's data outlasts the bot's removal from it."""
+    copy_days: float
+    """How long the bot's own copies of the database last."""
     public_hosts: Sequence[str]
     """The outside services that players' text is sent to."""
     own_machines: bool
     """Whether any of the models run on the operator's own machines."""
     media_hosts: Mapping[str, str]
     """Where each kind of media work is done, if at all. It is empty for the operator's machines."""
+    moderates: bool
+    contact: str
 
 
 @dataclass(frozen=True)
@@ -51,14 +61,26 @@ def policy(engine: Engine) -> Policy:
     defaults = engine.defaults
     hosts = set(map(_public_host, defaults.servers))
     media = {work: _public_host(url) for work, url in defaults.media_servers.items()}
-    own_machines = "" in hosts or not hosts
-    return Policy(defaults.retention_days, sorted(hosts - {""}), own_machines, media)
+    return Policy(
+        retention_days=defaults.retention_days,
+        departed_days=defaults.departed_days,
+        copy_days=min(backup.OWN_COPY_DAYS, defaults.retention_days or backup.OWN_COPY_DAYS),
+        public_hosts=sorted(hosts - {""}),
+        own_machines="" in hosts or not hosts,
+        media_hosts=media,
+        moderates=engine.moderator is not None,
+        contact=defaults.contact,
+    )
 
 
 def _public_host(url: str) -> str:
     """A local address would tell players nothing, and too much of the operator's network."""
     host = urlsplit(url).hostname or ""
-    return host if "." in host and not host.replace(".", "").isdigit() else ""
+    with suppress(ValueError):
+        return "a server on the internet" if ipaddress.ip_address(host).is_global else ""
+    if (provider := hosted_at(url)) and provider.passes_on:
+        return f"{host} (which passes it on to the model's host)"
+    return host if "." in host and not host.endswith(_LOCAL_ENDINGS) else ""
 
 
 async def set_opted_out(engine: Engine, caller: Caller, opted_out: bool) -> None:

@@ -131,6 +131,8 @@ class PromptBuilder:
             room = max(held, self._left - for_memories) - tokens.PER_MESSAGE
             self._turns[0]["content"] = tokens.clip(self._turns[0]["content"], room)
         self._left -= tokens.estimate_prompt(self._turns)
+        # With long posts, a window that has just dropped lines must drop more at the next turn.
+        self._slides = count < len(costs) and self._left - for_memories < sum(costs[-2:])
         if whole:
             kept += self._fit_examples(examples[len(kept) :], self._left - for_memories)
         self._system = profile.system(constant, kept)
@@ -146,7 +148,7 @@ class PromptBuilder:
         )
         opening = [_SCENE_OPENS if self._whole else _SCENE_GOES_ON, *self._setting]
         changing = [*self._keyed_lore, *self._summary, memories, *self._present]
-        turns = [_from_user(opening)]
+        turns = [_changing(opening) if self._slides else _from_user(opening)]
         latest = self._start_of_latest()
         for place, turn in enumerate(self._turns):
             turns += self._asides_at(len(self._turns) - place)
@@ -175,7 +177,7 @@ class PromptBuilder:
 
     def _asides_at(self, depth: int) -> list[Message]:
         here = (text for wanted, text in self._asides if min(wanted, len(self._turns)) == depth)
-        return [_from_user([text]) for text in here]
+        return [_changing([text]) for text in here]
 
     def _framed(self, texts: Sequence[str], share: float, keeping: int = 0) -> list[str]:
         framed = [defused(f"[{quoted(_unframed(text))}]") for text in texts if text.strip()]
@@ -220,6 +222,10 @@ def _from_user(parts: Sequence[str]) -> Message:
     return {"role": "user", "content": "\n".join(filter(None, parts))}
 
 
+def _changing(parts: Sequence[str]) -> Message:
+    return {**_from_user(parts), "changes": True}
+
+
 def _unframed(note: str) -> str:
     text = note.strip()
     return unbracketed(text[1:-1] if text.startswith("[") and text.endswith("]") else text)
@@ -230,6 +236,8 @@ def _merged(turns: Sequence[Message]) -> list[Message]:
     for turn in (turn for turn in turns if turn["content"]):
         if merged and merged[-1]["role"] == turn["role"]:
             merged[-1]["content"] += f"\n\n{turn['content']}"
+            if turn.get("changes"):
+                merged[-1]["changes"] = True
         else:
             merged.append(turn.copy())
     return merged

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias, TypedDict
+from typing import Literal, NotRequired, Protocol, TypeAlias, TypedDict
 
 # A call may take this many times the time-out on silence, however steadily the answer comes.
 CEILING_IN_TIMEOUTS = 10
@@ -16,6 +16,8 @@ Sampling: TypeAlias = Mapping[str, float]
 class Message(TypedDict):
     role: Literal["system", "user", "assistant"]
     content: str
+    changes: NotRequired[bool]
+    """Whether the next turn's prompt will differ here. It always does at the last message."""
 
 
 @dataclass(frozen=True)

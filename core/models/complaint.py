@@ -12,6 +12,8 @@ from itertools import islice
 _CODE_FIELDS = ("code", "type", "status", "reason", "error_type")
 # Other fields can echo the request, and a player's words must not decide what an error means.
 _WORD_FIELDS = ("error", "errors", "message", "msg", "detail", "details", "metadata", "raw", "loc")
+# A router's reasons for finding no host, and Google's account of a spent quota.
+_DETAIL_FIELDS = ("ineligibility_reasons", "configure_url", "violations", "quotaId", "retryDelay")
 _CODE = re.compile(r"\d{3,6}|[A-Za-z]{2,30}(?:[_.][A-Za-z]{1,20}){0,5}")
 _STATUS = re.compile(r"[45]\d\d")
 _MOST_VALUES, _MOST_CHARACTERS, _DEEPEST = 40, 1000, 8
@@ -26,9 +28,14 @@ class Complaint:
     parameter: str
     summary: str
     """The HTTP status and the codes, which are safe to log."""
+    wait_seconds: float
+    """The pause that it asks for, or 0."""
+    spent_for_the_day: bool
 
 
-def read_complaint(status: int, body: object, key: str | None) -> Complaint:
+def read_complaint(
+    status: int, body: object, key: str | None, headers: Mapping[str, str] | None = None
+) -> Complaint:
     values = list(islice(_values("error", body, 0), _MOST_VALUES))
     coded = [value for name, value in values if name in _CODE_FIELDS]
     codes = [code.partition(":")[0] for code in coded]
@@ -37,11 +44,14 @@ def read_complaint(status: int, body: object, key: str | None) -> Complaint:
     inner = next((int(code) for code in codes if _STATUS.fullmatch(code)), status)
     # This type is on nearly every 400, and says nothing about the cause.
     words = " ".join(value for _, value in values).replace("invalid_request_error", "")
+    delays = [value.removesuffix("s") for name, value in values if name == "retryDelay"]
     return Complaint(
-        status if status >= 400 else inner,
-        words,
-        next((value for name, value in values if name == "param"), ""),
-        f"{status} ({shown})" if shown else str(status),
+        status=status if status >= 400 else inner,
+        words=words,
+        parameter=next((value for name, value in values if name == "param"), ""),
+        summary=f"{status} ({shown})" if shown else str(status),
+        wait_seconds=max(map(_seconds, [(headers or {}).get("retry-after", ""), *delays])),
+        spent_for_the_day=any(name == "quotaId" and "PerDay" in value for name, value in values),
     )
 
 
@@ -55,7 +65,7 @@ def _values(name: str, value: object, depth: int) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         if "flagged_input" in value:
             yield "message", "flagged"
-        for field in (*_CODE_FIELDS, "param", *_WORD_FIELDS):
+        for field in (*_CODE_FIELDS, "param", *_WORD_FIELDS, *_DETAIL_FIELDS):
             yield from _values(field, value.get(field), depth + 1)
     elif isinstance(value, list):
         for each in value[:_MOST_VALUES]:
@@ -64,9 +74,8 @@ def _values(name: str, value: object, depth: int) -> Iterator[tuple[str, str]]:
         yield name, str(value)[:_MOST_CHARACTERS]
 
 
-def wait_asked(headers: Mapping[str, str]) -> float:
-    """Retry-After in seconds, or 0. The header holds a number or a date."""
-    asked = headers.get("retry-after", "")
+def _seconds(asked: str) -> float:
+    """A wait is given as a number or as a date. Anything else is 0."""
     with suppress(ValueError):
         return max(0.0, float(asked))
     with suppress(ValueError, OverflowError):

@@ -3,16 +3,16 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import httpx2
 import openai
 
 from emorag.core.errors import ModelError, ModelSetupError
-from emorag.core.models import spending, tokens, wire
-from emorag.core.models.complaint import read_complaint, wait_asked
-from emorag.core.models.request_body import optional_fields
-from emorag.core.models.server_faults import PassingError, SilenceError, diagnose
+from emorag.core.models import providers, spending, tokens, wire
+from emorag.core.models.complaint import read_complaint
+from emorag.core.models.request_body import messages_in, optional_parts
+from emorag.core.models.server_faults import SilenceError, UnreachableError, diagnose
 from emorag.core.models.wire import NoAnswerError, Received
 
 _CONNECT_SECONDS, _LIST_SECONDS = 10, 3
@@ -23,10 +23,21 @@ _CONTEXT_FIELDS = (
 # A body of the wrong shape fails as any of these.
 _MALFORMED = (openai.APIError, ValueError, AttributeError, TypeError, LookupError, RecursionError)
 
+Reword: TypeAlias = Callable[[ModelError], None]
+"""Makes an error name the settings that this model really came from."""
+
 
 class Connection:
-    def __init__(self, model: str, base_url: str, key: str | None, silence_seconds: float) -> None:
+    def __init__(
+        self,
+        model: str,
+        base_url: str,
+        key: str | None,
+        silence_seconds: float,
+        reword: Reword | None = None,
+    ) -> None:
         self._model = model
+        self._reword = reword
         self._key = key
         self._silence_seconds = silence_seconds
         # The SDK insists on a key, which local servers ignore.
@@ -56,7 +67,7 @@ class Connection:
             raise
         finally:
             if charged or received.characters or received.total_tokens:
-                spending.spend(received.cost(tokens.estimate_prompt(body["messages"])))
+                spending.spend(received.cost(tokens.estimate_prompt(messages_in(body))))
         return received
 
     async def stated_context(self) -> int | None:
@@ -110,23 +121,35 @@ class Connection:
         names = [model.id for model in (await self._client.models.list()).data]
         if len(names) != 1:
             offered = f", such as {', '.join(names[:5])}" if names else ""
-            raise ModelSetupError(f"Set EMORAG_MODEL to a model that {self.server} has{offered}.")
+            advice = f"Set EMORAG_MODEL to a model that {self.server} has{offered}."
+            raise self._worded(ModelSetupError(advice))
         return names[0]
 
     def _fault(self, error: Exception, body: dict[str, Any]) -> ModelError:
+        return self._worded(self._cause(error, body))
+
+    def _worded(self, error: ModelError) -> ModelError:
+        if self._reword:
+            self._reword(error)
+        return error
+
+    def _cause(self, error: Exception, body: dict[str, Any]) -> ModelError:
         if isinstance(error, TimeoutError):
             return SilenceError(
                 f"The model server at {self.server} sent nothing for {self._silence_seconds:g} s. "
                 "Check it, or raise EMORAG_MODEL_TIMEOUT."
             )
         if isinstance(error, openai.APIConnectionError | httpx2.HTTPError):
-            return PassingError(
+            moved = providers.on_its_other_port(self.server)
+            hint = f" Some releases of {moved[0].name} listen at {moved[1]}." if moved else ""
+            return UnreachableError(
                 f"Cannot reach the model server at {self.server}. "
-                "Start it, or correct OPENAI_BASE_URL."
+                f"Start it, or correct OPENAI_BASE_URL.{hint}"
             )
-        status, said, wait = 200, error.args[0] if isinstance(error, NoAnswerError) else None, 0.0
-        if isinstance(error, openai.APIStatusError):
-            status, said = error.status_code, error.response.text
-            wait = wait_asked(error.response.headers)
-        complaint = read_complaint(status, said, self._key)
-        return diagnose(self.server, self._model, complaint, optional_fields(body), wait)
+        status, said, headers = 200, None, None
+        if isinstance(error, NoAnswerError):
+            said = error.args[0]
+        elif isinstance(error, openai.APIStatusError):
+            status, said, headers = error.status_code, error.response.text, error.response.headers
+        complaint = read_complaint(status, said, self._key, headers)
+        return diagnose(self.server, self._model, complaint, optional_parts(body))

@@ -1,16 +1,25 @@
 """Finds the form of request that a server takes, and rides out its passing faults."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import stamina
 
 from emorag.core.errors import ContextOverflowError, ModelError, UnexplainedRefusalError
 from emorag.core.models.adaptations import Adaptations
+from emorag.core.models.cache_marks import CACHE_MARK, CacheMarks
 from emorag.core.models.connection import Connection
-from emorag.core.models.request_body import LIMIT_NAMES, OWN_PARTS, build_body
+from emorag.core.models.providers import caches_when_asked
+from emorag.core.models.request_body import (
+    LIMIT_NAMES,
+    OWN_PARTS,
+    build_body,
+    has_marks,
+    tuning_parts,
+)
 from emorag.core.models.server_faults import (
     SYSTEM_ROLE,
+    CrashError,
     PassingError,
     RejectedPartError,
     SilenceError,
@@ -29,6 +38,8 @@ class Dialect:
         self._extra = extra
         self._rejected: Adaptations[bool] = Adaptations()
         self._refusing = False
+        self._marks = CacheMarks() if caches_when_asked(name) else None
+        self._took_marks = False
 
     @property
     def sets_the_limit(self) -> bool:
@@ -42,17 +53,13 @@ class Dialect:
         """A part is remembered as rejected only once a request without it has worked."""
         known = self._known()
         named: set[str] = set()
-        guess: set[str] = set()
-        # A request that fails only once is no evidence, so the first guess changes nothing.
-        guesses = [set(), {SYSTEM_ROLE}][self._refusing :]
-        # Room for reasoning may be what does not fit. With no limit, the server gives what is left.
-        if limit > request.max_tokens:
-            guesses.insert(-1, set(LIMIT_NAMES))
-        guesses = [each for each in guesses if not each or each - known]
+        guess: Sequence[str] = ()
+        guesses: Iterator[Sequence[str]] | None = None
+        marked = self._marks.places(request.messages) if self._marks else ()
         while True:
-            without = known | named | guess
+            without = {*known, *named, *guess}
+            body = build_body(request, limit, self._extra, without, marked)
             try:
-                body = build_body(request, limit, self._extra, without)
                 received = await self._persist(body, enough)
             except RejectedPartError as error:
                 if error.part in without:
@@ -62,17 +69,40 @@ class Dialect:
                 if limit == request.max_tokens or without >= set(LIMIT_NAMES):
                     raise
                 named.update(LIMIT_NAMES)
+            except CrashError:
+                # A server that expects plain text may crash where another would refuse.
+                if self._took_marks or not has_marks(body):
+                    raise
+                named.add(CACHE_MARK)
             except UnexplainedRefusalError:
-                if not guesses:
+                guesses = guesses or self._guesses(body, limit > request.max_tokens, known)
+                if (following := next(guesses, None)) is None:
                     self._refusing = True
                     raise
-                guess = guesses.pop(0)
+                guess = following
             else:
                 break
         self._refusing = False
-        for part in sorted(without - known):
+        self._took_marks = self._took_marks or has_marks(body)
+        # The request failed until a guess's last part went, so only that one is proven.
+        proven = guess if guess == LIMIT_NAMES else guess[-1:]
+        for part in sorted({*named, *proven} - known):
             self._rejected.keep(part, True, f"Requests to {self._name} now go without {part}.")
         return received
+
+    def _guesses(
+        self, body: dict[str, Any], has_room: bool, known: set[str]
+    ) -> Iterator[Sequence[str]]:
+        """What to leave out, in turn, when a refusal names no cause. A refused request is free."""
+        # A request that fails only once is no evidence, so the first guess changes nothing.
+        if not self._refusing:
+            yield ()
+        # Room for reasoning may be what does not fit. With no limit, the server gives what is left.
+        if has_room and not known.issuperset(LIMIT_NAMES):
+            yield LIMIT_NAMES
+        parts = [part for part in (*tuning_parts(body), SYSTEM_ROLE) if part not in known]
+        for count in range(1, len(parts) + 1):
+            yield parts[:count]
 
     def _known(self) -> set[str]:
         return {part for part in (*OWN_PARTS, *self._extra) if self._rejected.get(part, False)}

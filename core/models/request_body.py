@@ -3,21 +3,31 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from emorag.core.models.cache_marks import CACHE_MARK
 from emorag.core.models.chat import Message
+from emorag.core.models.providers import OTHER_NAMES
 from emorag.core.models.sampling import RANGES
 from emorag.core.models.server_faults import SYSTEM_ROLE
 from emorag.core.models.wrapper import Request
 
 LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
-OWN_PARTS = (*LIMIT_NAMES, *RANGES, "stream", "stream_options", SYSTEM_ROLE)
+_OWN_FIELDS = (*LIMIT_NAMES, *RANGES, *OTHER_NAMES.values(), "stream", "stream_options")
+OWN_PARTS = (*_OWN_FIELDS, SYSTEM_ROLE, CACHE_MARK)
 
 
 def build_body(
-    request: Request, limit: int, extra: Mapping[str, Any], without: Collection[str]
+    request: Request,
+    limit: int,
+    extra: Mapping[str, Any],
+    without: Collection[str],
+    marked: Collection[int] = (),
 ) -> dict[str, Any]:
-    """The operator's `extra` fields outrank the bot's own, and one that is None removes a field."""
+    """The operator's `extra` fields outrank the bot's own, and one that is None removes a field.
+
+    The messages at the `marked` places end a prefix that the server is to cache.
+    """
     left_out = {*without, *(name for name, value in extra.items() if value is None)}
-    chosen = {name: value for name, value in extra.items() if name not in left_out}
+    chosen = {name: value for name, value in extra.items() if value is not None}
     limit = next((chosen.pop(name) for name in LIMIT_NAMES if name in chosen), limit)
     names = sorted(LIMIT_NAMES, key=lambda name: name not in extra)
     body = {
@@ -26,18 +36,61 @@ def build_body(
         # Even with nobody watching: only a stream tells a slow server from a dead one.
         "stream": True,
         "stream_options": {"include_usage": True},
-        **chosen,
-        **(request.sampling or {}),
+        **_under_all_names(chosen),
+        **_under_all_names(request.sampling or {}),
     }
     if "stream" in left_out or not body["stream"]:
         left_out.add("stream_options")
-    messages = _folded(request.messages) if SYSTEM_ROLE in left_out else list(request.messages)
-    return {"messages": messages, **{k: v for k, v in body.items() if k not in left_out}}
+    messages = _folded(request.messages) if SYSTEM_ROLE in left_out else request.messages
+    # An operator's own mark would come on top of these, and a server takes only a few.
+    if CACHE_MARK in left_out or CACHE_MARK in extra or SYSTEM_ROLE in left_out:
+        marked = ()
+    return {
+        "messages": [_written(each, place in marked) for place, each in enumerate(messages)],
+        **{name: value for name, value in body.items() if name not in left_out},
+    }
 
 
-def optional_fields(body: Mapping[str, Any]) -> list[str]:
+def optional_parts(body: Mapping[str, Any]) -> list[str]:
     """An operator's object or list is never dropped: it may say who is allowed to see the text."""
-    return [k for k, v in body.items() if k in OWN_PARTS or not isinstance(v, dict | list)]
+    fields = [k for k, v in body.items() if k in OWN_PARTS or not isinstance(v, dict | list)]
+    return [*fields, *[CACHE_MARK] * has_marks(body)]
+
+
+def tuning_parts(body: Mapping[str, Any]) -> list[str]:
+    """What only tunes an answer, so that it can be left out on a guess. The rarest come first."""
+    fields = [
+        name
+        for name, value in body.items()
+        if name not in LIMIT_NAMES and (type(value) in (int, float) or name == "reasoning_effort")
+    ]
+    return [*[CACHE_MARK] * has_marks(body), *reversed(fields)]
+
+
+def has_marks(body: Mapping[str, Any]) -> bool:
+    return any(isinstance(each["content"], list) for each in body.get("messages", ()))
+
+
+def messages_in(body: Mapping[str, Any]) -> list[Message]:
+    """The body's messages as plain text again."""
+    return [
+        {"role": each["role"], "content": each["content"][0]["text"]}
+        if isinstance(each["content"], list)
+        else each
+        for each in body["messages"]
+    ]
+
+
+def _under_all_names(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A server ignores a name that it does not know, or refuses it and then goes without."""
+    others = {own: fields[usual] for usual, own in OTHER_NAMES.items() if usual in fields}
+    return {**others, **fields}
+
+
+def _written(message: Message, is_marked: bool) -> dict[str, Any]:
+    text = message["content"]
+    part = {"type": "text", "text": text, CACHE_MARK: {"type": "ephemeral"}}
+    return {"role": message["role"], "content": [part] if is_marked else text}
 
 
 def _folded(messages: Sequence[Message]) -> list[Message]:

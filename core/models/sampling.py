@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from emorag.core.errors import InputError
 from emorag.core.models.chat import ChatModel, Completion, Sampling
+from emorag.core.models.providers import OTHER_NAMES
 from emorag.core.models.wrapper import ModelWrapper, Request
 
 RANGES = {
@@ -16,6 +17,7 @@ RANGES = {
     "presence_penalty": (-2, 2),
     "repetition_penalty": (0.5, 2),
 }
+_USUAL_NAMES = {own: usual for usual, own in OTHER_NAMES.items()}
 _PAIR = re.compile(r"([a-z]+(?:[ _-][a-z]+)?) ?[=: ] ?(-?[0-9]{0,4}[.,]?[0-9]{1,6})[ ,;]*")
 
 
@@ -27,6 +29,7 @@ def read_sampling(typed: str) -> dict[str, float]:
     chosen = {}
     for written, number in _PAIR.findall(text):
         name, value = re.sub("[ -]", "_", written), float(number.replace(",", "."))
+        name = _USUAL_NAMES.get(name, name)
         if name not in RANGES:
             raise InputError(f"{name} is not one of: {', '.join(RANGES)}.")
         low, high = RANGES[name]

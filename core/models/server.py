@@ -8,7 +8,7 @@ from emorag.core.errors import ContextOverflowError, ModelError, UnusableAnswerE
 from emorag.core.models import tokens
 from emorag.core.models.adaptations import Adaptations
 from emorag.core.models.chat import CEILING_IN_TIMEOUTS, Completion, Message, OnText, Sampling
-from emorag.core.models.connection import Connection
+from emorag.core.models.connection import Connection, Reword
 from emorag.core.models.dialect import Dialect
 from emorag.core.models.reasoning import ReasoningFilter
 from emorag.core.models.server_faults import OutOfRoomError
@@ -35,11 +35,12 @@ class ServerModel:
         api_key: str | None,
         timeout_seconds: float,
         extra_body: Mapping[str, Any] | None = None,
+        reword: Reword | None = None,
     ) -> None:
         """With an empty name, the server must offer exactly one model."""
         self.name = name or "default"
         self._ceiling_seconds = timeout_seconds * CEILING_IN_TIMEOUTS
-        self._connection = Connection(name, base_url, api_key, timeout_seconds)
+        self._connection = Connection(name, base_url, api_key, timeout_seconds, reword)
         self._dialect = Dialect(self.name, self._connection, extra_body or {})
         self._reasoning = ReasoningFilter(self.name)
         self._needed: Adaptations[int] = Adaptations()

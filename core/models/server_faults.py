@@ -1,10 +1,12 @@
 """What a chat server's failures mean: retry, change the request, or tell the operator.
 
-Servers disagree on statuses, so the words of an error count for more than its status.
+A status with one meaning decides first, then the error's own fields. Servers use the other statuses
+for many causes, and only there do its words count.
 """
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 from emorag.core.errors import (
     ContextOverflowError,
@@ -14,6 +16,7 @@ from emorag.core.errors import (
     ModelSetupError,
     UnexplainedRefusalError,
 )
+from emorag.core.models import providers
 from emorag.core.models.complaint import Complaint
 
 LONGEST_WAIT_SECONDS = 30
@@ -64,6 +67,14 @@ class SilenceError(PassingError):
     """Nothing came for the whole time-out."""
 
 
+class UnreachableError(PassingError):
+    """Nothing answers at the address."""
+
+
+class CrashError(PassingError):
+    """The server broke down over the request."""
+
+
 class OutOfRoomError(ModelSetupError):
     """The model used up its allowance before it answered."""
 
@@ -76,22 +87,29 @@ class RejectedPartError(ModelSetupError):
         self.part = part
 
 
-def diagnose(
-    server: str, model: str, complaint: Complaint, options: Collection[str], wait_seconds: float = 0
-) -> ModelError:
-    status, words = complaint.status, complaint.words
+def diagnose(server: str, model: str, complaint: Complaint, options: Collection[str]) -> ModelError:
+    # A model can be called anything, so its name says nothing of the cause.
+    words = re.sub(rf"(?<![\w-]){re.escape(model)}(?![\w-])", "", complaint.words)
+    status, wait = complaint.status, complaint.wait_seconds
     said = f"The model server at {server} answered {complaint.summary}."
-    if wait_seconds > LONGEST_WAIT_SECONDS:
-        return ModelBusyError(f"{said} It asks for a pause of {wait_seconds:.0f} s.")
-    if _NO_CREDIT.search(words) or (status == 402 and not wait_seconds):
+    if cure := providers.account_cure(status, words):
+        return ModelSetupError(f"{said} {cure}")
+    # The pause that comes with this is a minute's at most, and would not help.
+    if complaint.spent_for_the_day:
+        return ModelBusyError(f"{said} The account's quota for today is used up.")
+    if wait > LONGEST_WAIT_SECONDS:
+        return ModelBusyError(f"{said} It asks for a pause of {wait:.0f} s.")
+    if _NO_CREDIT.search(words) or (status == 402 and not wait):
         return ModelSetupError(f"{said} The account is out of credit.")
-    if status != 429 and (fault := _named_cause(said, complaint, options)):
+    if status not in (404, 405, 429) and (
+        fault := _named_cause(said, replace(complaint, words=words), options)
+    ):
         return fault
     if status == 403:
         return ModelSetupError(f"{said} Check OPENAI_API_KEY, and that it may use {model}.")
     if status in (404, 405) or (status < 500 and _NO_MODEL.search(words)):
         return ModelSetupError(
-            f"{said} Check that EMORAG_MODEL ({model}) is a model that it has, "
+            f"{said} Check that it has EMORAG_MODEL ({model}), "
             "and that OPENAI_BASE_URL is right (it usually ends in /v1)."
         )
     if status < 400:
@@ -99,9 +117,11 @@ def diagnose(
             f"{said} It sent something other than an answer. "
             "Check OPENAI_BASE_URL (it usually ends in /v1) and the server's own log."
         )
+    if status == 429 and wait:
+        return PassingError(f"{said} It asks for a pause of {wait:.0f} s.", wait)
     if status in (402, 408, 409, 425, 429) or status >= 500 or _PASSING.search(words):
         advice = "It is overloaded, failing or out of quota; check the provider."
-        return PassingError(f"{said} {advice}", wait_seconds)
+        return (CrashError if status == 500 else PassingError)(f"{said} {advice}", wait)
     return UnexplainedRefusalError(
         f"{said} Check EMORAG_MODEL ({model}), EMORAG_EXTRA_BODY, EMORAG_CONTEXT_TOKENS "
         "and the server's log."
@@ -110,9 +130,11 @@ def diagnose(
 
 def _named_cause(said: str, complaint: Complaint, options: Collection[str]) -> ModelError | None:
     status, words = complaint.status, complaint.words
-    if status == 401 or (status < 500 and _BAD_KEY.search(words)):
+    # 401 and 413 mean one thing each, as does a refusal that points at a field of the request.
+    worded = status < 500 and status not in (401, 413) and complaint.parameter not in options
+    if status == 401 or (worded and _BAD_KEY.search(words)):
         return ModelSetupError(f"{said} It refuses the key. Check OPENAI_API_KEY.")
-    if status < 500 and _FILTERED.search(words):
+    if worded and (_FILTERED.search(words) or providers.tells_of_a_filter(words)):
         return FilteredError(f"{said} Its content filter stopped the prompt or the answer.")
     if _OUT_OF_ROOM.search(words):
         return OutOfRoomError(said)
@@ -122,7 +144,7 @@ def _named_cause(said: str, complaint: Complaint, options: Collection[str]) -> M
         return RejectedPartError(f"{said} It rejects {SYSTEM_ROLE}.", SYSTEM_ROLE)
     if status in (400, 422):
         named = re.findall(r"\w+", words) if _REJECTING.search(words) else []
-        for word in (complaint.parameter, *named):
+        for word in (complaint.parameter, *providers.fields_meant(words), *named):
             if word in options:
                 return RejectedPartError(f"{said} It rejects {word}.", word)
     return None

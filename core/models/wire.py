@@ -103,7 +103,13 @@ class Received:
         # Some servers count reasoning in the total only.
         output = max(_number(usage, "completion_tokens"), total - prompt if prompt else 0)
         if prompt or total or output:
-            cached = _number(usage.get("prompt_tokens_details"), "cached_tokens")
+            parts = usage.get("prompt_tokens_details")
+            cached = max(
+                _number(parts, "cached_tokens") + _number(parts, "cache_write_tokens"),
+                _number(usage, "cache_read_input_tokens")
+                + _number(usage, "cache_creation_input_tokens"),
+            )
+            # Some servers count only the part of the prompt that their cache had no hand in.
             self.prompt_tokens = prompt + cached if cached > prompt else prompt
             self.output_tokens = output
             self.total_tokens = total or (prompt and prompt + output)

@@ -48,8 +48,23 @@ def count(text):
     return -(-len(text) // CHARACTERS_PER_TOKEN)
 
 
+def text_of(message):
+    content = message["content"]
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+
+
+def marked_prefixes(body):
+    """The texts of the messages up to each cache mark."""
+    messages = body["messages"]
+    return [
+        tuple(map(text_of, messages[:end]))
+        for end, message in enumerate(messages, start=1)
+        if isinstance(message["content"], list) and "cache_control" in message["content"][-1]
+    ]
+
+
 def prompt_tokens(messages):
-    return sum(count(message["content"]) + 4 for message in messages)
+    return sum(count(text_of(message)) + 4 for message in messages)
 
 
 class ModelServer:
@@ -96,7 +111,7 @@ class ModelServer:
         await self._runner.cleanup()
 
     def prompt(self, index=-1):
-        return "\n".join(message["content"] for message in self.requests[index]["messages"])
+        return "\n".join(map(text_of, self.requests[index]["messages"]))
 
     async def _list_models(self, request):
         self.listing_keys.append(request.headers.get("Authorization"))

@@ -83,6 +83,6 @@ class Poller:
                 await self._bot.delete_webhook(drop_pending_updates=False)
         else:
             log.warning(
-                "Another program is fetching messages with this TELEGRAM_TOKEN. "
+                "Another program is fetching messages with this Telegram bot's token. "
                 "Stop it, or give each program its own bot."
             )

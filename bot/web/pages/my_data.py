@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from emorag.bot.chat.erasing import TRACES_REMAIN, what_goes
-from emorag.bot.chat.wording import where_media_goes
+from emorag.bot.chat.wording import where_media_goes, where_text_goes
 from emorag.bot.web.call import Call, download
 from emorag.bot.web.route import Route
 from emorag.bot.web.where import NAMES, OWN
@@ -25,6 +25,7 @@ async def show(call: Call) -> web.Response:
         logins=await logins.own(engine, caller),
         api_keys=await keys.listed(engine, caller),
         policy=(policy := privacy.policy(engine)),
+        text_goes=where_text_goes(policy),
         media=where_media_goes(policy),
     )
 

@@ -1,6 +1,5 @@
 """Set-up: the model, the platforms' tokens and the owners."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,9 +10,9 @@ from aiohttp import web
 from emorag.bot.chat.adapter import Finding
 from emorag.bot.logs import redact
 from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS
+from emorag.bot.settings.origins import on_the_page
 from emorag.bot.settings.pasted import bare_secret
 from emorag.bot.setup.choices import Choices
-from emorag.bot.setup.providers import PROVIDERS
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Handler, Route
 from emorag.core.actions import ownership
@@ -21,18 +20,10 @@ from emorag.core.actions.caller import require_owner
 from emorag.core.actions.edits import version
 from emorag.core.errors import InputError, ModelError
 from emorag.core.models.pool import label
+from emorag.core.models.providers import PROVIDERS
 from emorag.core.text import one_of
 
 _BUILT_IN = "built-in"
-# Errors are worded for someone who edits .env, and here the settings are fields.
-_FIELDS = {
-    "OPENAI_BASE_URL": "the address",
-    "OPENAI_API_KEY": "the API key",
-    "EMORAG_MODEL": "the model",
-    "DISCORD_TOKEN": "the token",
-    "TELEGRAM_TOKEN": "the token",
-}
-_SETTING = re.compile(rf"\b(?:{'|'.join(_FIELDS)})\b")
 
 
 @dataclass(frozen=True)
@@ -73,9 +64,9 @@ async def state(call: Call) -> web.Response:
 
 
 async def list_models(call: Call) -> web.StreamResponse:
-    names = await _choices(call).models_at(call.fields.text("url"), call.fields.text("key"))
+    url, names = await _choices(call).models_at(call.fields.text("url"), call.fields.text("key"))
     chosen = call.site.settings.model
-    return await call.fill("models", "setup_models.html", names=names, chosen=chosen)
+    return await call.fill("models", "setup_models.html", address=url, names=names, chosen=chosen)
 
 
 async def choose_model(call: Call) -> web.StreamResponse:
@@ -129,7 +120,7 @@ def _platforms(call: Call) -> list[Platform]:
         fixed, fault = settings.fixed([setting]), control.faults.get(name, "")
         serving = "connected" if name in control.platforms_up else "connecting"
         state = "off" if name not in call.site.adapters else "failed" if fault else serving
-        fault = redact(fault if fixed else _in_page_words(fault), settings.secrets)
+        fault = redact(fault if fixed else on_the_page(settings, fault), settings.secrets)
         findings = control.findings.get(name, [])
         found.append(Platform(name, state, fault, fixed, name in settings.saved.tokens, findings))
     return found
@@ -140,11 +131,6 @@ def _state(call: Call) -> str:
     return version(" ".join((*states, *sorted(call.engine.owners.claimed))))
 
 
-def _in_page_words(text: str) -> str:
-    text = _SETTING.sub(lambda found: _FIELDS[found[0]], text)
-    return text[:1].upper() + text[1:]
-
-
 async def _worded(handler: Handler, call: Call) -> web.StreamResponse:
     """A failed trial is the owner's to correct, and no fault of the bot for its log."""
     try:
@@ -153,7 +139,7 @@ async def _worded(handler: Handler, call: Call) -> web.StreamResponse:
         if isinstance(error, InputError) and type(error) is not InputError:
             raise
         typed = [bare_secret(call.fields.text(name)) for name in ("key", "token")]
-        raise InputError(_in_page_words(redact(str(error), typed))) from None
+        raise InputError(on_the_page(call.site.settings, redact(str(error), typed))) from None
 
 
 ROUTES = (

@@ -53,7 +53,14 @@ function showProgress(form, { progress: [done, total], label }) {
   form.append(element("label", "progress", label, bar));
 }
 
-function showError(form, { error, conflicts = [] }) {
+// The link is to a page of this app. Only its path is used, since a log-in holds for one host name.
+function linked(text, link) {
+  if (!link || !text.endsWith(link)) return text;
+  const anchor = Object.assign(element("a", "", link), { href: new URL(link).pathname });
+  return element("span", "", text.slice(0, -link.length), anchor);
+}
+
+function showError(form, { error, link, conflicts = [] }) {
   for (const { name, text, field, version } of conflicts) {
     form.elements[field].value = version;
     const typed = [...form.querySelectorAll(`[name="${CSS.escape(name)}"]`)].pop();
@@ -62,8 +69,8 @@ function showError(form, { error, conflicts = [] }) {
   }
   if (!error) return;
   const inside = "errorsInside" in form.dataset || (form.querySelector(TYPED) && !("errorsOutside" in form.dataset));
-  if (!inside) return notify(error, true);
-  const banner = Object.assign(element("p", "banner bad failure", error), { role: "alert" });
+  if (!inside) return notify(linked(error, link), true);
+  const banner = Object.assign(element("p", "banner bad failure", linked(error, link)), { role: "alert" });
   form.prepend(banner);
   const conflict = form.querySelector(".theirs");
   if (conflict) conflict.parentNode.before(banner);

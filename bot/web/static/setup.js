@@ -44,6 +44,8 @@ document.addEventListener("succeeded", (event) => {
   // A test saves nothing, so what was typed must outlast a refresh.
   event.target.dataset.unsaved = "";
   byId("models").innerHTML = event.detail.html;
+  // The server may have been found on its other port.
+  event.target.elements.url.value = byId("models").querySelector("[data-address]").dataset.address;
   showProvider();
   event.target.elements.model.focus();
 });

@@ -1,10 +1,12 @@
 import re
 import socket
+from dataclasses import replace
 
 import pytest
 from aiohttp import web
 
 from emorag.bot.monitor import monitoring
+from emorag.core.models import providers
 from tests.loopback.openai import ModelServer, failure
 from tests.support.cli import emorag
 
@@ -96,3 +98,16 @@ async def test_a_port_must_be_free_or_the_bots_own(model, platforms):
     assert "same as EMORAG_WEB_PORT" in same and "another program" in in_use
     async with monitoring("127.0.0.1", int(port), None, lambda: None):
         assert "Monitor: running" in (await emorag("doctor", EMORAG_MONITOR_PORT=port)).stdout
+
+
+async def test_a_provider_that_ends_its_speech_models_is_named(media, monkeypatch):
+    env = {"EMORAG_SPEECH_MODEL": f"tts-1@{media.url}", "EMORAG_SPEECH_VOICE": "alloy"}
+    assert "shut down" not in (await emorag("doctor", **env)).stdout
+    stand_in = replace(providers.hosted_at(providers.OPENAI_URL), url=media.url)
+    monkeypatch.setattr(providers, "PROVIDERS", (stand_in,))
+    assert "note Speech server: OpenAI gave 6 January" in (await emorag("doctor", **env)).stdout
+
+
+async def test_a_bot_that_is_open_to_everyone_is_asked_for_a_contact():
+    assert "note Contact" in (await emorag("doctor", EMORAG_ALLOW="*")).stdout
+    assert "Contact" not in (await emorag("doctor", EMORAG_ALLOW="*", EMORAG_CONTACT="Olga")).stdout
