@@ -33,6 +33,7 @@ docs: $(VENV)/.installed
 # from PyTorch's index; if neither has one, the next step installs the ordinary build.
 $(VENV)/.created:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "emorag needs Python 3.11 to 3.14. Try: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import platform as p, sys; sys.exit("PyTorch has no current build for Intel Macs, so run emorag in Docker: docker compose up -d. On Apple silicon, use an arm64 Python." if (p.system(), p.machine()) == ("Darwin", "x86_64") else 0)'
 	@echo "Setting up $(VENV). The first time takes a few minutes."
 	$(PYTHON) -m venv $(VENV)
 	@[ "$$(uname)" != Linux ] || $(PIP) 'torch==2.13.0+cpu' 2>/dev/null \

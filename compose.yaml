@@ -13,19 +13,24 @@ name: emorag
 services:
   bot:
     build: .
-    env_file: .env
+    env_file:
+      - path: .env
+        # A fresh clone has none. Needs Compose 2.24.
+        required: false
     environment:
       # A path in .env is meant for the host, and would put the data outside the volume.
       EMORAG_HOME: /data
       EMORAG_LOG_FORMAT: ${EMORAG_LOG_FORMAT:-json}
       # The container's own loopback cannot be reached through a published port.
       EMORAG_WEB_HOST: 0.0.0.0
+      # Without .env, the web app is where the bot is set up. An empty value switches it off.
+      EMORAG_WEB_PORT: ${EMORAG_WEB_PORT-8470}
       EMORAG_TELEGRAM_WEBHOOK_HOST: 0.0.0.0
       EMORAG_TELEGRAM_WEBHOOK_PORT: ${EMORAG_TELEGRAM_WEBHOOK_PORT:-8443}
     ports:
       # The web app, at the address that .env gives it: by default, for this machine alone.
-      # Without EMORAG_WEB_PORT it is off, and Docker picks any free port.
-      - "${EMORAG_WEB_HOST:-127.0.0.1}:${EMORAG_WEB_PORT:-}:${EMORAG_WEB_PORT:-8470}"
+      # If it is off, Docker picks any free port.
+      - "${EMORAG_WEB_HOST:-127.0.0.1}:${EMORAG_WEB_PORT-8470}:${EMORAG_WEB_PORT:-8470}"
       # The Telegram webhook, for a proxy that ends TLS. The settings in .env give its address on
       # the host, as they do without Docker. With no webhook URL, Docker picks any free port.
       - "${EMORAG_TELEGRAM_WEBHOOK_HOST:-127.0.0.1}:${EMORAG_TELEGRAM_WEBHOOK_URL:+${EMORAG_TELEGRAM_WEBHOOK_PORT:-8443}}:${EMORAG_TELEGRAM_WEBHOOK_PORT:-8443}"
@@ -37,10 +42,9 @@ services:
     depends_on:
       postgres:
         condition: service_healthy
-        # So that the bot starts without the profile too. Needs Compose 2.20.
+        # So that the bot starts without the profile too.
         required: false
-    # Docker's back-off resets after ten seconds, and Discord revokes a token at 1,000 identifies
-    # a day: watch the restart count.
+    # Docker hardly waits between restarts, so the bot itself spaces its log-ins to Discord.
     restart: unless-stopped
     # The bot drains for up to 25 seconds.
     stop_grace_period: 35s
@@ -68,6 +72,9 @@ services:
   ollama:
     profiles: [ollama]
     image: ollama/ollama
+    environment:
+      # Its own default is often 4,096, and it drops what does not fit without an error.
+      OLLAMA_CONTEXT_LENGTH: ${OLLAMA_CONTEXT_LENGTH:-${EMORAG_CONTEXT_TOKENS:-8192}}
     volumes:
       - ollama:/root/.ollama
     restart: unless-stopped

@@ -28,6 +28,17 @@ def test_make_accepts_the_pythons_that_the_package_does(minor):
     assert result.returncode == 0 or "needs Python" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("machine", "refused"),
+    [(("Darwin", "x86_64"), True), (("Darwin", "arm64"), False), (("Linux", "x86_64"), False)],
+)
+def test_make_sends_an_intel_mac_to_docker(machine, refused):
+    check = re.search(r"-c '(import platform.*)'", (ROOT / "Makefile").read_text())[1]
+    pretending = check.replace("(p.system(), p.machine())", repr(machine))
+    result = subprocess.run([sys.executable, "-c", pretending], capture_output=True, text=True)
+    assert (result.returncode, "Docker" in result.stderr) == (refused, refused)
+
+
 def test_the_image_has_one_of_those_pythons():
     assert re.match(r"FROM python:([\d.]+)", (ROOT / "Dockerfile").read_text())[1] in PYTHONS
 
@@ -53,3 +64,11 @@ def test_compose_publishes_the_web_app_to_this_machine_alone():
     assert bot["environment"]["EMORAG_WEB_HOST"] == "0.0.0.0"
     (published,) = (each for each in bot["ports"] if "EMORAG_WEB_PORT" in each)
     assert published.startswith(f"${{EMORAG_WEB_HOST:-{Settings().web_host}}}:")
+
+
+def test_compose_needs_no_settings_file_and_gives_ollama_the_bots_context():
+    services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
+    assert services["bot"]["env_file"] == [{"path": ".env", "required": False}]
+    assert services["bot"]["environment"]["EMORAG_WEB_PORT"] == "${EMORAG_WEB_PORT-8470}"
+    context = services["ollama"]["environment"]["OLLAMA_CONTEXT_LENGTH"]
+    assert f"${{EMORAG_CONTEXT_TOKENS:-{Settings().context_tokens}}}" in context
