@@ -54,8 +54,8 @@ async def _explain(call: Call) -> None:
     await call.reply(
         "**Stored:** your id and name, what you say to a character or in a channel where it "
         "listens, its replies, its /notes on you, your personas and your token use. "
-        "Out-of-character text for the bot, and a message that someone quotes to it, are kept "
-        "only until the next turn.",
+        "Out-of-character text for the bot, and a message that someone quotes or forwards to it, "
+        "are kept for only a few turns.",
         f"**Kept:** by this bot's operator, {kept}. A DM is never recalled anywhere else.",
         f"**Sent, to write replies:** {where_text_goes(policy)}.",
         f"**Media:** {where_media_goes(policy)}",

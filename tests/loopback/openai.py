@@ -50,7 +50,9 @@ def count(text):
 
 def text_of(message):
     content = message["content"]
-    return content if isinstance(content, str) else "".join(part["text"] for part in content)
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text", "") for part in content)
 
 
 def marked_prefixes(body):
