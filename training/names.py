@@ -52,9 +52,11 @@ def main() -> None:
     )
     listed = (
         *_listed("person", "first_name.*"),
-        *_listed("address", "cities|city_names|prov.*|prefectures"),
+        *_listed("address", "cities|city_names|prov.*|prefectures|metropolitan_cities"),
     )
-    given = {spelling(regex.sub("(?<=..)[市省県府都]$", "", name)) for name in listed}
+    given = {
+        spelling(regex.sub("(?<=..)(?:[市省県府都]|광역시|특별시)$", "", name)) for name in listed
+    }
     names = given | {word for word in capitalised if spread[word] >= _MANY_LANGUAGES}
     names = {name for name in names if commonness([name], "en") == [RARE]}
     # The English dictionary has a few first names, such as John.
@@ -62,16 +64,19 @@ def main() -> None:
     names = {
         name
         for name in names - ordinary
-        if regex.fullmatch(r"\w{2,}" if _DENSE.match(name) else r"\p{Ll}{3,}", name)
+        if regex.fullmatch(r"\w{2,}" if _DENSE.match(name) else r"[\p{Ll}\p{Lo}\p{M}]{3,}", name)
     }
     names |= {form for name in names if not name.isascii() for form in cases(name)} - ordinary
     names |= {name for name in _listed("person", "last_name.*") if _DENSE.fullmatch(name)}
     # German gives every noun a capital, but English uses only its names about as often.
     english = wordfreq.get_frequency_dict("en")
+    uses: Counter[str] = Counter()
+    for word, frequency in wordfreq.get_frequency_dict("de").items():
+        uses[spelling(word)] += round(1e8 * frequency)
     german = {
-        spelling(word)
-        for word, frequency in wordfreq.get_frequency_dict("de").items()
-        if 25 * english.get(word, 0) > frequency > 1e-7 and commonness([word], "en") == [RARE]
+        word
+        for word, count in uses.items()
+        if 25e8 * english.get(word, 0) > count > 10 and commonness([word], "en") == [RARE]
     }
     np.savez_compressed(
         _TABLE,

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import regex
 
-from emorag.core.removal.terms import MAYBE, SURE, Keys, Term, keys_in, shared, terms
+from emorag.core.removal.terms import MAYBE, SURE, TITLES, Keys, Term, keys_in, shared, terms
 
 _CLOSERS = dict(zip('*_"“„«「『(（[', '*_"”“»」』)）]', strict=True))
 _MARKS = r"""[*_"'“”’»」』)）\]]"""
 _END = regex.compile(
     r"\s*\n\s*"
     rf"|[。！？]+(?:[”’」』）]|[*_\"](?=[\s\"“「]|$))*\s*"
-    rf"|(?<!\b(?:Mrs?|Ms|Dr|St|Sra?|Prof|\p{{Lu}}|\p{{Cyrillic}}|ул)(?=\.))"
+    rf"|(?<!\b(?:{TITLES}|\p{{Lu}}|\p{{Cyrillic}}|ул)(?=\.))"
     rf"[\p{{Sentence_Terminal}}…]++{_MARKS}*+\.?\s++(?!(?:{_MARKS}|[—–] )*\p{{Ll}})"
     # Some characters write without capitals.
     r"|(?<=\p{L}{4})(?:\.|[!?]+) +"
@@ -77,7 +77,7 @@ def without(text: str, lost: Sequence[Term]) -> str:
 def _open_after(sentence: str, before: Sequence[str]) -> list[str]:
     opened = list(before)
     for mark in regex.findall(
-        r"\*{1,3}(?! )|(?<=\S)\*{1,3}|(?<!\w)_|_(?!\w)|[\"“”„«»「」『』()（）\[\]]", sentence
+        r"\*{1,3}+(?! )|(?<=\S)\*{1,3}|(?<!\w)_|_(?!\w)|[\"“”„«»「」『』()（）\[\]]", sentence
     ):
         if closed := [each for each in opened if _closer(each) == mark]:
             opened.remove(closed[-1])

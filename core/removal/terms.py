@@ -19,11 +19,13 @@ from emorag.core.text import UNSPACED
 _WORD = regex.compile(rf"[\w--[{UNSPACED}_]]{{1,64}}+(?<!\b\d+)", regex.V1)
 _UNSPACED = regex.compile(rf"[\p{{Katakana}}ー]{{2,64}}|[[{UNSPACED}]--\p{{Katakana}}]+", regex.V1)
 _NUMBER = regex.compile(r"\d+(?:[\p{Zs}\p{Pd}.,/()'’]{1,3}\d+)*")
-_WITHIN_A_SENTENCE = regex.compile(r"[,;]? +|-")
+TITLES = "Mrs?|Ms|Dr|St|Sra?|Prof"
+_TITLE = regex.compile(rf"(?:{TITLES})\.")
+_WITHIN = regex.compile(r"[,;]? +|-")
 _NO_OPENING_CAPITAL = regex.compile(r"(?m)(?:^\W*|\. )\p{Ll}")
 _DATES = frozenset(name.lower() for name in (*calendar.day_name, *calendar.month_name))
 # Uses in a million words.
-_RARE_USES, _UNCOMMON, _EVERYDAY_USES = 0.2, 10, 100
+_RARE_USES, _RARE_IF_INFLECTED, _UNCOMMON, _EVERYDAY_USES = 0.5, 0.2, 10, 100
 _RARE_CHARACTER, _COMMON_CHARACTER, _PARTICLE = 10, 300, 1200
 # A phone number keeps this many last digits, whatever prefix it is dialled with.
 _LAST_DIGITS = 7
@@ -102,24 +104,32 @@ def _spaced(words: Sequence[regex.Match[str]], script: str) -> Iterator[Term]:
     # Where many words are unknown, it is the language that is unknown, and none of them is rare.
     is_known &= lower.count("rare") <= max(3, len(lower) / 4)
     careless = bool(_NO_OPENING_CAPITAL.search(text))
+    gaps = ["\n", *(text[a.end() : b.start()] for a, b in pairwise(words)), "\n"]
+    capitals = [word[0][0].isupper() for word in words] + [False]
+    was_named = False
     for at, (word, plain, kind) in enumerate(zip(words, spelled, kinds, strict=True)):
-        capital = word[0][0].isupper()
-        gap = text[words[at - 1].end() : word.start()] if at else "\n"
         # German gives every noun a capital.
-        telling = capital and (language != "de" or is_listed(plain, "german"))
-        within = telling and not word[0].isupper() and _WITHIN_A_SENTENCE.fullmatch(gap)
+        telling = capitals[at] and (language != "de" or is_listed(plain, "german"))
+        named = telling and not word[0].isupper() and bool(_WITHIN.fullmatch(gaps[at]))
+        goes_on, was_named = was_named and named and gaps[at] in (" ", "-"), named
         if kind == "slight":
             continue
-        if within or kind == "code" or (capital and kind == "name"):
+        # The Doctor and the Street of a longer name say nothing by themselves.
+        is_title = capitals[at + 1] and (gaps[at + 1] == " " or _TITLE.match(text, word.start()))
+        is_plain = goes_on and frequency(plain, language) >= _EVERYDAY_USES
+        says_little = kind != "rare" and (is_title or is_plain)
+        if kind == "code" or (telling and kind == "name") or (named and not says_little):
             yield Term(*word.span(), _keys(plain, language), SURE)
-        elif kind == "rare" and is_known:
+        elif (kind == "rare" and is_known) or (
+            kind == "name" and _is_caseless_name(plain, language)
+        ):
             yield Term(*word.span(), _keys(plain, language), RARE)
-        elif kind != "everyday" and (capital or _may_be_a_name(plain, language, careless)):
+        elif kind != "everyday" and (capitals[at] or _may_be_a_name(plain, language, careless)):
             yield Term(*word.span(), _keys(plain, language), MAYBE)
-        if gap in (" ", "-") and (capital or kind == "code"):
-            joined = spelled[at - 1] + plain
-            if len(joined) >= _SHORTEST_JOINED or kind == "code":
-                yield Term(words[at - 1].start(), word.end(), frozenset([joined]), MAYBE)
+        if gaps[at] in (" ", "-") and (capitals[at] or kind == "code"):
+            joined = frozenset([both := spelled[at - 1] + plain])
+            if goes_on or kind == "code" or len(both) >= _SHORTEST_JOINED:
+                yield Term(words[at - 1].start(), word.end(), joined, SURE if goes_on else MAYBE)
 
 
 @lru_cache(maxsize=2**16)
@@ -133,7 +143,13 @@ def _kind(word: str, language: str) -> str:
     uses = frequency(word, language)
     if is_listed(word, "ordinary"):
         return "everyday" if uses >= _EVERYDAY_USES else "ordinary"
-    return "rare" if uses < _RARE_USES and len(word) >= _SHORTEST_RARE else "ordinary"
+    most = _RARE_USES if language in LITTLE_INFLECTED else _RARE_IF_INFLECTED
+    return "rare" if uses < most and len(word) >= _SHORTEST_RARE else "ordinary"
+
+
+def _is_caseless_name(name: str, language: str) -> bool:
+    """Arabic and Hindi have no capitals, so a listed name counts unless it is an everyday word."""
+    return name == name.upper() and frequency(name, language) < _EVERYDAY_USES
 
 
 @lru_cache(maxsize=2**16)
@@ -180,6 +196,10 @@ def _left_over(run: str, language: str) -> Iterator[int]:
         )
         own, next_one = (frequency(each, language) for each in (word, run[at + 1 : at + 2]))
         alone = alone + 1 if len(word) == 1 and own < _COMMON_CHARACTER else 0
+        # A family name and a given one, whatever word their first letters spell.
+        given = run[at + 1 : at + 3]
+        if len(given) == 2 and is_listed(given, "names") and is_listed(run[at], "names"):
+            yield at
         if is_listed(word, "names") and len(word) > 1:
             yield from range(at, at + len(word) - 1)
         elif alone and next_one < _PARTICLE and (own < _RARE_CHARACTER or is_listed(word, "names")):
