@@ -55,13 +55,13 @@ async def test_html_never_reaches_the_chat(home, model, platforms):
 async def test_macros_keep_count_through_a_scene(home, model, platforms):
     value = card(
         first_mes="{{setvar::turn::10}}Hello.",
-        description="Turn {{incvar::turn}}. Guest: {{persona}} {{lastMessage}}",
+        description="Turn {{incvar::turn}}. Guest: {{persona}} {{summary}}",
     )
     note = "{{if .turn > 10}}Night{{else}}Dusk{{/if}} at {{datetimeformat Z}}"
     async with live(*platforms):
         for platform in platforms:
             group, admin, summary = await playing(platform, value)
-            assert "stay as written: {{lastMessage}}" in summary
+            assert "stay as written: {{summary}}" in summary
             await command(platform, group, admin, "time", value="Asia/Tokyo")
             await command(platform, group, admin, "persona", name="Wren: a thief")
             await command(platform, group, admin, "scene", note=note)
