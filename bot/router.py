@@ -35,6 +35,7 @@ from emorag.core.text import fold
 
 _MOST_PRIVATE_CHATS = 200
 _MOST_HEARD_LATELY = 20
+_MOST_KEPT_MESSAGES = 200
 
 
 class Router:
@@ -83,6 +84,11 @@ class Router:
         async with self._admission.in_order(message.place.conversation):
             await self._admission.edit(message)
 
+    async def edited_meanwhile(self, message: Incoming) -> None:
+        # An old edit must not undo a correction that was made in the web app since.
+        if not await mail.knows_edit(self._engine.database, message.id, message.edited_at):
+            await self.edited(message)
+
     async def deleted(self, conversation: str, message_id: str) -> None:
         async with self._admission.in_order(conversation):
             await self._admission.deletion(conversation, message_id)
@@ -96,6 +102,9 @@ class Router:
 
     async def heard_lately(self, place: Place) -> list[Incoming]:
         return await heard_lately(self._engine.database, place, _MOST_HEARD_LATELY)
+
+    async def kept_messages(self, conversations: Sequence[str]) -> dict[str, list[str]]:
+        return await mail.kept_messages(self._engine.database, conversations, _MOST_KEPT_MESSAGES)
 
     async def membership(self, community: str, present: bool) -> None:
         await maintenance.set_present(self._engine, community, present)

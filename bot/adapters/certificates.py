@@ -2,15 +2,15 @@
 
 import ssl
 
-import aiohttp
 import truststore
 
 
-def connector(limit: int = 100) -> aiohttp.TCPConnector:
+def trusted() -> ssl.SSLContext | bool:
     """Python from python.org has no certificates on macOS, so there the system's are used.
 
     They are not used everywhere, because on Linux truststore reads them for each connection.
+    True stands for aiohttp's default.
     """
     if ssl.get_default_verify_paths().cafile:
-        return aiohttp.TCPConnector(limit=limit)
-    return aiohttp.TCPConnector(limit=limit, ssl=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+        return True
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

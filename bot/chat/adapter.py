@@ -46,6 +46,9 @@ class Host(Protocol):
     async def edited(self, message: Incoming) -> None:
         """A person changed a message: `message` has its old id and its new text. As `receive`."""
 
+    async def edited_meanwhile(self, message: Incoming) -> None:
+        """As `edited`, for an edit found in history. One that was heard before is passed over."""
+
     async def deleted(self, conversation: str, message_id: str) -> None:
         """A message was deleted, a person's or the bot's. As `receive`."""
 
@@ -57,6 +60,9 @@ class Host(Protocol):
 
     async def heard_lately(self, place: Place) -> list[Incoming]:
         """The latest messages that were kept, also from before a restart."""
+
+    async def kept_messages(self, conversations: Sequence[str]) -> dict[str, list[str]]:
+        """The ids of the latest messages that the story holds and history should show."""
 
     async def membership(self, community: str, present: bool) -> None:
         """The bot is in a server or group, or was removed from it. An outage is neither."""

@@ -19,6 +19,7 @@ from emorag.core.actions.hearing import MAX_MESSAGE_CHARACTERS, check_length
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, StorageError
 from emorag.core.storage import asides, lines, mail
+from emorag.core.storage.database import Transaction
 
 _STUCK = "Sorry, I cannot store messages just now. I will answer if that is mended soon."
 _NOW_AN_OWNER = "You, `{}`, are an owner now. Use /allow in a server or group to let it in."
@@ -94,10 +95,7 @@ class Admission:
                 taken = bool(await lines.shown_by(tx, original_id))
                 event = Event("proxied", original_id, cleaned(copy)) if taken else None
             if event:
-                payload = EVENT.dump_json(event).decode()
-                sequence = await mail.accept(
-                    tx, copy.id, place.conversation, copy.sender.id, payload
-                )
+                sequence = await _accept(tx, copy.id, place.conversation, copy.sender.id, event)
         self._inbox.holds.release(original_id)
         self._work_on(place.conversation, sequence)
         if not taken:
@@ -153,8 +151,7 @@ class Admission:
         return line.author if line else None
 
     async def _queue(self, key: str, conversation: str, author: str, event: Event) -> bool:
-        payload = EVENT.dump_json(event).decode()
-        sequence = await self._store(key, conversation, author, payload)
+        sequence = await self._store(key, conversation, author, event)
         self._work_on(conversation, sequence)
         return bool(sequence)
 
@@ -163,8 +160,20 @@ class Admission:
             self._lanes.submit(conversation, partial(self._inbox.work, conversation, sequence))
 
     async def _store(
-        self, key: str, conversation: str, author: str, payload: str | None
+        self, key: str, conversation: str, author: str, event: Event | None
     ) -> int | None:
         with self._outbox.storing.watched():
             async with self._engine.database.transaction() as tx:
-                return await mail.accept(tx, key, conversation, author, payload)
+                return await _accept(tx, key, conversation, author, event)
+
+
+async def _accept(
+    tx: Transaction, key: str, conversation: str, author: str, event: Event | None
+) -> int | None:
+    if event and (message := event.message):
+        if message.in_history and event.kind != "edit":
+            await mail.note_posted(tx, message.id)
+        if message.edited_at:
+            await mail.note_edit(tx, message.id, message.edited_at)
+    payload = EVENT.dump_json(event).decode() if event else None
+    return await mail.accept(tx, key, conversation, author, payload)

@@ -145,5 +145,7 @@ async def heard_lately(db: Reader, place: Place, limit: int) -> list[Incoming]:
             found.append(event.message)
         elif row["text"]:
             sender = Person(row["author"], row["speaker"])
-            found.append(Incoming(row["platform_id"], place, sender, row["text"], addressed=False))
+            line = Incoming(row["platform_id"], place, sender, row["text"], addressed=False)
+            # A line does not say whether it was proxied, but every proxied one has a persona.
+            found.append(replace(line, alias=row["persona"] if row["posted"] else ""))
     return found

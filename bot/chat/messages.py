@@ -34,6 +34,10 @@ class Incoming:
     media: tuple[Sent, ...] = ()
     album: str = ""
     """The same for messages that were sent as one."""
+    in_history: bool = field(default=False, compare=False)
+    """The platform's history shows it, unless it was deleted."""
+    edited_at: str = field(default="", compare=False)
+    """Tells one edit of such a message from another."""
 
 
 @dataclass(frozen=True)

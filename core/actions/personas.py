@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+import regex
+
 from emorag.core.actions.caller import Caller, check_text, require_member, require_player
 from emorag.core.cast.character import Character
 from emorag.core.community.audiences import located
@@ -18,6 +20,11 @@ MAX_PERSONA_CHARACTERS = 600
 MAX_PERSONAS = 25
 _RECENT_LINES = 500
 _MARK = "(a player)"
+# Joiners and variation selectors are part of the spelling inside a word or an emoji.
+_HIDDEN = regex.compile(r"(?V1)[[\p{DI}\u200a]--[\p{Join_Control}\p{VS}]]|\p{Join_Control}+$")
+# A system's tag is set off from the name by a bar, a bracket, a dash or a symbol.
+_TAG_BEFORE = regex.compile(r"\A(?:\p{Ps}[^\p{Pe}]*\p{Pe}|\p{So}[\p{So}\p{DI}]*)\s*")
+_TAG_AFTER = regex.compile(r"(?:[|｜│┃]|\s[\p{S}\p{Ps}\p{Pd}/\\•·*]).*")
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,7 @@ async def of(
     person, database = caller.person, engine.database
     place = await located(database, caller.place)
     if alias:
-        kept = _called(await personas.kept_at(database, place, [person.id]), alias)
+        kept, alias = _proxied(await personas.kept_at(database, place, [person.id]), alias)
     else:
         kept = await personas.chosen(database, place, person.id)
     name = kept.name if kept else tidy_name(alias or person.name)
@@ -126,6 +133,16 @@ def _reached(place: Place, community_wide: bool) -> list[tuple[Place, bool]]:
 
 def _called(own: Sequence[Kept], name: str) -> Kept | None:
     return next((each for each in own if _bare(each.name) == _bare(tidy_name(name))), None)
+
+
+def _proxied(own: Sequence[Kept], alias: str) -> tuple[Kept | None, str]:
+    """The persona whose name a proxy's begins with, and the proxy's name without any tag."""
+    whole = _HIDDEN.sub("", alias).strip() or alias
+    rest = _TAG_BEFORE.sub("", whole) or whole
+    name, words = _TAG_AFTER.sub("", rest).strip() or rest, rest.split()
+    starts = (" ".join(words[:count]) for count in range(len(words), 0, -1))
+    matches = (_called(own, each) for each in (whole, *starts, name))
+    return next(filter(None, matches), None), name
 
 
 async def _names_of_characters(

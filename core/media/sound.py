@@ -11,7 +11,7 @@ from emorag.core.errors import InputError
 
 _MOST_RATE, _MOST_CHANNELS = 96_000, 2
 _FRAME_SECONDS, _FRAMES_IN_A_WORD = 0.025, 4
-_VOICE_HERTZ = 150, 4000
+_VOICE_HERTZ = 150, 8000
 # About 66 and 26 decibels below full scale.
 _FAINTEST, _LOUD = 0.0005, 0.05
 _ABOVE_THE_ROOM = 2

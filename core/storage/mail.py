@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from emorag.core.memory.scope import Place
-from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
 
 # Platforms stop redelivering after a day.
 KEEP_SECONDS = 3 * 24 * 3600
@@ -38,6 +38,47 @@ async def accept(
 async def note(tx: Transaction, key: str) -> bool:
     """Makes `seen` true of something that is in no queue. Returns False if it was already."""
     return await accept(tx, key, "", "", None) is not None
+
+
+async def note_posted(tx: Transaction, message_id: str) -> None:
+    """The line of a command has an id too, and its absence from history is no deletion."""
+    await note(tx, f"{message_id} posted")
+
+
+async def note_edit(tx: Transaction, message_id: str, edited_at: str) -> None:
+    await note(tx, f"{message_id} edited {edited_at}")
+
+
+async def knows_edit(db: Reader, message_id: str, edited_at: str) -> bool:
+    return await seen(db, f"{message_id} edited {edited_at}")
+
+
+async def kept_messages(
+    db: Reader, conversations: Sequence[str], limit: int
+) -> dict[str, list[str]]:
+    """By conversation, the latest messages that wait or show a line, people's and the bot's."""
+    kept = {}
+    for page in pages(conversations):
+        query = (
+            f"SELECT DISTINCT conversation FROM inbox WHERE conversation IN ({placeholders(page)})"
+        )
+        for used in await db.fetch(query, *page):
+            rows = await db.fetch(
+                "WITH latest AS (SELECT id, platform_id, said_at FROM lines WHERE conversation = $1"
+                " ORDER BY id DESC LIMIT $2), people AS (SELECT platform_id FROM latest UNION"
+                " SELECT platform_id FROM inbox WHERE conversation = $1 AND payload IS NOT NULL)"
+                " SELECT p.platform_id FROM people p"
+                " JOIN inbox i ON i.platform_id = p.platform_id || ' posted' UNION ALL"
+                " SELECT d.message_id FROM latest l JOIN deliveries d ON d.line_id = l.id"
+                " WHERE l.said_at > $3 AND d.message_id NOT LIKE $4",
+                used["conversation"],
+                limit,
+                time.time() - KEEP_SECONDS,
+                f"%{EXTRA}",
+            )
+            if rows:
+                kept[used["conversation"]] = [row["platform_id"] for row in rows]
+    return kept
 
 
 async def waiting(db: Reader, conversation: str, limit: int) -> Sequence[Row]:
@@ -95,9 +136,11 @@ async def author_of(db: Reader, platform_id: str) -> str | None:
 
 
 async def latest(db: Reader, conversation: str, limit: int) -> Sequence[Row]:
-    """People's latest messages: each with its `payload`, or its line's `speaker` and `text`."""
+    """People's latest messages: each with its `payload`, or its line's names and `text`."""
     return await db.fetch(
-        "SELECT i.platform_id, i.author, i.payload, l.speaker, l.text FROM inbox i"
+        "SELECT i.platform_id, i.author, i.payload, l.speaker, l.persona, l.text,"
+        " p.sequence AS posted FROM inbox i"
+        " LEFT JOIN inbox p ON p.platform_id = i.platform_id || ' posted'"
         " LEFT JOIN lines l ON l.platform_id = i.platform_id"
         " WHERE i.conversation = $1 AND i.author <> '' ORDER BY i.sequence DESC LIMIT $2",
         *(conversation, limit),

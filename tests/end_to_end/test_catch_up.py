@@ -1,4 +1,4 @@
-"""Discord messages that were sent while the bot was not listening."""
+"""Discord messages that were sent, edited or deleted while the bot was not listening."""
 
 import asyncio
 
@@ -7,10 +7,10 @@ import pytest
 from emorag.bot.adapters.discord import catch_up, history
 from emorag.bot.app import open_engine
 from emorag.bot.settings import Settings
-from emorag.core.storage import meta
+from emorag.core.storage import lines, meta
 from tests.loopback.discord_payloads import READ_HISTORY
 from tests.loopback.driver import eventually
-from tests.support.live import ask, live, stored_lines, texts, until_rows
+from tests.support.live import ask, live, stored_lines, texts, until_played, until_rows
 
 pytestmark = pytest.mark.usefixtures("home", "model")
 BOOKMARK = "heard discord shard 0 of 1"
@@ -129,3 +129,74 @@ async def test_the_bot_works_where_history_cannot_be_read(discord, obstacle):
     async with live(discord) as engine:
         assert (await ask(discord, chat, mara, "Hello.")).text == "Quite so."
         assert await stored_lines(engine.database) == ["Hello."]
+
+
+async def test_edits_and_deletions_are_caught_up_before_any_answer(dialect, discord, model):
+    mara, noor = discord.user("Mara"), discord.user("Noor")
+    hall, quiet, direct = discord.group(), discord.group(), discord.dm(mara)
+    said = {}
+    async with live(discord):
+        for chat in (hall, quiet, direct):
+            for text in ("Three legs.", "A secret.", "Kept."):
+                said[chat, text] = await discord.say(chat, mara, text, mention=not chat.private)
+                said[chat] = await discord.next_message(chat, timeout=60)
+        await discord.command(hall, mara, "say", text="No message shows this.")
+        await eventually(lambda: len(model.requests) == 10, timeout=60)
+    for chat in (hall, quiet, direct):
+        await discord.edit(said[chat, "Three legs."], "Four legs.")
+        await discord.delete(said[chat, "A secret."])
+    await discord.delete(said[quiet])
+    for _ in range(110):
+        await discord.say(hall, noor, "Chatter.")
+    await discord.say(hall, mara, "Well?", mention=True)
+
+    async with live(discord) as engine:
+        await until_played(engine.database, "Well?")
+        assert "Four legs." in model.prompt()
+        assert "Three legs." not in model.prompt() and "A secret." not in model.prompt()
+        changed = "SELECT 1 FROM lines WHERE text IN ('Three legs.', 'A secret.') UNION ALL"
+        changed += f" SELECT 1 FROM deliveries WHERE message_id = '{said[quiet].key}'"
+        await until_rows(engine.database, changed, present=False)
+        assert await stored_lines(engine.database) == [
+            *["Four legs.", "Kept."] * 3,
+            "No message shows this.",
+            "Well?",
+        ]
+
+
+@pytest.mark.parametrize("obstacle", ["permission", "failed", "refused", "no channel", "too long"])
+async def test_what_cannot_be_read_is_not_taken_for_deleted(discord, monkeypatch, obstacle):
+    chat, mara, noor = discord.group(), discord.user("Mara"), discord.user("Noor")
+    async with live(discord):
+        await ask(discord, chat, mara, "Kept.")
+    if obstacle == "permission":
+        discord.deny_bot(chat, READ_HISTORY)
+    elif obstacle == "failed":
+        discord.fail("history", status=503)
+    elif obstacle == "too long":
+        monkeypatch.setattr(history, "MOST_MESSAGES", 100)
+        for _ in range(101):
+            await discord.say(chat, noor, "Chatter.")
+    else:
+        # An empty history is what Discord gives a bot that may not read it.
+        discord.history_is_empty = True
+        discord.fail("fetch", status=403 if obstacle == "refused" else 404, code=10003)
+    async with live(discord) as engine:
+        await discord.say(chat, mara, "Hello.", mention=True)
+        await until_played(engine.database, "Hello.")
+        assert await stored_lines(engine.database) == ["Kept.", "Hello."]
+
+
+async def test_an_edit_that_was_heard_does_not_undo_a_later_correction(discord):
+    chat = discord.dm(mara := discord.user("Mara"))
+    async with live(discord) as engine:
+        sent = await discord.say(chat, mara, "Two legs.")
+        await discord.next_message(chat, timeout=60)
+        await discord.edit(sent, "Three legs.")
+        await until_played(engine.database, "Three legs.")
+        line = await lines.shown_by(engine.database, sent.key)
+        async with engine.database.transaction() as tx:
+            await lines.rewrite(tx, {line.id: "Four legs."})
+    async with live(discord) as engine:
+        await ask(discord, chat, mara, "Well?")
+        assert await stored_lines(engine.database) == ["Four legs.", "Well?"]

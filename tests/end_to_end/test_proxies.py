@@ -6,6 +6,7 @@ import pytest
 from discord.utils import snowflake_time, utcnow
 
 from emorag.bot.adapters.discord import proxies
+from tests.loopback import discord_payloads as payloads
 from tests.loopback.discord_payloads import BOT
 from tests.loopback.driver import eventually
 from tests.support.live import (
@@ -14,6 +15,7 @@ from tests.support.live import (
     live,
     played,
     proxy,
+    stored_lines,
     texts,
     until_idle,
     until_played,
@@ -25,10 +27,10 @@ pytestmark = pytest.mark.usefixtures("home", "model")
 LINE = "Holmes, the lamp is out."
 
 
-async def copy_late(discord, chat, original):
+async def copy_late(discord, chat, original, name="Kestrel", text=LINE):
     """It is dated soon after the original, however long the bot has taken meanwhile."""
     age = (utcnow() - snowflake_time(original.id)).total_seconds()
-    return await discord.relay(chat, "Kestrel", LINE, ago=max(0, age - 5))
+    return await discord.relay(chat, name, text, ago=max(0, age - 5))
 
 
 @pytest.mark.parametrize(
@@ -102,6 +104,144 @@ async def test_two_people_at_once_keep_their_own_lines(discord):
             (noor.key, "Wren", "Holmes, wait"),
             (mara.key, "Kestrel", "Holmes, wait for me"),
         }
+
+
+async def test_a_proxy_bots_commands_are_not_play(discord, model):
+    chat, mara = discord.group(), discord.user("Mara")
+    async with live(discord) as engine:
+        await ask(discord, chat, mara, "Hello.")
+        for text in ("pk;switch Wren", "Pk!s Holmes", "tul!list", "<@466378653216014359> help"):
+            await discord.say(chat, mara, text)
+        await ask(discord, chat, mara, "What is pk;switch for?")
+        assert await stored_lines(engine.database) == ["Hello.", "What is pk;switch for?"]
+
+
+@pytest.mark.parametrize("how", ["copy first", "deletion first", "restarted", "while away"])
+async def test_a_late_reproxy_renames_the_turn(discord, model, how):
+    chat, mara = discord.group(), discord.user("Mara")
+
+    async def reproxy():
+        await discord.say(chat, mara, "pk;reproxy Wren")
+        if how == "deletion first":
+            await discord.delete(copy)
+        # It is dated well past the time in which a first copy must come.
+        await discord.relay(chat, "Wren", f"{LINE} Again.", ago=-50)
+        if how != "deletion first":
+            await discord.delete(copy)
+
+    renamed = "SELECT 1 FROM memories WHERE speaker = 'Wren' AND reply = 'Quite so.'"
+    async with live(discord, pause_seconds=1.2) as engine:
+        copy = await proxy(discord, chat, mara, "Kestrel", LINE)
+        await discord.next_message(chat, timeout=60)
+        await discord.edit(copy, f"{LINE} Again.")
+        await until_played(engine.database, f"{LINE} Again.")
+        if how.endswith("first"):
+            await reproxy()
+            await until_rows(engine.database, renamed)
+    if how == "while away":
+        await reproxy()
+    async with live(discord) as engine:
+        if how == "restarted":
+            await ask(discord, chat, mara, "Hello.")
+            await reproxy()
+        await until_rows(engine.database, renamed)
+        await ask(discord, chat, mara, "Well?")
+        assert (await played(engine.database))[0] == (mara.key, "Wren", f"{LINE} Again.")
+    assert len(model.requests) == 2 + (how == "restarted")
+
+
+async def test_tags_may_follow_a_leading_mention(discord):
+    chat, mara, bob = discord.group(), discord.user("Mara"), discord.user("Bob Hale")
+    mentions = {"mentions": [payloads.user(bob)]}
+    async with live(discord, pause_seconds=1.2) as engine:
+        original = await discord.say(chat, mara, f"<@{bob.id}> H: {LINE}", **mentions)
+        await discord.relay(chat, "Hawk", f"<@{bob.id}> {LINE}", **mentions)
+        await discord.delete(original)
+        await until_played(engine.database, f"@Bob Hale {LINE}")
+        await until_idle(engine.database)
+        assert await played(engine.database) == [(mara.key, "Hawk", f"@Bob Hale {LINE}")]
+
+
+async def test_a_systems_tag_and_hidden_letters_are_no_part_of_a_name(discord):
+    chat, mara = discord.group(), discord.user("Mara")
+    names = {
+        "Kestrel | The Flock": "Kestrel",
+        "Kestrel\u200a\u17b5": "Kestrel",
+        "Kestrel [she/her] 🌙": "Kestrel",
+        "[Flock] Kestrel": "Kestrel",
+        "Mary-Jane O'Hara ~ Flock": "Mary-Jane O'Hara",
+        "C\u200alyde & Co": "Clyde & Co",
+        "Wren of the Flock": "Wren",
+        "Wren (young) | Flock": "Wren (young)",
+        "Wrenna": "Wrenna",
+        "🌙": "🌙",
+    }
+    async with live(discord) as engine:
+        for name in ("Wren: a thief", "Wren (young): a pickpocket", "-"):
+            await command(discord, chat, mara, "persona", name=name)
+        for number, name in enumerate(names):
+            await proxy(discord, chat, mara, name, f"Holmes, {number}.")
+            await until_played(engine.database, f"Holmes, {number}.")
+        assert [speaker for _, speaker, _ in await played(engine.database)] == [*names.values()]
+
+
+@pytest.mark.parametrize(
+    ("tags", "order"),
+    [(("k: {}", "w: {}"), ("Wren", "Kestrel")), (("[{}]", "{} -"), ("Kestrel", "Wren"))],
+)
+async def test_two_proxies_with_the_same_words_are_both_remembered(discord, tags, order):
+    chat, mara, noor = discord.group(), discord.user("Mara"), discord.user("Noor")
+    async with live(discord, pause_seconds=1.2) as engine:
+        for _ in range(2):
+            first = await discord.say(chat, mara, tags[0].format(LINE))
+            second = await discord.say(chat, noor, tags[1].format(LINE))
+            copies = [await discord.relay(chat, name, LINE) for name in order]
+            for original in (second, first):
+                await discord.delete(original)
+            for copy in copies:
+                query = f"SELECT 1 FROM lines WHERE platform_id = '{copy.key}'"
+                await until_rows(engine.database, query)
+        await until_idle(engine.database)
+        both = [(mara.key, "Kestrel", LINE), (noor.key, "Wren", LINE)]
+        assert sorted(await played(engine.database)) == sorted(both * 2)
+
+
+async def test_one_answered_message_may_hold_two_proxies(discord):
+    chat, mara = discord.group(), discord.user("Mara")
+    async with live(discord) as engine:
+        original = await discord.say(chat, mara, f"k: {LINE}\nw: {LINE}")
+        await discord.next_message(chat, timeout=60)
+        for name in ("Kestrel", "Wren"):
+            await copy_late(discord, chat, original, name)
+        await discord.delete(original)
+        await discord.next_message(chat, timeout=60)
+        assert await played(engine.database) == [(mara.key, n, LINE) for n in ("Kestrel", "Wren")]
+
+
+@pytest.mark.parametrize("by", ["proxy", "proxy while away", "person"])
+async def test_only_a_persons_deletion_takes_sentences_from_other_lines(discord, model, by):
+    chat, mara, noor = discord.group(), discord.user("Mara"), discord.user("Noor")
+    model.script += ("Hm.", "Good day. The Quillibet sails at six.")
+
+    async def delete():
+        if by != "person":
+            await copy_late(discord, chat, original, text="Words that match nothing.")
+        await discord.delete(original)
+
+    gone = "SELECT 1 FROM lines WHERE text LIKE 'k:%'"
+    async with live(discord) as engine:
+        original = await discord.say(chat, mara, "k: Holmes, my ship is the Quillibet.")
+        await discord.next_message(chat, timeout=60)
+        await ask(discord, chat, noor, "What news?")
+        if by != "proxy while away":
+            await delete()
+            await until_rows(engine.database, gone, present=False)
+    if by == "proxy while away":
+        await delete()
+    async with live(discord) as engine:
+        await until_rows(engine.database, gone, present=False)
+        repeated = await engine.database.fetch("SELECT 1 FROM lines WHERE text LIKE '%Quillibet%'")
+        assert bool(repeated) == (by != "person")
 
 
 async def test_no_webhook_or_bot_is_taken_for_a_person(discord, model, monkeypatch):

@@ -34,6 +34,7 @@ class DiscordLoopback(Gateway, RestApi, Servers, Loopback):
     - `await drop_connection()`, `await end_session()`, `await outage(chat)`.
     - `await purge(*messages)`: a bulk delete.
     - `hang_ups`: how many of the next gateway connections get no greeting.
+    - `history_is_empty`: as if the right to read it had gone without notice.
     - `await unfurl(message)`: an update that is no edit.
     - `webhooks_allowed`: whether the bot may manage webhooks. `webhooks`: all of them, by id.
       `add_webhook(chat)`: somebody else's. `fail_sends` covers webhook posts too.
@@ -58,6 +59,7 @@ class DiscordLoopback(Gateway, RestApi, Servers, Loopback):
         self.webhooks = {}
         self.intents = []
         self.hang_ups = 0
+        self.history_is_empty = False
         self.nicknames = {}
         self._users = {}
         self.interactions = []

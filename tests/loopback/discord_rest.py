@@ -164,7 +164,7 @@ class RestApi:
         limit = int(query.get("limit", 50))
         if not 0 < limit <= 100 or {"after", "before"} <= query.keys():
             return self._error(400, "Invalid Form Body", 50035)
-        if not self._bot_permissions(chat) & payloads.READ_HISTORY:
+        if self.history_is_empty or not self._bot_permissions(chat) & payloads.READ_HISTORY:
             return self._json([])
         after, before = int(query.get("after", 0)), int(query.get("before", 2**64))
         ids = sorted(n for n in self._messages if after < n < before and self._find(channel, n))

@@ -1,7 +1,8 @@
-"""Finds the messages that one shard missed, because Discord keeps no events for a bot.
+"""Finds the messages and changes that one shard missed, because Discord keeps no events for a bot.
 
 Ids grow with time, so one stored id says how far the shard has heard. It may lag behind: the inbox
-drops whatever is read twice.
+drops whatever is read twice. Edits and deletions have no such id, so the latest messages that
+the bot has kept are compared with the history.
 """
 
 import asyncio
@@ -64,9 +65,9 @@ class CatchUp:
 
     def came_back(self, guild: discord.Guild) -> None:
         if after := self._away.pop(guild.id, 0):
-            after = history.earliest(after, guild)
-            channels = history.channels_to_read(guild, after)
-            self._intake.do_first(guild.id, partial(self._read_all, channels, after))
+            after, channels = history.earliest(after, guild), history.readable_channels(guild)
+            news = {channel.id for channel in channels if history.may_have_news(channel, after)}
+            self._intake.do_first(guild.id, partial(self._read_all, channels, news, after))
 
     async def keep_saving(self) -> None:
         await self._client.wait_until_ready()
@@ -90,20 +91,35 @@ class CatchUp:
     async def _read_dms(self, after: int) -> None:
         known = map(events.snowflake, await self._host.private_chats("discord"))
         channels = list(map(self._client.get_partial_messageable, known))
-        await self._read_all(channels, history.earliest(after))
+        await self._read_all(channels, {each.id for each in channels}, history.earliest(after))
 
-    async def _read_all(self, channels: list[Any], after: int) -> None:
-        await asyncio.gather(*(self._read(channel, after) for channel in channels))
+    async def _read_all(self, channels: list[Any], with_news: set[int], after: int) -> None:
+        kept = await self._host.kept_messages([events.key(channel.id) for channel in channels])
+        await asyncio.gather(
+            *(
+                self._read(channel, after, kept.get(events.key(channel.id), []))
+                for channel in channels
+                if channel.id in with_news or events.key(channel.id) in kept
+            )
+        )
 
-    async def _read(self, channel: Any, after: int) -> None:
+    async def _read(self, channel: Any, after: int, kept: list[str]) -> None:
         async with self._reading:
             if not self._intake.receiving:
                 self._intake.cut_short = True
                 return
-            lines = await history.missed(self._client, channel, after)
-        live = self._first_live.get(channel.id)
-        missed = [line for line in lines if live is None or events.snowflake(line.id) < live]
-        for line in missed:
+            missed = await history.missed(self._client, channel, after, kept)
+        live, here = self._first_live.get(channel.id), events.key(channel.id)
+        new = [line for line in missed.new if live is None or events.snowflake(line.id) < live]
+        for line in new:
             self._proxies.note(line)
-        for line in missed:
+        # Changes come first, so that no answer is written from words that were taken back.
+        for line in missed.edited:
+            await self._intake.insist(partial(self._host.edited_meanwhile, line))
+        await self._intake.insist(
+            partial(self._proxies.note_missed_deletions, here, missed.deleted)
+        )
+        for message_id in missed.deleted:
+            await self._intake.insist(partial(self._proxies.deleted, here, message_id))
+        for line in new:
             await self._intake.insist(partial(self._proxies.receive, line))

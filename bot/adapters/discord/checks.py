@@ -3,8 +3,7 @@
 import aiohttp
 import discord
 
-from emorag.bot.adapters import certificates
-from emorag.bot.adapters.discord import errors
+from emorag.bot.adapters.discord import errors, network
 from emorag.bot.adapters.discord.adapter import API_URL
 from emorag.bot.chat.adapter import Finding
 
@@ -29,7 +28,7 @@ async def check(token: str, api_url: str | None = None) -> list[Finding]:
     try:
         async with (
             aiohttp.ClientSession(
-                connector=certificates.connector(), timeout=aiohttp.ClientTimeout(total=_SECONDS)
+                connector=network.Connector(), timeout=aiohttp.ClientTimeout(total=_SECONDS)
             ) as session,
             session.get(url, headers={"Authorization": f"Bot {token.strip()}"}) as response,
         ):

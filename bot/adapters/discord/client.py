@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 import aiohttp
 import discord
 
-from emorag.bot.adapters import certificates
-from emorag.bot.adapters.discord import buttons, events
+from emorag.bot.adapters.discord import buttons, events, network
 from emorag.bot.adapters.discord.catch_up import CatchUp
 from emorag.bot.adapters.discord.errors import FAILURES, describe
 from emorag.bot.adapters.discord.intake import Intake
@@ -45,7 +44,7 @@ class Client(discord.Client):
             intents=discord.Intents(guilds=True, messages=True, message_content=read_content),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
-            connector=certificates.connector(limit=0),
+            connector=network.Connector(),
         )
         self.gateway_url = gateway_url
         self.identified = asyncio.Event()
@@ -111,6 +110,7 @@ class Client(discord.Client):
         # A preview or a pin that follows an edit repeats the edit's time.
         if line and self._edit_times.get(message.id) != message.edited_at:
             remember(self._edit_times, message.id, message.edited_at)
+            self._proxies.note_edit(line)
             edited = partial(self._host.edited, line)
             await self.intake.pass_on(event.guild_id, line.place.conversation, edited)
 

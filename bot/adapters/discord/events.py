@@ -13,6 +13,8 @@ from emorag.core.memory.scope import Person, Place
 
 _MENTION = re.compile(r"<(@[!&]?|#)(\d+)>")
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
+# PluralKit also takes its own mention as a prefix.
+_PROXY_COMMAND = re.compile(r"\s*(?:pk[;!]|tul!|<@!?466378653216014359>)", re.IGNORECASE)
 _RATED = (discord.TextChannel, discord.VoiceChannel, discord.StageChannel, discord.Thread)
 _RESULT_WITHIN = timedelta(minutes=15)
 _SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
@@ -24,6 +26,10 @@ def key(snowflake: int) -> str:
 
 def snowflake(key: str) -> int:
     return int(key.removeprefix("discord:"))
+
+
+def sent_at(message_id: str) -> float:
+    return discord.utils.snowflake_time(snowflake(message_id)).timestamp()
 
 
 def person(user: discord.User | discord.Member) -> Person:
@@ -61,9 +67,11 @@ def locate_in_server(
 def incoming(
     client: discord.Client, message: discord.Message, *, allow_blank: bool = False
 ) -> Incoming | None:
-    """None for the bot's own messages, and for those with neither words nor media."""
+    """None for the bot's own messages, proxy bots' commands, and those with no words or media."""
     from_bot = message.author.bot or message.webhook_id is not None
     if client.user is None or is_own(client, message) or not (from_bot or message.type in _SPOKEN):
+        return None
+    if not from_bot and _PROXY_COMMAND.match(message.content):
         return None
     is_copy = bool(message.webhook_id and not message.interaction_metadata)
     written = _with_embeds(message) if from_bot and not is_copy else message.content
@@ -97,6 +105,8 @@ def incoming(
         from_bot=from_bot,
         alias=sender.name if is_copy else "",
         media=media,
+        in_history=not message.flags.ephemeral,
+        edited_at=message.edited_at.isoformat() if message.edited_at else "",
     )
 
 

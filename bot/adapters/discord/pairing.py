@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from emorag.bot.chat.messages import Incoming
 
@@ -14,6 +15,8 @@ _QUOTATION = re.compile(r"\A(?:(?:>|-#) .*\n)+")
 
 @dataclass
 class Original:
+    """A person's message, or an earlier copy of it, which a reproxy replaces in its turn."""
+
     message: Incoming
     sent_at: float
     unclaimed: str
@@ -21,17 +24,33 @@ class Original:
     deleted: bool = False
     paired: bool = False
 
+    def may_be_replaced_at(self, time: float) -> bool:
+        """A copy can be proxied again long after it was posted."""
+        waited = time - self.sent_at
+        return waited >= 0 and (waited <= PAIRING_SECONDS or bool(self.message.alias))
+
+    def claim(self, text: str) -> None:
+        self.unclaimed = self.unclaimed.replace(text, "", 1) if text in self.unclaimed else ""
+        self.paired = True
+
 
 def words_of(copy: Incoming, original: Original) -> str | None:
     """The copy's own words, if they are the original's less its tags."""
-    if not 0 <= (copy.sent_at or 0) - original.sent_at <= PAIRING_SECONDS:
+    if copy.id == original.message.id or not original.may_be_replaced_at(copy.sent_at or 0):
         return None
     texts = [copy.text, _QUOTATION.sub("", copy.text).strip()]
     pieces = [original.unclaimed, *original.unclaimed.splitlines()]
     for text in texts if original.message.replied_to else texts[:1]:
-        if any(text in piece and len(piece) - len(text) <= _LONGEST_TAGS for piece in pieces):
+        if any(_is_untagged(text, piece) for piece in pieces):
             return text if text or not original.paired else None
     return None
+
+
+def _is_untagged(text: str, tagged: str) -> bool:
+    """Tags may follow a leading mention, which the copy keeps."""
+    shared = takewhile(lambda pair: pair[0] == pair[1], zip(text, tagged, strict=False))
+    mention = len(list(shared)) if text.startswith("@") else 0
+    return text[mention:].lstrip() in tagged[mention:] and len(tagged) - len(text) <= _LONGEST_TAGS
 
 
 def candidates(
@@ -48,9 +67,27 @@ def candidates(
     return sorted(filter(fits, originals), key=lambda original: original.sent_at)
 
 
-def chosen(found: Sequence[Original], usual_sender: str | None) -> Original | None:
-    """None while no candidate is deleted, or while they could be different people's."""
+def chosen(
+    copy: Incoming, found: Sequence[Original], usual_sender: str | None, copies: Sequence[Incoming]
+) -> Original | None:
+    """None while no candidate is deleted, or while they could be different people's.
+
+    `copies` are all that wait for an original, with this one among them.
+    """
+    typed = [each for each in found if not each.message.alias]
+    found = typed or [each for each in found if each.deleted]
     found = [each for each in found if each.message.sender.id == usual_sender] or found
-    if len({each.message.sender.id for each in found}) > 1:
+    if len({each.message.sender.id for each in found}) < 2:
+        return next((each for each in found if each.deleted), None)
+    twins = [other for other in copies if other.text == copy.text]
+    if len(twins) < len(found) or not all(each.deleted for each in found):
         return None
-    return next((each for each in found if each.deleted), None)
+    # Each of these people has a copy. Tags tend to begin as the name does, and bots work in order.
+    fitting = [each for each in found if _tags_suggest(each, copy)]
+    free = [each for each in found if not any(_tags_suggest(each, twin) for twin in twins)]
+    return (fitting or free or found)[0]
+
+
+def _tags_suggest(original: Original, copy: Incoming) -> bool:
+    tags = "".join(filter(str.isalnum, original.unclaimed.replace(copy.text, "", 1)))
+    return bool(tags) and copy.alias.casefold().startswith(tags.casefold())

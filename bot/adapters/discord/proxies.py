@@ -2,6 +2,7 @@
 
 Such a bot posts a person's message again through a webhook, under a character's name and without
 the tags, and deletes the original. A copy counts as the person's only once the original is gone.
+A reproxy does the same to an earlier copy.
 
 Events are noted as they arrive, and passed on later in their conversation's order. So one that
 waits here can see those behind it, and is read again from history after a crash.
@@ -9,16 +10,16 @@ waits here can see those behind it, and is read again from history after a crash
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import discord
 from cachetools import LRUCache, TTLCache
 
-from emorag.bot.adapters.discord import events, pairing
+from emorag.bot.adapters.discord import events, history, pairing
 from emorag.bot.adapters.discord.errors import FAILURES
-from emorag.bot.adapters.discord.pairing import Original
+from emorag.bot.adapters.discord.pairing import PAIRING_SECONDS, Original
 from emorag.bot.chat.adapter import Host
 from emorag.bot.chat.messages import Incoming
 
@@ -27,7 +28,7 @@ DELETION_SECONDS = 3.0
 COPY_SECONDS = 2.0
 # A deletion later than this is the person's own doing, and need not wait for a copy.
 _PROMPT_DELETION_SECONDS = 4.0
-_KEPT_IN_A_CHAT, _KEPT_SECONDS, _MOST = 50, 60, 10_000
+_KEPT_IN_A_CHAT, _KEPT_SECONDS, _MOST = 50, 600, 10_000
 
 
 @dataclass
@@ -35,15 +36,29 @@ class _Chat:
     originals: LRUCache[str, Original] = field(default_factory=lambda: LRUCache(_KEPT_IN_A_CHAT))
     copies: dict[str, tuple[Incoming, float]] = field(default_factory=dict)
     """Those not yet passed on, each with the time until which it may wait."""
+    strays: TTLCache[str, Incoming] = field(
+        default_factory=lambda: TTLCache(_KEPT_IN_A_CHAT, PAIRING_SECONDS)
+    )
+    """The latest copies for which no original was found."""
+    gone: LRUCache[str, float] = field(default_factory=lambda: LRUCache(_KEPT_IN_A_CHAT))
+    """When each of the latest deletions was heard of."""
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
+    @property
+    def waiting(self) -> list[Incoming]:
+        return [copy for copy, _ in self.copies.values()]
+
     def candidates(self, copy: Incoming) -> list[Original]:
-        others = [other for other, _ in self.copies.values()]
-        return pairing.candidates(copy, list(self.originals.values()), others)
+        return pairing.candidates(copy, list(self.originals.values()), self.waiting)
 
     def copies_of(self, original: Original) -> list[Incoming]:
-        copies = [copy for copy, _ in self.copies.values()]
+        copies = self.waiting
         return [copy for copy in copies if pairing.candidates(copy, [original], copies)]
+
+    def has_stray_after(self, original: Original) -> bool:
+        unmatched = (copy for copy in self.waiting if not self.candidates(copy))
+        strays = (*self.strays.values(), *unmatched)
+        return any(original.may_be_replaced_at(copy.sent_at or 0) for copy in strays)
 
     async def until(self, condition: Callable[[], object], deadline: float) -> None:
         with suppress(TimeoutError):
@@ -66,53 +81,114 @@ class Proxies:
         if message.place.private or (message.from_bot and not message.alias):
             return
         chat = self._chat(message.place.conversation)
+        if message.id in chat.originals:
+            return
         if message.alias:
             chat.copies[message.id] = message, time.monotonic() + DELETION_SECONDS
             for original in chat.candidates(message):
-                self._host.hold(original.message.id, DELETION_SECONDS + 1)
+                if not original.message.alias:
+                    self._host.hold(original.message.id, DELETION_SECONDS + 1)
             chat.changed.set()
             return
-        chat.originals.setdefault(message.id, _original(message))
-        if (message.place.community, message.sender.id) in self._users:
+        chat.originals[message.id] = _original(message)
+        if self._uses_proxies(message):
             self._host.hold(message.id, COPY_SECONDS)
 
+    def note_edit(self, message: Incoming) -> None:
+        """A reproxy has the words that the earlier copy had last."""
+        chat = self._chats.get(message.place.conversation)
+        if chat and message.alias and (original := chat.originals.get(message.id)):
+            original.unclaimed = message.text
+
     def note_deletion(self, conversation: str, message_id: str) -> None:
-        chat = self._chats.get(conversation)
-        if chat and (original := chat.originals.get(message_id)):
+        if not (chat := self._chats.get(conversation)):
+            return
+        chat.gone[message_id] = time.monotonic()
+        if original := chat.originals.get(message_id):
             original.deleted = True
             self._host.hold(message_id, COPY_SECONDS + 1)
             chat.changed.set()
 
+    async def note_missed_deletions(self, conversation: str, message_ids: Collection[str]) -> None:
+        """The copies that were missed must be noted first."""
+        if not (message_ids and (chat := self._chats.get(conversation))):
+            return
+        for stored in await self._host.heard_lately(chat.waiting[0].place) if chat.copies else ():
+            if stored.id in message_ids:
+                chat.originals.setdefault(stored.id, _original(stored))
+        for original in chat.originals.values():
+            original.deleted |= original.message.id in message_ids
+
     async def receive(self, message: Incoming) -> None:
-        chat = self._chat(message.place.conversation) if message.alias else None
-        if chat is None:
-            await self._host.receive(message)
-        elif message.id in chat.copies:
+        chat = self._chats.get(message.place.conversation) or _Chat()
+        if message.id in chat.copies:
             await self._pass_on(chat, message)
+        elif not message.alias:
+            # A copy that was read from history can overtake its original.
+            original = chat.originals.get(message.id)
+            if not (original and original.paired):
+                await self._host.receive(message)
 
     async def deleted(self, conversation: str, message_id: str) -> None:
         chat = self._chats.get(conversation)
-        if chat and (original := chat.originals.get(message_id)):
-            if not original.paired and time.time() - original.sent_at < _PROMPT_DELETION_SECONDS:
-                await chat.until(lambda: chat.copies_of(original), time.monotonic() + COPY_SECONDS)
-            for copy in chat.copies_of(original):
-                await self._pass_on(chat, copy)
-            if original.paired:
+        if not (chat and (original := chat.originals.get(message_id))):
+            await self._host.deleted(conversation, message_id)
+            return
+        is_prompt = time.time() - original.sent_at < _PROMPT_DELETION_SECONDS
+        wait = COPY_SECONDS if is_prompt or original.message.alias else 0
+        await self._pass_on_copies_of(chat, original, chat.gone.get(message_id, 0) + wait)
+        if original.paired:
+            return
+        if chat.has_stray_after(original) or (is_prompt and self._uses_proxies(original.message)):
+            # A proxy bot may have done it. An edit that leaves nothing changes no other line.
+            blank = replace(original.message, text="", media=(), addressed=False)
+            await self._host.edited(blank)
+        else:
+            await self._host.deleted(conversation, message_id)
+        if original.message.alias:
+            chat.originals.pop(message_id, None)
+
+    async def _pass_on_copies_of(self, chat: _Chat, original: Original, deadline: float) -> None:
+        """A copy with the same words may prove to be someone else's, so it waits on for its own."""
+        while True:
+            if not original.paired:
+                await chat.until(lambda: chat.copies_of(original), deadline)
+            if not (copies := chat.copies_of(original)):
                 return
-        await self._host.deleted(conversation, message_id)
+            await self._pass_on(chat, copies[0])
 
     async def _pass_on(self, chat: _Chat, copy: Incoming) -> None:
         community = copy.place.community
         if original := await self._original_of(chat, copy):
             first, text = original.message, pairing.words_of(copy, original) or ""
-            own = replace(first, id=copy.id, text=text, alias=copy.alias, guidance="")
-            await self._host.proxied(first.id, replace(own, media=copy.media))
-            original.unclaimed, original.paired = original.unclaimed.replace(text, "", 1), True
+            own = replace(
+                first,
+                id=copy.id,
+                text=text,
+                alias=copy.alias,
+                guidance="",
+                media=copy.media,
+                in_history=True,
+                edited_at=copy.edited_at,
+            )
+            # Only the first of a message's copies can take its place.
+            if original.paired:
+                await self._host.receive(own)
+            else:
+                await self._host.proxied(first.id, own)
+            original.claim(text)
+            chat.originals[copy.id] = replace(_original(own), deleted=copy.id in chat.gone)
             self._senders[community, copy.alias] = first.sender.id
             self._users[community, first.sender.id] = True
-        else:
-            await self._host.receive(copy)
-        del chat.copies[copy.id]
+            chat.strays.pop(copy.id, None)
+            del chat.copies[copy.id]
+            return
+        noted = chat.copies[copy.id]
+        await self._host.receive(copy)
+        chat.strays[copy.id] = copy
+        # One that was read from history may have come again meanwhile, behind its original.
+        if chat.copies[copy.id] is noted:
+            del chat.copies[copy.id]
 
     async def _original_of(self, chat: _Chat, copy: Incoming) -> Original | None:
         if not chat.candidates(copy):
@@ -121,30 +197,32 @@ class Proxies:
 
         def is_settled() -> bool:
             found = chat.candidates(copy)
-            return not found or bool(pairing.chosen(found, usual))
+            return not found or bool(pairing.chosen(copy, found, usual, chat.waiting))
 
         await chat.until(is_settled, chat.copies[copy.id][1])
         if not is_settled():
             await self._look_up(chat.candidates(copy))
-        return pairing.chosen([each for each in chat.candidates(copy) if each.deleted], usual)
+        deleted = [each for each in chat.candidates(copy) if each.deleted]
+        return pairing.chosen(copy, deleted, usual, chat.waiting)
 
     async def _recall(self, chat: _Chat, copy: Incoming) -> None:
         """The original may have come before a restart."""
         stored = map(_original, await self._host.heard_lately(copy.place))
         new = [each for each in stored if each.message.id not in chat.originals]
-        found = pairing.candidates(copy, [each for each in new if each.message.id != copy.id], [])
+        found = pairing.candidates(copy, new, [])
         await self._look_up(found)
         chat.originals.update({each.message.id: each for each in found})
 
     async def _look_up(self, originals: list[Original]) -> None:
         """Discord does not repeat a deletion that the bot missed."""
         for original in (each for each in originals if not each.deleted):
-            ids = map(events.snowflake, (original.message.place.conversation, original.message.id))
             with suppress(*FAILURES):
-                try:
-                    await self._client.http.get_message(*ids)
-                except discord.NotFound:
+                message = original.message
+                if await history.is_gone(self._client, message.place.conversation, message.id):
                     original.deleted = True
+
+    def _uses_proxies(self, message: Incoming) -> bool:
+        return (message.place.community, message.sender.id) in self._users
 
     def _chat(self, conversation: str) -> _Chat:
         # Setting it again makes it last.
@@ -153,5 +231,4 @@ class Proxies:
 
 
 def _original(message: Incoming) -> Original:
-    sent_at = discord.utils.snowflake_time(events.snowflake(message.id)).timestamp()
-    return Original(message, sent_at, message.text)
+    return Original(message, events.sent_at(message.id), message.text)

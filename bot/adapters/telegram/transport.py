@@ -21,7 +21,7 @@ _CONNECT_SECONDS = 5
 class Transport(BaseRequest):
     def __init__(self) -> None:
         self._session = aiohttp.ClientSession(
-            connector=certificates.connector(), trust_env=_uses_proxy()
+            connector=aiohttp.TCPConnector(ssl=certificates.trusted()), trust_env=_uses_proxy()
         )
 
     @property

@@ -56,6 +56,9 @@ class RecordingHost:
     async def heard_lately(self, place):
         return []
 
+    async def kept_messages(self, conversations):
+        return {}
+
     async def moved(self, old, new):
         self._store(("moved", old, new))
 

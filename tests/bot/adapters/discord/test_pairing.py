@@ -1,0 +1,48 @@
+from dataclasses import replace
+
+import pytest
+from discord.utils import time_snowflake, utcnow
+
+from emorag.bot.adapters.discord import events
+from emorag.bot.adapters.discord.proxies import Proxies
+from emorag.bot.chat.messages import Incoming
+from emorag.core.memory.scope import Person, Place
+from tests.bot.adapters.harness import RecordingHost
+
+PLACE, NUMBER = Place("discord:1", "discord:2"), time_snowflake(utcnow())
+ORIGINAL = Incoming(events.key(NUMBER), PLACE, Person("discord:3", "Mara"), "k: Hello.", True)
+COPY = replace(
+    ORIGINAL,
+    id=events.key(NUMBER + 1),
+    text="Hello.",
+    from_bot=True,
+    alias="Kestrel",
+    sent_at=events.sent_at(ORIGINAL.id),
+)
+
+
+def arrive(proxies):
+    proxies.note(ORIGINAL)
+    proxies.note(COPY)
+    proxies.note_deletion(PLACE.conversation, ORIGINAL.id)
+
+
+@pytest.mark.parametrize("in_time", [True, False])
+async def test_a_copy_from_history_may_overtake_its_original(in_time):
+    proxies = Proxies(None, host := RecordingHost())
+
+    async def arrive_late(message):
+        if message.from_bot:
+            arrive(proxies)
+
+    proxies.note(COPY)
+    if in_time:
+        arrive(proxies)
+    else:
+        host.before_receive = arrive_late
+    for message in (COPY, ORIGINAL, COPY):
+        await proxies.receive(message)
+    await proxies.deleted(PLACE.conversation, ORIGINAL.id)
+    heard = [host.events.get_nowait() for _ in range(host.events.qsize())]
+    assert heard[:-1] == ([] if in_time else [COPY, ORIGINAL])
+    assert heard[-1][:2] == ("proxied", ORIGINAL.id)
