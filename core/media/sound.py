@@ -3,6 +3,7 @@
 import io
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from emorag.core.errors import InputError
 
 _MOST_RATE, _MOST_CHANNELS = 96_000, 2
 _FRAME_SECONDS, _FRAMES_IN_A_WORD = 0.025, 4
-_VOICE_HERTZ = 150, 8000
+# Vowels, whispers and hisses each stand out in a band of their own.
+_BAND_EDGES_HERTZ = 150, 1000, 4000, 8000
 # About 66 and 26 decibels below full scale.
 _FAINTEST, _LOUD = 0.0005, 0.05
 _ABOVE_THE_ROOM = 2
@@ -36,12 +38,12 @@ class Sound:
         frames = self.samples[: len(self.samples) // size * size].reshape(-1, size)
         if len(frames) < _FRAMES_IN_A_WORD:
             return True
-        hertz, (low, high) = np.fft.rfftfreq(size, 1 / self.rate), _VOICE_HERTZ
-        band, window = (hertz >= low) & (hertz <= high), np.hanning(size)
-        power = np.array([(np.abs(np.fft.rfft(f * window)[band]) ** 2).sum() for f in frames])
+        hertz, window = np.fft.rfftfreq(size, 1 / self.rate), np.hanning(size)
+        bands = np.array([(hertz >= a) & (hertz < b) for a, b in pairwise(_BAND_EDGES_HERTZ)])
+        power = np.array([bands @ np.abs(np.fft.rfft(frame * window)) ** 2 for frame in frames])
         levels = np.sqrt(2 * power / (size * (window**2).sum() or 1))
-        room = np.percentile(levels, 20)
-        heard = levels > np.clip(room * _ABOVE_THE_ROOM, _FAINTEST, _LOUD)
+        room = np.percentile(levels, 20, axis=0)
+        heard = (levels > np.clip(room * _ABOVE_THE_ROOM, _FAINTEST, _LOUD)).any(axis=1)
         return bool(np.convolve(heard, np.ones(_FRAMES_IN_A_WORD)).max() < _FRAMES_IN_A_WORD)
 
     def at_rate(self, rate: int) -> "Sound":
