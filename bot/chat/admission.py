@@ -152,12 +152,14 @@ class Admission:
 
     async def _queue(self, key: str, conversation: str, author: str, event: Event) -> bool:
         sequence = await self._store(key, conversation, author, event)
-        self._work_on(conversation, sequence)
+        # A moderator's purge must not make the chat look too busy for its next message.
+        self._work_on(conversation, sequence, counts=event.kind not in ("edit", "delete"))
         return bool(sequence)
 
-    def _work_on(self, conversation: str, sequence: int | None) -> None:
+    def _work_on(self, conversation: str, sequence: int | None, counts: bool = True) -> None:
         if sequence:
-            self._lanes.submit(conversation, partial(self._inbox.work, conversation, sequence))
+            work = partial(self._inbox.work, conversation, sequence)
+            self._lanes.submit(conversation, work, counts=counts)
 
     async def _store(
         self, key: str, conversation: str, author: str, event: Event | None

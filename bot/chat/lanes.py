@@ -24,15 +24,20 @@ class Lanes:
         self._last: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self.depth: Counter[str] = Counter()
+        self.load: Counter[str] = Counter()
+        """The part of the depth that counts against a chat's limit."""
 
     def __len__(self) -> int:
         return len(self._tasks)
 
-    def submit(self, lane: str, work: Work, shared: bool = True) -> asyncio.Task[None]:
+    def submit(
+        self, lane: str, work: Work, shared: bool = True, counts: bool = True
+    ) -> asyncio.Task[None]:
         """Work that is not `shared` need not wait for other processes."""
-        task = asyncio.create_task(self._run(lane, self._last.get(lane), work, shared))
+        task = asyncio.create_task(self._run(lane, self._last.get(lane), work, shared, counts))
         self._last[lane] = task
         self.depth[lane] += 1
+        self.load[lane] += counts
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
@@ -54,7 +59,7 @@ class Lanes:
         await self.drain()
 
     async def _run(
-        self, lane: str, previous: asyncio.Task[None] | None, work: Work, shared: bool
+        self, lane: str, previous: asyncio.Task[None] | None, work: Work, shared: bool, counts: bool
     ) -> None:
         try:
             if previous:
@@ -69,5 +74,6 @@ class Lanes:
             log.exception("Unexpected failure")
         finally:
             self.depth[lane] -= 1
+            self.load[lane] -= counts
             if not self.depth[lane]:
-                del self.depth[lane], self._last[lane]
+                del self.depth[lane], self.load[lane], self._last[lane]

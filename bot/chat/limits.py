@@ -61,7 +61,7 @@ class Limits:
 
     def _is_full(self, conversation: str) -> bool:
         lanes = self._lanes
-        return lanes.depth[conversation] >= MAX_WAITING_IN_CHAT or len(lanes) >= MAX_WAITING
+        return lanes.load[conversation] >= MAX_WAITING_IN_CHAT or len(lanes) >= MAX_WAITING
 
     def once(self, to: str, words: str, daily: bool = False) -> str:
         """Returns the words, or nothing if they were said to `to` in the last minute or day."""

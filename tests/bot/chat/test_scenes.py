@@ -173,6 +173,27 @@ async def test_a_long_scene_is_summarised_in_the_background(club, model):
     assert f"The scene so far: {summary}" in model.prompt()
 
 
+async def test_a_purge_does_not_crowd_out_the_next_message(club, model, monkeypatch):
+    monkeypatch.setattr("emorag.bot.chat.limits.MAX_WAITING_IN_CHAT", 3)
+    purged, opened = [club.message(HALL, MARA, f"Spam {n}.") for n in range(4)], asyncio.Event()
+    for message in purged:
+        await club.router.receive(message)
+        await club.router.settled()
+
+    async def slow(body):
+        await opened.wait()
+        return "Quite so."
+
+    model.default = slow
+    await club.router.receive(club.message(HALL, MARA, "Sorry."))
+    for message in purged:
+        await club.router.deleted(HALL.conversation, message.id)
+    await club.router.receive(club.message(HALL, NOOR, "Well?"))
+    opened.set()
+    await club.router.settled()
+    assert [text for text, _ in await club.remembered()] == ["Sorry.", "Well?"]
+
+
 async def test_a_flooding_chat_is_refused_and_starves_nobody(club, model):
     opened = asyncio.Event()
 
