@@ -146,7 +146,9 @@ async def forget(engine: Engine, caller: Caller, ids: Sequence[int]) -> list[int
         # The turn goes for every character present, and out of the recent window.
         starts = [stored.memory.line_id for stored in found if stored.memory.line_id]
         said = [line for start in starts for line in await lines.same_exchange(tx, start)]
-        await removal.forget(tx, caller.place.community, refs(said, [each.id for each in found]))
+        told = [each for each in found if not (each.memory.line_id or each.memory.digest)]
+        copies = [number for each in told for number in await memories.told_together(tx, each)]
+        await removal.forget(tx, caller.place.community, refs(said, {*ids, *copies}))
         await _audit_if_others(tx, caller, "/forget", found)
     engine.worker.wake()
     return [stored.id for stored in found]

@@ -114,6 +114,10 @@ async def _greet(engine: Engine, caller: Caller, number: int, new_scene: bool) -
         if opens and text:
             await changes.discard(tx, place.community, refs(each.id or 0 for each in so_far))
             line_id = await lines.add(tx, place, line, [each.key for each in cast])
-            persona = [Written(line.author, circumstances.persona)] * bool(circumstances.persona)
+            persona = (
+                [Written(line.author, f"{player.name}: {circumstances.persona}")]
+                if player.playing
+                else []
+            )
             await record(tx, Ref(LINE, line_id), Sources(place, host.key, written=persona))
     return Greeting(cast, shown)

@@ -20,6 +20,7 @@ from emorag.core.community.place_settings import CHARACTER, NOTE, REAL_TIME, ZON
 from emorag.core.community.story_file import StoryFile, StoryLine
 from emorag.core.community.story_writer import CHANGED, StoryWriter, what_is_encoded
 from emorag.core.conversation.clock import zone_named
+from emorag.core.conversation.sources import scene_note
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError, StorageError
 from emorag.core.memory.memory import Encoding, Memory
@@ -79,6 +80,7 @@ async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
         name=story.name,
         cast=cast or [character.id for character in await here.cast()],
         scene_note=here.chosen.get(NOTE),
+        scene_note_by=next((each.author for each in await scene_note(database, here.place)), None),
         zone=here.zone,
         real_time=here.follows_real_time,
     )
@@ -268,7 +270,8 @@ async def _reveal(tx: Transaction, caller: Caller, writer: StoryWriter) -> None:
     await stories.switch(tx, caller, writer.story)
     await writer.take_up_scene(tx, caller.person.id)
     await stories.choose(tx, place, CHARACTER, ",".join(dict.fromkeys(file.cast)))
-    await stories.choose(tx, place, NOTE, file.scene_note or None, caller.person.id)
+    note = None if file.scene_note_by in writer.left_out else file.scene_note
+    await stories.choose(tx, place, NOTE, note or None, file.scene_note_by or caller.person.id)
     if file.zone:
         await stories.choose(tx, place, ZONE, file.zone)
     if file.real_time is not None:

@@ -120,6 +120,7 @@ class StoryFile(BaseModel):
     name: _Name = ""
     cast: list[_Name] = Field(min_length=1, max_length=6)
     scene_note: _Text | None = None
+    scene_note_by: _Name | None = None
     zone: _Name | None = None
     real_time: bool | None = None
     variables: dict[_Text, _Text] = Field(default={}, max_length=MAX_VARIABLES)
@@ -138,7 +139,7 @@ class StoryFile(BaseModel):
     def people(self) -> set[str]:
         authors = (*(e.author for e in self.lines), *(e.author for e in self.memories))
         about = (*(e.person for e in self.notes), *(e.person for e in self.personas))
-        return {*filter(None, authors), *about}
+        return {*filter(None, (*authors, self.scene_note_by)), *about}
 
     @property
     def records(self) -> int:

@@ -72,7 +72,10 @@ def _listed(held: Sources) -> Iterator[Source]:
     yield from (Source(COPY, author=each.author, words=each.text) for each in held.written)
     # An app's chat is private, and so goes whole when its one player erases.
     for aside in (each for each in held.asides if not each.is_from_an_app):
-        copy = Source(COPY, author=aside.author, words=aside.text)
+        sent = (
+            e.id or 0 for e in held.window if e.platform_id and e.platform_id == aside.message_id
+        )
+        copy = Source(COPY, next(sent, 0), author=aside.author, words=aside.text)
         yield Source(LINE, aside.line_id) if aside.line_id else copy
 
 

@@ -16,11 +16,21 @@ from dataclasses import dataclass, field, replace
 
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.reencoding import request_reencoding
-from emorag.core.memory.scope import Person
+from emorag.core.memory.scope import Person, community_of
 from emorag.core.removal.sentences import Loss
 from emorag.core.removal.terms import SURE, Keys, keys_in, keys_of_name
-from emorag.core.removal.trail import NO_ID, Trail, stored
-from emorag.core.storage import asides, jobs, lines, memories, notes, sources, summaries, unsent
+from emorag.core.removal.trail import Trail, stored
+from emorag.core.storage import (
+    asides,
+    jobs,
+    lines,
+    memories,
+    notes,
+    personas,
+    sources,
+    summaries,
+    unsent,
+)
 from emorag.core.storage.database import Database, Transaction
 from emorag.core.storage.sources import LINE, MEMORY, NOTE, SUMMARY, Ref, Source
 
@@ -68,14 +78,16 @@ async def expire(tx: Transaction, community: str, refs: Collection[Ref]) -> None
 
 async def forget(tx: Transaction, community: str, refs: Collection[Ref]) -> None:
     """The answers to a line go too, but what they made up themselves is no secret of its."""
-    await _apply(tx, await _removing(tx, Trail(tx, community, removed=set(refs)), refs))
+    change = await _removing(tx, Trail(tx, community, removed=set(refs)), refs)
+    change.trail.answers = set(change.gone)
+    await _apply(tx, change)
 
 
 async def note_typed(tx: Transaction, reader: Ref, person: str, old: str, new: str) -> None:
     """Words that a person puts into a reply or a note are theirs, and go when they erase."""
     before, after = await asyncio.to_thread(lambda: (keys_in(old), keys_in(new)))
     typed = {key: weight for key, weight in after.items() if key not in before}
-    await sources.add(tx, reader, [stored(NO_ID, person, typed)])
+    await sources.add(tx, reader, [stored(reader, person, typed)])
 
 
 async def erase(
@@ -86,8 +98,11 @@ async def erase(
     `readers` are the texts that list words of theirs among their sources.
     """
     change = await _removing(tx, Trail(tx, community, person=person.id), refs)
-    own = (e for e in change.trail.texts.values() if e.author == person.id and not e.character_key)
-    called = {person.name, *(text.speaker for text in own)}
+    said = change.trail.texts.items()
+    own = {ref: e for ref, e in said if e.author == person.id and not e.character_key}
+    change.trail.removed = own.keys()
+    played = await personas.kept_by(tx, community, [person.id])
+    called = {person.name, *(e.speaker for e in own.values()), *(each.name for each in played)}
     names = await asyncio.to_thread(lambda: {k: SURE for n in called for k in keys_of_name(n)})
     await _apply(tx, change, names, readers)
 
@@ -191,8 +206,10 @@ async def _outdate_records(
     await trail.load({*change.gone, *change.reworded})
     standing = [note for note in cited if cited[note] and Ref(NOTE, note) not in change.gone]
     await notes.set_outdated(tx, standing, True)
-    if latest or standing:
-        await request_rework(tx, trail.community)
+    # A linked private chat is a community of its own.
+    waiting = [*(Ref(SUMMARY, each) for each in latest), *(Ref(NOTE, each) for each in standing)]
+    for community in {community_of(trail.texts[r].scope) for r in await trail.load(waiting)}:
+        await request_rework(tx, community)
 
 
 async def _keep_sources(tx: Transaction, change: _Change, readers: Collection[Ref]) -> None:
@@ -220,6 +237,7 @@ async def _write(tx: Transaction, change: _Change) -> None:
     await memories.remove(
         tx, [*sources.ids_of(change.gone, MEMORY), *await memories.ids_of_lines(tx, gone)]
     )
+    await asides.drop_sent_with(tx, gone)
     await lines.delete(tx, gone)
     await lines.rewrite(tx, said)
     await asides.drop_quoting(tx, list(said))

@@ -7,18 +7,28 @@ import regex
 
 from emorag.core.removal.terms import MAYBE, SURE, TITLES, Keys, Term, keys_in, shared, terms
 
-_CLOSERS = dict(zip('*_"“„«「『(（[', '*_"”“»」』)）]', strict=True))
-_MARKS = r"""[*_"'“”’»」』)）\]]"""
-_END = regex.compile(
-    r"\s*\n\s*"
-    rf"|[。！？]+(?:[”’」』）]|[*_\"](?=[\s\"“「]|$))*\s*"
-    rf"|(?<!\b(?:{TITLES}|\p{{Lu}}|\p{{Cyrillic}}|ул)(?=\.))"
-    rf"[\p{{Sentence_Terminal}}…]++{_MARKS}*+\.?\s++(?!(?:{_MARKS}|[—–] )*\p{{Ll}})"
-    # Some characters write without capitals.
-    r"|(?<=\p{L}{4})(?:\.|[!?]+) +"
-    # An action ends where its asterisks do, with or without a full stop.
-    r"|(?<=\w)\*+ +(?=[\"“«\p{Lu}])"
+_CLOSERS = dict(zip('*_|~"“„«「『(（[', '*_|~"”“»」』)）]', strict=True))
+_MARKS = r"""[*_|~"'“”’»」』)）\]]"""
+_PAIRED = regex.compile(
+    r"\*{1,3}+(?! )|(?<=\S)\*{1,3}|(?<!\w)_|_(?!\w)|\|\||~~|[\"“”„«»「」『』()（）\[\]]"
 )
+# Where a full stop may not end the sentence, it does not: half a sentence is worse than two.
+_SHORTENED = (
+    rf"(?<=\b(?:{TITLES}|(?!I)\p{{Lu}}|\p{{Cyrillic}}|\p{{L}}\.\p{{L}}|vs|ул))\."
+    r"|(?<=\b\p{Lu}\p{Ll}{1,2})\. \d|(?<=\b(?i:am|de[mnr]|vom|zum) \d\d?)\."
+)
+_SPEAKER = r"(?<=[?!][\"”»] )\p{Lu}\w{3,} \p{Ll}+(?: \p{Ll}+)?\."
+_ENDS = (
+    r"\s*\n\s*"
+    r"|[。！？]+(?:[”’」』）]|[*_\"](?=[\s\"“「]|$))*\s*"
+    rf"|(?!{_SHORTENED})[\p{{Sentence_Terminal}}…]++{_MARKS}*+\.?\s++"
+    rf"(?:(?<=[.!?] )(?=\*)|(?!(?:{_MARKS}|[—–] )*\p{{Ll}}|{_SPEAKER}))"
+    # An action that stands by itself ends where its asterisks do, with or without a full stop.
+    r"|(?=\*)(?<=(?:^|[\n.!?\"”»] ?)\*+[^*]{0,400}\w)\*+ +(?=[\"“«\p{Lu}])"
+)
+_END = regex.compile(_ENDS)
+_END_WITHOUT_CAPITALS = regex.compile(rf"{_ENDS}|(?<=\p{{L}}{{4}})(?:\.|[!?]+) +")
+_OPENS_WITH_A_CAPITAL = regex.compile(r"(?m)(?:^\W*|[.!?]\W* )\p{Lu}\p{Ll}")
 _NEUTRAL = {"Cyrillic": "Аноним", "Han": "某人", "Katakana": "誰か", "Hangul": "아무개"}
 
 
@@ -54,7 +64,8 @@ def without_repeats(text: str, gone: Collection[str], standing: Collection[str])
 
 def spans(text: str) -> list[tuple[int, int]]:
     """Together they are the whole text."""
-    ends = sorted({*(end.end() for end in _END.finditer(text)), len(text)})
+    pattern = _END if _OPENS_WITH_A_CAPITAL.search(text) else _END_WITHOUT_CAPITALS
+    ends = sorted({*(end.end() for end in pattern.finditer(text)), len(text)})
     return list(zip([0, *ends], ends, strict=False))
 
 
@@ -76,9 +87,7 @@ def without(text: str, lost: Sequence[Term]) -> str:
 
 def _open_after(sentence: str, before: Sequence[str]) -> list[str]:
     opened = list(before)
-    for mark in regex.findall(
-        r"\*{1,3}+(?! )|(?<=\S)\*{1,3}|(?<!\w)_|_(?!\w)|[\"“”„«»「」『』()（）\[\]]", sentence
-    ):
+    for mark in _PAIRED.findall(sentence):
         if closed := [each for each in opened if _closer(each) == mark]:
             opened.remove(closed[-1])
         elif mark[0] in _CLOSERS:

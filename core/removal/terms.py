@@ -19,7 +19,8 @@ from emorag.core.text import UNSPACED
 _WORD = regex.compile(rf"[\w--[{UNSPACED}_]]{{1,64}}+(?<!\b\d+)", regex.V1)
 _UNSPACED = regex.compile(rf"[\p{{Katakana}}ー]{{2,64}}|[[{UNSPACED}]--\p{{Katakana}}]+", regex.V1)
 _NUMBER = regex.compile(r"\d+(?:[\p{Zs}\p{Pd}.,/()'’]{1,3}\d+)*")
-TITLES = "Mrs?|Ms|Dr|St|Sra?|Prof"
+# A capital and no vowel, as in Mr and Sgt, marks most of them.
+TITLES = r"[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]{1,3}|Sra|Prof|Capt|Col|Gen|Rev"
 _TITLE = regex.compile(rf"(?:{TITLES})\.")
 _WITHIN = regex.compile(r"[,;]? +|-")
 _NO_OPENING_CAPITAL = regex.compile(r"(?m)(?:^\W*|\. )\p{Ll}")

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ from emorag.core.removal.terms import (
 )
 from emorag.core.storage import sources
 from emorag.core.storage.database import Reader
-from emorag.core.storage.sources import COPY, WRITTEN, Ref, Source, Text
+from emorag.core.storage.sources import COPY, LINE, WRITTEN, Ref, Source, Text
 
 NO_ID = Ref(WRITTEN, 0)
 # Any one origin is reason enough for a word to stay, so the nearest few will do.
@@ -49,6 +50,8 @@ class Trail:
     """The texts that may no longer be repeated."""
     person: str | None = None
     """Whoever is being erased. All that they wrote counts as removed."""
+    answers: Collection[Ref] = ()
+    """The replies that go along. Only what a person typed into them counts as removed."""
     texts: dict[Ref, Text] = field(default_factory=dict)
     _parts: dict[Ref, tuple[_Held, _Held]] = field(default_factory=dict)
     _listed: dict[Ref, list[Source]] = field(default_factory=dict)
@@ -116,12 +119,19 @@ class Trail:
                 naming |= {each.ref} if both & names.keys() else set()
         if not (gone.keys() - standing or shared(own, names)):
             return Loss({}, {}), naming
+        # Every prompt also has the profile, the names of those present and the date.
         namesakes |= (await self._profile(self.texts[reader].character_key)).keys()
+        present = await sources.company(self.db, reader)
+        namesakes.update(
+            await asyncio.to_thread(lambda: [k for n in present for k in keys_of_name(n)])
+        )
+        namesakes.add(time.strftime("%Y"))
         text, spared = self.texts[reader].text, standing | namesakes | names.keys()
         return await asyncio.to_thread(Loss.of, text, gone, spared, names, namesakes), naming
 
     def _is_removed(self, held: _Held) -> bool:
-        return held.author == self.person or (held.ref in self.removed and not held.is_name)
+        is_theirs = held.ref in self.removed or bool(held.author and held.ref in self.answers)
+        return held.author == self.person or (is_theirs and not held.is_name)
 
     def sources_after(
         self, reader: Ref, text: str, changed: Collection[Ref], gone: Collection[Ref]
@@ -145,7 +155,8 @@ class Trail:
             words = {key for key in words if origins[key] < _MOST_ORIGINS}
             if not words or self._is_removed(each):
                 continue
-            if each.ref not in changed or each.is_name or not self.texts[each.ref].character_key:
+            is_repeated = each.ref in changed and self.texts[each.ref].character_key
+            if each.author or each.is_name or not is_repeated:
                 whose = NO_ID if each.ref in gone or each.is_name else each.ref, each.author
                 origins.update(words - kept[whose].keys())
                 kept[whose] |= dict.fromkeys(words, SURE)
@@ -184,7 +195,8 @@ class Trail:
 
 def _words_of(source: Source) -> _Held:
     if source.kind == COPY:
-        return _Held(NO_ID, source.author, keys_in(source.words or ""), is_stored=True)
+        ref = Ref(LINE, source.source_id) if source.source_id else NO_ID
+        return _Held(ref, source.author, keys_in(source.words or ""), is_stored=True)
     weights = (word.partition(":") for word in (source.words or "").split())
     keys = {key: int(weight or MAYBE) for key, _, weight in weights}
     return _Held(Ref(source.kind, source.source_id), source.author, keys, is_stored=True)

@@ -87,5 +87,12 @@ async def drop_quoting(tx: Transaction, line_ids: Sequence[int]) -> None:
         await tx.execute(f"DELETE FROM asides WHERE line_id IN ({placeholders(page)})", *page)
 
 
+async def drop_sent_with(tx: Transaction, line_ids: Sequence[int]) -> None:
+    """Such as the words of a forward, whose line only says that there was one."""
+    for page in pages(line_ids):
+        sent = f"SELECT platform_id FROM lines WHERE id IN ({placeholders(page)})"
+        await tx.execute(f"DELETE FROM asides WHERE message_id IN ({sent})", *page)
+
+
 async def prune(tx: Transaction) -> None:
     await tx.execute("DELETE FROM asides WHERE given_at < $1", time.time() - KEEP_SECONDS)

@@ -253,6 +253,19 @@ async def texts(db: Reader, ids: Sequence[int]) -> dict[int, tuple[str, str | No
     return found
 
 
+async def told_together(db: Reader, stored: StoredMemory) -> list[int]:
+    """Each present character's copy of something that a person asked them to remember."""
+    rows = await db.fetch(
+        "SELECT id FROM memories WHERE author = $1 AND scope = $2 AND story = $3 AND text = $4"
+        " AND line_id IS NULL AND digest IS NULL",
+        stored.memory.author,
+        stored.scope,
+        stored.memory.story,
+        stored.memory.text,
+    )
+    return [row["id"] for row in rows]
+
+
 async def ids_of_players(db: Reader, character: int) -> list[int]:
     query = "SELECT id FROM memories WHERE character_key = $1 AND author IS NOT NULL"
     return [row["id"] for row in await db.fetch(query, character)]

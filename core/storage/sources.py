@@ -16,7 +16,8 @@ SCENE = "scene"
 WRITTEN = "written"
 """A text that has no id, or no longer has one. Only its `words` are known."""
 COPY = "copy"
-"""The same just after the turn, while `words` is still the whole text."""
+"""The same just after the turn, while `words` is still the whole text. It may name the line
+that it came with."""
 
 _READER = {LINE: "reply_id", NOTE: "note_id", SUMMARY: "summary_id"}
 # A prompt can hold hundreds of lines, and their rows are read on the event loop.
@@ -26,8 +27,8 @@ _SELECT = {
     LINE: "SELECT id, text, character_key, author, speaker, conversation, answers FROM lines",
     MEMORY: "SELECT id, text || '\n' || COALESCE(reply, '') AS text, NULL AS character_key,"
     " COALESCE(author, '') AS author, COALESCE(speaker, '') AS speaker FROM memories",
-    NOTE: "SELECT id, text, character_key FROM notes",
-    SUMMARY: "SELECT id, text, character_key FROM summaries",
+    NOTE: "SELECT id, text, character_key, scope FROM notes",
+    SUMMARY: "SELECT id, text, character_key, scope FROM summaries",
 }
 
 
@@ -56,6 +57,7 @@ class Text:
     speaker: str = ""
     conversation: str = ""
     answers: int | None = None
+    scope: str = ""
 
 
 def ids_of(refs: Iterable[Ref], kind: str) -> list[int]:
@@ -169,6 +171,12 @@ async def readers_with_copies(db: Reader, limit: int) -> set[Ref]:
 
 def _readers(rows: Sequence[Row]) -> Iterator[Ref]:
     return (Ref(kind, row[name]) for row in rows for kind, name in _READER.items() if row[name])
+
+
+async def company(db: Reader, reader: Ref) -> list[str]:
+    """The names of the characters who were there for a reply."""
+    query = "SELECT name FROM witnesses JOIN characters ON key = character_key WHERE line_id = $1"
+    return [row["name"] for row in await db.fetch(query, reader.id)] if reader.kind == LINE else []
 
 
 async def profiles(db: Reader, character: int, community: str) -> list[str]:

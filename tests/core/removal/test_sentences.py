@@ -29,6 +29,19 @@ CASES = [
     ("My sister Olga", '**Olga** is here. *She waves at Olga* "Hello."', '"Hello."'),
     ("मेरी बहन प्रिया जयपुर में रहती है।", "प्रिया कैसी है? बहन अच्छी है।", "बहन अच्छी है।"),
     ("제 동생 김민수는 부산에 살아요.", "김민수가 왔어요. 동생은 착해요.", "동생은 착해요."),
+    *(
+        ("I know Zorblatt.", f"So did I. {sentence} Sit down.", "So did I. Sit down.")
+        for sentence in (
+            "Ask Capt. Zorblatt about it.",
+            "Ask Sgt. Grey, e.g. Zorblatt's friend, at No. 5 by 6 p.m. Friday.",
+            '"Where is Zorblatt?" Holmes asks.',
+            "Bring Zorblatt pears, approx. ten of them.",
+            "I like *you* Zorblatt, truly.",
+            "*nods at Zorblatt*",
+        )
+    ),
+    ("I know Zorblatt.", "||Zorblatt did it. He ran.||", "||He ran.||"),
+    ("Ich kenne Zorblatt.", "Am 3. Mai kommt Zorblatt. Es ist kalt.", "Es ist kalt."),
     ("Call 07700 900123.", "It is 07700900123. Or +44 7700 900-123! Do sit.", "Do sit."),
     ("The code is 4471.", "Was it 4 4 7 1? Take 3 steps.", "Take 3 steps."),
     ("I live at SW1A 1AA.", "Go to SW1A1AA. Go now.", "Go now."),
