@@ -28,7 +28,7 @@ _ENDS = (
 )
 _END = regex.compile(_ENDS)
 _END_WITHOUT_CAPITALS = regex.compile(rf"{_ENDS}|(?<=\p{{L}}{{4}})(?:\.|[!?]+) +")
-_OPENS_WITH_A_CAPITAL = regex.compile(r"(?m)(?:^\W*|[.!?]\W* )\p{Lu}\p{Ll}")
+_OPENS_WITH_A_CAPITAL = regex.compile(r"(?m)(?:^\W{0,8}|[.!?]\W{0,8} )\p{Lu}\p{Ll}")
 _NEUTRAL = {"Cyrillic": "Аноним", "Han": "某人", "Katakana": "誰か", "Hangul": "아무개"}
 
 

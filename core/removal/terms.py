@@ -23,7 +23,7 @@ _NUMBER = regex.compile(r"\d+(?:[\p{Zs}\p{Pd}.,/()'’]{1,3}\d+)*")
 TITLES = r"[B-DF-HJ-NP-TV-Z][b-df-hj-np-tv-xz]{1,3}|Sra|Prof|Capt|Col|Gen|Rev"
 _TITLE = regex.compile(rf"(?:{TITLES})\.")
 _WITHIN = regex.compile(r"[,;]? +|-")
-_NO_OPENING_CAPITAL = regex.compile(r"(?m)(?:^\W*|\. )\p{Ll}")
+_NO_OPENING_CAPITAL = regex.compile(r"(?m)(?:^\W{0,8}|\. )\p{Ll}")
 _DATES = frozenset(name.lower() for name in (*calendar.day_name, *calendar.month_name))
 # Uses in a million words.
 _RARE_USES, _RARE_IF_INFLECTED, _UNCOMMON, _EVERYDAY_USES = 0.5, 0.2, 10, 100
