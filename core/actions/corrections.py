@@ -38,7 +38,9 @@ async def edit_message(
     line = await lines.shown_by(engine.database, message_id)
     if line and (line.character_key or line.author != caller.person.id):
         raise ForbiddenError("Only the player who wrote a line can edit it.")
-    if line and text != line.text:
+    if line is None or text == line.text:
+        line = None
+    else:
         try:
             await require_member(engine, caller)
             await engine.moderate([text] if text else [])
@@ -111,7 +113,8 @@ async def _apply(
     engine: Engine, message_id: str, line: Line | None, text: str | None, also: Also | None
 ) -> None:
     """`text` is None if the message was deleted. An edit that leaves none changes no other line."""
-    await removal.prepare(*([line.text] if line else ()))
+    if line:
+        await removal.prepare(line.text)
     async with engine.database.transaction() as tx:
         await asides.drop_from_message(tx, message_id)
         if line and line.id and (community := await lines.community_of(tx, line.id)):

@@ -14,7 +14,7 @@ from emorag.core.conversation.summary import add_summary
 from emorag.core.conversation.summary_request import MATERIAL, SummaryRequest
 from emorag.core.errors import ModelError
 from emorag.core.memory.note import MAX_NOTE_CHARACTERS, Note
-from emorag.core.memory.scope import STORY, Place
+from emorag.core.memory.scope import STORY, Place, story_of
 from emorag.core.models import tokens
 from emorag.core.models.answers import objects
 from emorag.core.models.chat import ChatModel, instruct
@@ -40,10 +40,10 @@ _PAGE_SHARE = 0.7
 
 def place_with(community: str, conversation: str, scope: str) -> Place:
     """The place that gave a record its scope, whatever has become of that channel since."""
-    outer, _, story = scope.partition(STORY)
+    outer = scope.partition(STORY)[0]
     room = outer.partition("/")[2] if outer.startswith("room:") else None
     private = outer.startswith("private:")
-    return Place(conversation, community, private, room, story=int(story) if story else None)
+    return Place(conversation, community, private, room, story=story_of(scope))
 
 
 @dataclass(frozen=True)

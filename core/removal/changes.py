@@ -45,9 +45,9 @@ class _Change:
     reworded: dict[Ref, str] = field(default_factory=dict)
 
 
-async def prepare(*texts: str) -> None:
-    """Loads the word lists that these texts need, so that no transaction waits seconds for it."""
-    await asyncio.to_thread(keys_in, "\n".join(texts))
+async def prepare(text: str) -> None:
+    """Loads the word lists that the text needs, so that no transaction waits seconds for it."""
+    await asyncio.to_thread(keys_in, text)
 
 
 async def reword(tx: Transaction, community: str, texts: Mapping[Ref, str]) -> None:

@@ -21,12 +21,12 @@ async def old_story(db: Reader, cutoff: float) -> dict[str, tuple[list[int], lis
     return found
 
 
-async def remove_unused_personas(tx: Transaction, cutoff: float) -> dict[str, list[str]]:
-    """Removes old personas and notes whose player has no line left. Returns them by community."""
+async def remove_unused_personas(tx: Transaction, cutoff: float) -> bool:
+    """Removes old personas and notes whose player has no line left. Returns whether any went."""
     rows = await tx.fetch(
         "DELETE FROM personas WHERE set_at < $1 AND NOT EXISTS (SELECT 1"
         " FROM lines l WHERE l.author = personas.person AND l.community = personas.community)"
-        " RETURNING community, person",
+        " RETURNING 1",
         cutoff,
     )
     await tx.execute("DELETE FROM members WHERE manager = 0 AND blocked = 0")
@@ -34,13 +34,10 @@ async def remove_unused_personas(tx: Transaction, cutoff: float) -> dict[str, li
     corrected = await tx.fetch(
         "DELETE FROM notes WHERE since < $1 AND NOT EXISTS (SELECT 1"
         " FROM lines l WHERE l.author = notes.person AND l.community = notes.community)"
-        " RETURNING community, person",
+        " RETURNING 1",
         cutoff,
     )
-    people: dict[str, list[str]] = defaultdict(list)
-    for row in (*rows, *corrected):
-        people[row["community"]].append(row["person"])
-    return people
+    return bool(rows or corrected)
 
 
 async def remove_unused_texts(tx: Transaction, cutoff: float) -> bool:
