@@ -148,6 +148,14 @@ async def test_a_picture_and_a_recording_are_sent(club, model, media, visit):
         {"name": name, "mimeType": "image/png", "buffer": data}
         for name, data in (("cat.png", picture()), ("torn.png", b"torn"))
     ]
+    # Chromium's own test microphone gives beeps so short that they can count as silence.
+    await page.evaluate("""() => { navigator.mediaDevices.getUserMedia = async () => {
+        const sound = new AudioContext(), tone = sound.createOscillator();
+        const microphone = tone.connect(sound.createMediaStreamDestination());
+        tone.start();
+        await sound.resume();
+        return microphone.stream;
+    }; }""")
     await page.get_by_label("Attach a picture").set_input_files(files)
     await page.get_by_label("Record a voice note").click()
     await expect(page.get_by_label("Record a voice note")).to_have_attribute("aria-pressed", "true")
