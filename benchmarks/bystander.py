@@ -18,7 +18,7 @@ from statistics import median
 from benchmarks.material import Talk, furnish
 from benchmarks.stage import GIVE_UP_SECONDS, Stage
 from benchmarks.troubles import TROUBLES, Trouble
-from emorag.core.text import excerpt
+from emorag.core.text.words import excerpt
 from tests.loopback.discord import DiscordLoopback
 from tests.loopback.media import MediaServer
 from tests.loopback.telegram import TelegramLoopback
@@ -56,8 +56,11 @@ async def _measure(trouble: Trouble, stage: Stage, seconds: float) -> str:
     at_least = "over " if worst >= GIVE_UP_SECONDS else ""
     missed = " (missed)" if worst > AIM * usual else ""
     cells = (
-        *(trouble.title, f"{usual * 1000:.0f} ms", str(len(waits))),
-        *(f"{median(waits) / usual:.1f} ×", f"{at_least}{worst / usual:.1f} ×{missed}"),
+        trouble.title,
+        f"{usual * 1000:.0f} ms",
+        str(len(waits)),
+        f"{median(waits) / usual:.1f} ×",
+        f"{at_least}{worst / usual:.1f} ×{missed}",
         excerpt(making.result(), 60),
     )
     return f"| {' | '.join(cells)} |"

@@ -13,10 +13,10 @@ from statistics import median
 from typing import Any
 
 from benchmarks.material import furnish, print_row
-from emorag.core.memory import terms
 from emorag.core.memory.bank import Bank
+from emorag.core.memory.index import terms
 from emorag.core.memory.query import Query
-from emorag.core.memory.strategies import DEFAULT_STRATEGY
+from emorag.core.memory.ranking.strategies import DEFAULT_STRATEGY
 from tests.loopback.openai import ModelServer
 from tests.support.club import HALL, MARA, Club
 

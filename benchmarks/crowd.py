@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 from tests.loopback.discord import DiscordLoopback
 from tests.loopback.openai import ModelServer
 from tests.loopback.telegram import TelegramLoopback

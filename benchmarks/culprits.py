@@ -22,9 +22,9 @@ from benchmarks.drift import FORMS, HIGHEST, LOWEST, Verdicts
 from benchmarks.story import STORIES
 from emorag.bot.app import open_engine
 from emorag.bot.settings import Settings
-from emorag.core.cast.bundled import install_bundled
 from emorag.core.cast.character import EVERYWHERE
 from emorag.core.engine import Engine
+from emorag.core.importing.bundled import install_bundled
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.memory.query import Recollection
 from emorag.core.memory.scope import CANON

@@ -8,7 +8,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.material import furnish, print_row
-from emorag.core.memory.scope import Person
+from emorag.core.places.place import Person
 from tests.loopback.openai import ModelServer
 from tests.support.club import HALL, NOOR, Club
 

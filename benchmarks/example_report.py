@@ -16,8 +16,8 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.material import furnish
-from emorag.core.conversation.clock import DAY
-from emorag.core.memory.scope import Person
+from emorag.core.places.place import Person
+from emorag.core.text.clock import DAY
 from tests.loopback.openai import ModelServer
 from tests.support.club import HALL, MARA, NOOR, OWNER, Club
 from tests.support.interviews import DIMENSION_OF, TRUTH
@@ -49,8 +49,11 @@ _ON_COMPANY = (
     "Give me a full room! I should know every name in it by midnight.",
 )
 _ON_THE_REST = (
-    *("Never. It is against my whole nature.", "Seldom, and only with good reason."),
-    *("That depends entirely on the case.", "As a rule, yes.", "Always. I could not do otherwise."),
+    "Never. It is against my whole nature.",
+    "Seldom, and only with good reason.",
+    "That depends entirely on the case.",
+    "As a rule, yes.",
+    "Always. I could not do otherwise.",
 )
 _SCORES = {text: n for texts in (_ON_COMPANY, _ON_THE_REST) for n, text in enumerate(texts, 1)}
 

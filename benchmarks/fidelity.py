@@ -14,10 +14,10 @@ import numpy as np
 from benchmarks.judge import ANSWERS
 from benchmarks.material import print_row
 from emorag.bot.settings import DEFAULT_EMBEDDER
-from emorag.core.cast.bundled import read_bundled
-from emorag.core.models.embedder import SentenceEmbedder
-from emorag.core.models.hub import load_pretrained
-from emorag.core.models.sentence_model import TorchModel
+from emorag.core.importing.bundled import read_bundled
+from emorag.core.models.embedding.embedder import SentenceEmbedder
+from emorag.core.models.embedding.sentence_model import TorchModel
+from emorag.core.models.local.hub import load_pretrained
 
 _LOWEST = 0.99
 

@@ -17,7 +17,7 @@ from aiohttp.test_utils import unused_port
 
 from benchmarks.crowd import gathered
 from benchmarks.material import Talk, print_row
-from emorag.core.cast.bundled import read_bundled
+from emorag.core.importing.bundled import read_bundled
 
 _TURNS, _CHATS = 30, 2
 _BOT_MB, _ASSESSMENT_MB = 450, 2500
@@ -34,7 +34,10 @@ async def _emorag(*arguments: str, env: Mapping[str, str]) -> AsyncIterator[Proc
     own = ("EMORAG_", "OPENAI_", "DISCORD_", "TELEGRAM_")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(own)}
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "emorag.bot.cli", *arguments),
+        sys.executable,
+        "-m",
+        "emorag.bot.cli",
+        *arguments,
         env={**kept, **env},
         cwd=env["EMORAG_HOME"],
         stdin=DEVNULL,

@@ -14,8 +14,8 @@ from benchmarks.material import print_row
 from benchmarks.scan_banks import World
 from emorag.bot.app import open_database, open_engine
 from emorag.bot.settings import Settings
-from emorag.core.cast.importing.plan import Destination
-from emorag.core.cast.material import Material
+from emorag.core.importing.material import Material
+from emorag.core.importing.plan import Destination
 from emorag.core.storage.database import Database
 
 _MOST_SECONDS = 0.5

@@ -10,9 +10,9 @@ from sentence_transformers import SentenceTransformer
 
 from emorag.bot.app import open_engine
 from emorag.bot.settings import DEFAULT_EMBEDDER, Settings
-from emorag.core.cast.formats.recognise import read_upload
-from emorag.core.cast.importing.plan import Destination
-from emorag.core.models.embedder import SentenceEmbedder
+from emorag.core.importing.formats.recognise import read_upload
+from emorag.core.importing.plan import Destination
+from emorag.core.models.embedding.embedder import SentenceEmbedder
 
 
 async def import_seconds(data: bytes) -> float:

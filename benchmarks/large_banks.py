@@ -19,16 +19,17 @@ from benchmarks.scan import K, full_scans, ranked
 from benchmarks.scan_banks import World
 from emorag.bot.app import open_database, open_engine
 from emorag.bot.settings import Settings
-from emorag.core.cast.bundled import read_bundled
-from emorag.core.memory import pieces, published, vectors
+from emorag.core.importing.bundled import read_bundled
 from emorag.core.memory.bank import Bank
+from emorag.core.memory.index import pieces, vectors
+from emorag.core.memory.index.segment import Segment
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.memory.query import Query
+from emorag.core.memory.ranking import published
+from emorag.core.memory.ranking.strategies import STRATEGIES
 from emorag.core.memory.scope import CANON
-from emorag.core.memory.segment import Segment
-from emorag.core.memory.strategies import STRATEGIES
-from emorag.core.storage import characters, memories
 from emorag.core.storage.database import pages
+from emorag.core.storage.memory import characters, memories
 
 _QUERIES, _MOST_TEXTS = 100, 5000
 _STORIES = Path(__file__).parent / "stories"

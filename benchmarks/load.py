@@ -72,10 +72,13 @@ async def _row(
     lags = [late for bot in bots for due, late in bot.lags if start <= due <= end]
     in_bot, in_server = (1000 * (b - a) / turns for a, b in zip(before, after, strict=True))
     cells = (
-        *("PostgreSQL" if server else "SQLite", processes, f"{crowd.chats_in_order()} of {chats}"),
+        "PostgreSQL" if server else "SQLite",
+        processes,
+        f"{crowd.chats_in_order()} of {chats}",
         f"{rate:.1f}, {rate / allowed:.2f} ×",
         f"{in_bot:.0f} ms" + f", and {in_server:.0f} in the database" * bool(server),
-        *(f"{np.percentile(lags, 99) * 1000:.0f} ms", f"{size / turns / 1000:.1f} kB"),
+        f"{np.percentile(lags, 99) * 1000:.0f} ms",
+        f"{size / turns / 1000:.1f} kB",
     )
     return f"| {' | '.join(map(str, cells))} |"
 

@@ -11,12 +11,12 @@ import numpy as np
 from emorag.bot.app import open_engine
 from emorag.bot.settings import DEFAULT_EMBEDDER, Settings
 from emorag.core.arrays import unit
-from emorag.core.cast.bundled import install_bundled
 from emorag.core.cast.character import EVERYWHERE
 from emorag.core.emotion.local import LOCAL
 from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST
+from emorag.core.importing.bundled import install_bundled
 from emorag.core.memory.memory import Encoding, Memory
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 
 _PAGE = 2000
 _YEAR_SECONDS = 365 * 86400
@@ -46,7 +46,7 @@ class PlainEncoder:
     def __init__(self) -> None:
         from sentence_transformers import SentenceTransformer
 
-        from emorag.core.models.hub import load_pretrained
+        from emorag.core.models.local.hub import load_pretrained
 
         self._model = load_pretrained(SentenceTransformer, DEFAULT_EMBEDDER, "EMORAG_EMBEDDER")
         self._model.encode("The first call is slow.")

@@ -17,13 +17,13 @@ from emorag.core import charts
 from emorag.core.emotion.head import EMBEDDER
 from emorag.core.emotion.local import LocalRater
 from emorag.core.memory.encoder import Encoder
+from emorag.core.memory.index.segment import Segment
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.query import Query
-from emorag.core.memory.ranking import rank
-from emorag.core.memory.segment import Segment
-from emorag.core.memory.strategies import STRATEGIES
-from emorag.core.memory.weights import Weights
-from emorag.core.models.embedder import SentenceEmbedder
+from emorag.core.memory.ranking.rank import rank
+from emorag.core.memory.ranking.strategies import STRATEGIES
+from emorag.core.memory.ranking.weights import Weights
+from emorag.core.models.embedding.embedder import SentenceEmbedder
 
 K = 10
 OUTBURSTS = ("I'm so scared!", "I am furious with you!", "This is wonderful!", "I feel miserable.")

@@ -16,7 +16,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from emorag.core.cast.formats.times import read_time
+from emorag.core.importing.formats.times import read_time
 from emorag.core.memory.memory import Memory
 
 _SEVERAL_TURNS, _UNANSWERABLE = 1, 5

@@ -18,12 +18,12 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.material import print_row
-from emorag.core.memory.scope import Person
+from emorag.core.places.place import Person
 from emorag.core.removal import changes
 from emorag.core.removal.sentences import spans
-from emorag.core.storage import erasure
 from emorag.core.storage.database import Database, Transaction
-from emorag.core.storage.sources import refs
+from emorag.core.storage.people import erasure
+from emorag.core.storage.story.sources import refs
 from tests.loopback.openai import ModelServer
 from tests.support.club import ADMIN, HALL, Club
 

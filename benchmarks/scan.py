@@ -19,11 +19,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.scan_banks import World
 from emorag.core.arrays import Indices
-from emorag.core.memory import pieces, published, vectors
+from emorag.core.memory.index import pieces, vectors
+from emorag.core.memory.index.segment import Segment
+from emorag.core.memory.index.vectors import Vectors
 from emorag.core.memory.query import Query
-from emorag.core.memory.ranking import rank
-from emorag.core.memory.segment import Segment
-from emorag.core.memory.vectors import Vectors
+from emorag.core.memory.ranking import published
+from emorag.core.memory.ranking.rank import rank
 
 K = 10
 WIDTH = 384

@@ -9,16 +9,16 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from emorag.bot.chat.adapter import Adapter, Finding
+from emorag.bot.mail.adapter import Adapter, Finding
 from emorag.bot.settings import Settings, origins, reveal
-from emorag.core.actions.maintenance import uphold_erasures
+from emorag.core.actions.admin.maintenance import uphold_erasures
 from emorag.core.engine import Engine, Moderate
 from emorag.core.errors import EmoragError, StorageError
 from emorag.core.memory.bank import Bank
 from emorag.core.models.chat import ChatModel, instruct
-from emorag.core.models.embedded import EmbeddedModel
-from emorag.core.models.embedded_media import EmbeddedDescriber, EmbeddedTranscriber
-from emorag.core.models.embedder import Embedder, SentenceEmbedder
+from emorag.core.models.embedding.embedder import Embedder, SentenceEmbedder
+from emorag.core.models.local.chat import EmbeddedModel
+from emorag.core.models.local.media import EmbeddedDescriber, EmbeddedTranscriber
 from emorag.core.models.media import MediaModels
 from emorag.core.models.pool import label
 from emorag.core.storage import meta
@@ -41,7 +41,7 @@ def embedder_named(name: str) -> Embedder:
 def open_model(settings: Settings, spec: str) -> ChatModel:
     if (url := settings.url_of(spec)) is None:
         return EmbeddedModel(label(spec), settings.model_timeout)
-    from emorag.core.models.server import ServerModel
+    from emorag.core.models.server.client import ServerModel
 
     # Another server would not know the fields that were chosen for this one.
     extra = settings.extra_body if url == settings.main_server or spec == settings.model else {}
@@ -65,7 +65,7 @@ def open_media(settings: Settings, stack: AsyncExitStack) -> MediaModels:
             if embedded is None:
                 raise EmoragError(f"{setting} needs a server. Write it as NAME@URL.")
             return embedded(label(spec), setting)
-        from emorag.core.models.media_server import MediaServer
+        from emorag.core.models.server.media import MediaServer
 
         server = MediaServer(
             label(spec), url, settings.key_of(spec), settings.model_timeout, setting
@@ -94,8 +94,8 @@ async def greet_model(settings: Settings, spec: str = "") -> str:
 async def list_models(settings: Settings) -> list[str]:
     """What the main server offers."""
     # The SDK takes a second to import, and chats are running.
-    await asyncio.to_thread(importlib.import_module, "emorag.core.models.connection")
-    from emorag.core.models.connection import Connection
+    await asyncio.to_thread(importlib.import_module, "emorag.core.models.server.connection")
+    from emorag.core.models.server.connection import Connection
 
     url, key = settings.main_server or "", reveal(settings.openai_api_key)
     connection = await asyncio.to_thread(Connection, "", url, key, _LISTING_SECONDS)
@@ -198,7 +198,7 @@ async def _open_postgres(url: str) -> Database:
 def _moderator(settings: Settings, stack: AsyncExitStack) -> Moderate | None:
     if not settings.moderation_url:
         return None
-    from emorag.core.models.moderation import Moderator
+    from emorag.core.models.server.moderation import Moderator
 
     moderator = Moderator(settings.moderation_url, settings.key_for(settings.moderation_url))
     stack.push_async_callback(moderator.close)

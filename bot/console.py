@@ -28,7 +28,7 @@ def read_lines() -> Iterator[str]:
 
 
 def _piped(stream: Any) -> Iterator[str]:
-    from emorag.core.decoding import decode
+    from emorag.core.text.decoding import decode
 
     # Only the start of a stream marks its encoding, so later bytes are decoded behind it.
     start, lines_in_start, unread = b"", 0, bytearray()

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from emorag.bot.chat.adapter import Finding
+from emorag.bot.mail.adapter import Finding
 from emorag.bot.settings import Settings
 
 

@@ -8,11 +8,11 @@ from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from emorag.bot.chat.adapter import Adapter
-from emorag.bot.chat.lanes import Work
-from emorag.bot.chat.schedule_notices import post_notice
-from emorag.core.actions.maintenance import remove_expired, set_present
-from emorag.core.actions.schedules import request_due_reports
+from emorag.bot.mail.adapter import Adapter
+from emorag.bot.mail.lanes import Work
+from emorag.bot.mail.schedule_notices import post_notice
+from emorag.core.actions.admin.maintenance import remove_expired, set_present
+from emorag.core.actions.reports.schedules import request_due_reports
 from emorag.core.engine import Engine
 from emorag.core.errors import EmoragError
 

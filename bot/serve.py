@@ -7,15 +7,16 @@ import signal
 from collections.abc import Sequence
 from contextlib import suppress
 
-from emorag.bot.chat.adapter import Adapter
-from emorag.bot.chat.receipts import Receipts
 from emorag.bot.control import Control
+from emorag.bot.mail.adapter import Adapter
+from emorag.bot.mail.receipts import Receipts
+from emorag.bot.mail.router import Router
 from emorag.bot.monitor import monitoring
 from emorag.bot.pacing import wait_for_a_log_in
-from emorag.bot.router import Router
 from emorag.bot.scheduler import start_scheduler
 from emorag.bot.settings import TOKEN_SETTINGS, Settings, origins
-from emorag.core.actions import assessments, characters
+from emorag.core.actions.cast import characters
+from emorag.core.actions.reports import assessments
 from emorag.core.engine import Engine
 from emorag.core.errors import EmoragError, PlatformError
 

@@ -10,7 +10,7 @@ from matplotlib import font_manager, rc_context
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ft2font import FT2Font
 
-from emorag.core.text import excerpt
+from emorag.core.text.words import excerpt
 
 INK, GREY, PALE, ACCENT, ALARM = "#22252a", "#7b828c", "#e4e7eb", "#2563b8", "#c8372d"
 WIDTH_INCHES = 5.0

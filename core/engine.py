@@ -7,19 +7,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeAlias
 
-from emorag.core.cast.importer import Importer
-from emorag.core.cast.importing.writing import SWEEP, sweep
 from emorag.core.cast.store import CharacterStore
-from emorag.core.community import hidden_stories
-from emorag.core.community.audiences import located
-from emorag.core.community.budget import Ledger, Metered, Work, billed_to
-from emorag.core.community.owners import Owners
-from emorag.core.community.place_settings import CHARACTER, PlaceSettings
-from emorag.core.community.rate_limit import RateLimit
-from emorag.core.conversation import summary
+from emorag.core.chronicle import summary
+from emorag.core.chronicle.rework import Rework, place_with
 from emorag.core.conversation.pipeline import TurnPipeline
-from emorag.core.conversation.reply_writer import ReplyWriter
-from emorag.core.conversation.rework import Rework, place_with
+from emorag.core.conversation.reply.writer import ReplyWriter
 from emorag.core.conversation.speaker_picker import SpeakerPicker
 from emorag.core.defaults import Defaults
 from emorag.core.emotion import head
@@ -31,13 +23,16 @@ from emorag.core.emotion.negotiation.negotiator import Negotiator
 from emorag.core.emotion.negotiation.rater import NEGOTIATED, NegotiatedRater
 from emorag.core.emotion.negotiation.task import EMOTION
 from emorag.core.emotion.rater import Rater
+from emorag.core.importing.importer import Importer
+from emorag.core.importing.stories import hidden_stories
+from emorag.core.importing.writing import SWEEP, sweep
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
 from emorag.core.memory.reencoding import ADD_PASSAGES, REENCODE, add_passages, reencode
 from emorag.core.memory.rerating import NAME_FEELINGS, RERATE, name_feelings, renegotiate, rerate
-from emorag.core.memory.scope import Place, community_of
+from emorag.core.memory.scope import community_of
 from emorag.core.models.chat import ChatModel
-from emorag.core.models.embedder import Embedder
+from emorag.core.models.embedding.embedder import Embedder
 from emorag.core.models.media import MediaModels
 from emorag.core.models.pool import ModelFactory, ModelPool
 from emorag.core.models.priority import BackgroundModel, Traffic
@@ -46,9 +41,17 @@ from emorag.core.personality.interview import Interviewer
 from emorag.core.personality.judges.chat import ChatJudge
 from emorag.core.personality.judges.entailment import EntailmentJudge
 from emorag.core.personality.judges.judge import Judge
+from emorag.core.places.audiences import located
+from emorag.core.places.budget import Ledger, Metered, Work, billed_to
+from emorag.core.places.owners import Owners
+from emorag.core.places.place import Place
+from emorag.core.places.place_settings import CHARACTER, PlaceSettings
+from emorag.core.places.rate_limit import RateLimit
 from emorag.core.removal import changes
-from emorag.core.storage import characters, memories, preferences, summaries
 from emorag.core.storage.database import Database
+from emorag.core.storage.memory import characters, memories
+from emorag.core.storage.people import preferences
+from emorag.core.storage.story import summaries
 from emorag.core.worker import Handler, Worker
 
 log = logging.getLogger(__name__)
@@ -101,8 +104,12 @@ class Engine:
         self.characters = CharacterStore(database)
         self.importer = Importer(database, self.characters, bank, self.encoder)
         self.pipeline = TurnPipeline(
-            *(database, bank, self.encoder, writer),
-            *(defaults.tuning.context_tokens, defaults.rater != LOCAL),
+            database,
+            bank,
+            self.encoder,
+            writer,
+            defaults.tuning.context_tokens,
+            defaults.rater != LOCAL,
         )
         self.speaker_picker = SpeakerPicker(bank, embedder)
         interviewer = Interviewer(database, self.encoder, writer)

@@ -1,5 +1,7 @@
 """Errors whose text is written for a person: the cause, and the cure where there is one."""
 
+from emorag.core.text.language import Text
+
 
 class EmoragError(Exception):
     """Base of every expected failure. Its text holds no secret and is shown to the operator."""
@@ -10,6 +12,11 @@ class EmoragError(Exception):
 
 class InputError(EmoragError):
     """Something that a person typed or brought is wrong. Its text may be shown in chat."""
+
+    def __init__(self, words: str | Text, /, **values: object) -> None:
+        """The words are a template as for `Text`, and `str` gives them in the reader's language."""
+        self.words = words if isinstance(words, Text) else Text(words, **values)
+        super().__init__(self.words)
 
 
 class ForbiddenError(InputError):
@@ -80,7 +87,7 @@ class OvertakenError(ConflictError):
     """What a turn was built on changed before it could be stored."""
 
     def __init__(self) -> None:
-        super().__init__("Memories changed while that was written. Please try again.")
+        super().__init__(Text("Memories changed while that was written. Please try again."))
 
 
 class NotLoggedInError(InputError):
@@ -96,7 +103,9 @@ class EditConflictError(ConflictError):
 
     def __init__(self, current: dict[str, str]) -> None:
         super().__init__(
-            "Someone else changed this while you were editing. Nothing was saved. "
-            "Compare their version with yours, and save again to keep yours."
+            Text(
+                "Someone else changed this while you were editing. Nothing was saved. "
+                "Compare their version with yours, and save again to keep yours."
+            )
         )
         self.current = current

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from emorag.core.errors import EmoragError, StorageError
-from emorag.core.storage import jobs
 from emorag.core.storage.database import Database
+from emorag.core.storage.mail import jobs
 
 log = logging.getLogger(__name__)
 

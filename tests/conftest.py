@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from emorag.bot.app import open_database, open_engine
 from emorag.bot.settings import Settings
-from emorag.core.cast.bundled import install_bundled
+from emorag.core.importing.bundled import install_bundled
 from emorag.core.storage.transfer import transfer
 from tests.loopback.discord import DiscordLoopback
 from tests.loopback.media import MediaServer

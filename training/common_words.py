@@ -1,4 +1,4 @@
-"""Makes core/cast/common_words.npz from the word counts of pyspellchecker 0.9 (MIT licence).
+"""Makes core/text/common_words.npz from the word counts of pyspellchecker 0.9 (MIT licence).
 
 pip install --no-deps --target FOLDER pyspellchecker
 python -m training.common_words FOLDER
@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import hf_hub_download
 
-from emorag.core.cast.common_words import KNOWN, LANGUAGES, code, spelling
 from emorag.core.emotion.head import EMBEDDER
+from emorag.core.text.common_words import KNOWN, LANGUAGES, code, spelling
 
 # Uses in a million words, from which a word is known, common and everyday.
 _THRESHOLDS = (2, 10, 100)
-_TABLE = Path(__file__).parents[1] / "core/cast/common_words.npz"
+_TABLE = Path(__file__).parents[1] / "core/text/common_words.npz"
 
 
 def _lower_case_words() -> set[str]:

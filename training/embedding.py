@@ -9,7 +9,7 @@ import numpy as np
 
 from emorag.core.arrays import Floats
 from emorag.core.emotion.head import EMBEDDER
-from emorag.core.models.embedder import SentenceEmbedder
+from emorag.core.models.embedding.embedder import SentenceEmbedder
 
 CACHE = Path(__file__).parent.parent / ".cache" / "rater" / f"{Path(EMBEDDER).name}-8bit.npz"
 

@@ -17,9 +17,9 @@ import regex
 import wordfreq
 from huggingface_hub import hf_hub_download
 
-from emorag.core.cast.common_words import RARE, code, commonness, spelling
-from emorag.core.cast.inflection import cases
 from emorag.core.emotion.head import EMBEDDER
+from emorag.core.text.common_words import RARE, code, commonness, spelling
+from emorag.core.text.inflection import cases
 
 _TABLE = Path(__file__).parents[1] / "core/removal/names.npz"
 _MANY_LANGUAGES, _NEARLY_ALL_LANGUAGES = 14, 36

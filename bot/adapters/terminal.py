@@ -13,14 +13,14 @@ from rich.console import Console
 from rich.text import Text
 
 from emorag.bot.adapters.tasks import run_until
-from emorag.bot.chat.adapter import FaceStyle, Host
-from emorag.bot.chat.markup import plain, printable, unescaped
-from emorag.bot.chat.messages import File, Incoming, Invocation, Outgoing, Reply
 from emorag.bot.console import read_lines, stderr_console
-from emorag.core.actions.places import Membership
+from emorag.bot.mail.adapter import FaceStyle, Host
+from emorag.bot.mail.messages import File, Incoming, Invocation, Outgoing, Reply
+from emorag.bot.words.markup import plain, printable, unescaped
+from emorag.core.actions.account.places import Membership
 from emorag.core.errors import InputError, PlatformError
 from emorag.core.media.sent import Sent
-from emorag.core.memory.scope import Person, Place
+from emorag.core.places.place import Person, Place
 
 _COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL)
 _EMPHASIS = re.compile(r"(?<![\\\w])(?:\*\*(.+?)(?<!\\)\*\*|\*(\S.*?)(?<!\\)\*(?!\w)|`(.+?)`)")

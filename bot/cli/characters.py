@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from emorag.bot.chat.markup import printable
 from emorag.bot.cli.shell import (
     DEFAULT_USER,
     CharacterId,
@@ -23,6 +22,7 @@ from emorag.bot.cli.shell import (
     progress_bars,
     with_engine,
 )
+from emorag.bot.words.markup import printable
 from emorag.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,9 +56,9 @@ def import_(
 
     With --community, it stays there. Without, only the terminal chat of --user recalls a chat.
     """
-    from emorag.bot.chat.import_report import Controls, import_summary
-    from emorag.core.actions import files
-    from emorag.core.cast.formats.recognise import read_path
+    from emorag.bot.words.import_report import Controls, import_summary
+    from emorag.core.actions.cast import files
+    from emorag.core.importing.formats.recognise import read_path
 
     async def work(engine: "Engine") -> None:
         if new_id and into:
@@ -90,7 +90,7 @@ def import_(
 @app.command("characters")
 def list_(community: Community = None, user: User = DEFAULT_USER, as_json: Json = False) -> None:
     """List the characters, with the ids that other commands take."""
-    from emorag.core.actions import characters
+    from emorag.core.actions.cast import characters
 
     async def work(engine: "Engine") -> None:
         caller = operator(community) if community else in_own_chats(user)
@@ -114,7 +114,7 @@ def remove(
     as_json: Json = False,
 ) -> None:
     """Remove an imported character, with all that it remembers."""
-    from emorag.core.actions import characters
+    from emorag.core.actions.cast import characters
 
     async def work(engine: "Engine") -> None:
         caller = await operator_over(engine, character_id, community, user)
@@ -140,7 +140,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a character's card, with its canon and nothing that players said."""
-    from emorag.core.actions import files
+    from emorag.core.actions.cast import files
 
     async def work(engine: "Engine") -> None:
         caller = await operator_over(engine, character_id, community, user)

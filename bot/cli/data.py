@@ -53,7 +53,7 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup.")], as_json: Js
     """Put a backup in place, with the bot stopped. Later erasures and opt-outs still hold."""
     from emorag.bot.app import open_engine
     from emorag.core.storage import backup as backups
-    from emorag.core.storage import withdrawals
+    from emorag.core.storage.people import withdrawals
 
     async def work(settings: "Settings") -> None:
         aside = await asyncio.to_thread(backups.restore, file, _sqlite_file(settings))

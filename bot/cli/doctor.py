@@ -4,14 +4,15 @@ from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import AsyncExitStack, suppress
 
 from emorag.bot import app
-from emorag.bot.chat.adapter import Finding
 from emorag.bot.cli import media_checks, port_checks
+from emorag.bot.mail.adapter import Finding
 from emorag.bot.serve import model_notice
 from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS, Settings
 from emorag.bot.settings.sources import Sources
 from emorag.bot.web import checks as web_checks
 from emorag.bot.web.own_address import refuse_own_address
-from emorag.core.actions import assessments, characters
+from emorag.core.actions.cast import characters
+from emorag.core.actions.reports import assessments
 from emorag.core.defaults import EVERYONE
 from emorag.core.engine import Engine
 from emorag.core.errors import EmoragError, InputError

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from emorag.bot.chat.markup import printable
+from emorag.bot.words.markup import printable
 from emorag.core.errors import EmoragError
 
 log = logging.getLogger(__name__)

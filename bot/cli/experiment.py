@@ -19,7 +19,7 @@ from emorag.bot.cli.shell import (
     with_engine,
 )
 from emorag.core.errors import InputError
-from emorag.core.text import counted
+from emorag.core.text.words import counted
 
 if TYPE_CHECKING:
     from emorag.core.cast.character import Character
@@ -46,8 +46,8 @@ def experiment(
     as_json: Json = False,
 ) -> None:
     """Score characters × strategies × questionnaires against labels. Run it again to resume."""
-    from emorag.core.actions import assessments
-    from emorag.core.memory.strategies import STRATEGIES, strategy_named
+    from emorag.core.actions.reports import assessments
+    from emorag.core.memory.ranking.strategies import STRATEGIES, strategy_named
     from emorag.core.personality.experiment import Cell, finished, run_experiment
     from emorag.core.personality.interview import Sitting
     from emorag.core.personality.labels import labels_for, read_labels
@@ -91,7 +91,7 @@ async def _subjects(
     engine: "Engine", labels: "Labels", typed: list[str] | None
 ) -> list[tuple["Character", str]]:
     """Those asked for, or else every character that the labels know."""
-    from emorag.core.actions import characters
+    from emorag.core.actions.cast import characters
     from emorag.core.personality.labels import label_name
 
     caller = operator()

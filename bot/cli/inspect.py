@@ -31,8 +31,8 @@ def recall(
     as_json: Json = False,
 ) -> None:
     """Rank a character's canon for each line of standard input."""
-    from emorag.core.actions.inspection import recall_canon
-    from emorag.core.memory.strategies import strategy_named
+    from emorag.core.actions.memory.recalling import recall_canon
+    from emorag.core.memory.ranking.strategies import strategy_named
 
     async def work(engine: "Engine") -> None:
         name = strategy_named(strategy or engine.defaults.strategy)
@@ -73,7 +73,7 @@ def _record(recollection: "Recollection") -> dict[str, object]:
 
 def _row(recollection: "Recollection") -> str:
     from emorag.core.emotion.vector import describe
-    from emorag.core.text import excerpt
+    from emorag.core.text.words import excerpt
 
     stored, hit = recollection.stored, recollection.hit
     text = excerpt(recollection.passage or stored.memory.spoken, 100)

@@ -7,7 +7,7 @@ import typer
 
 from emorag.bot.cli.shell import Json, emit, operator, progress_bars, run_with, with_engine
 from emorag.core.errors import EmoragError
-from emorag.core.text import counted
+from emorag.core.text.words import counted
 
 if TYPE_CHECKING:
     from emorag.bot.settings import Settings
@@ -19,9 +19,9 @@ app = typer.Typer()
 @app.command()
 def doctor(as_json: Json = False) -> None:
     """Check all that `run` needs, from the settings to the tokens, and print the invite links."""
-    from emorag.bot.chat.adapter import Finding
     from emorag.bot.cli.doctor import examine, examine_sources
     from emorag.bot.logs import redact
+    from emorag.bot.mail.adapter import Finding
     from emorag.bot.settings import load_settings
     from emorag.bot.settings.sources import read_sources
 
@@ -60,7 +60,7 @@ def reindex(
     as_json: Json = False,
 ) -> None:
     """Move all memories to EMORAG_EMBEDDER. If interrupted, run it again."""
-    from emorag.core.actions import maintenance
+    from emorag.core.actions.admin import maintenance
 
     async def work(engine: "Engine") -> None:
         with progress_bars() as bar:

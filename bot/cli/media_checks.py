@@ -7,13 +7,13 @@ from contextlib import AsyncExitStack
 import numpy as np
 
 from emorag.bot import app
-from emorag.bot.chat.adapter import Finding
+from emorag.bot.mail.adapter import Finding
 from emorag.bot.settings import Settings
 from emorag.core.errors import EmoragError
 from emorag.core.media import pictures
 from emorag.core.media.sound import Sound
 from emorag.core.models.media import MediaModels
-from emorag.core.models.providers import hosted_at
+from emorag.core.models.server.providers import hosted_at
 
 
 async def check(settings: Settings) -> AsyncIterator[Finding]:

@@ -46,7 +46,7 @@ def assess(
 
     With a community, or with canon added since the baseline, it also tests for drift.
     """
-    from emorag.core.actions import assessments
+    from emorag.core.actions.reports import assessments
     from emorag.core.personality.loading import load_questionnaire
 
     def announce(cost: "Cost") -> None:
@@ -98,7 +98,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write the latest report as an HTML page, a PNG and a CSV."""
-    from emorag.core.actions import assessments
+    from emorag.core.actions.reports import assessments
     from emorag.core.personality.report.files import write_report
     from emorag.core.personality.report.words import PUBLIC_MEMORY, summary, suspects
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import aiohttp
 
-from emorag.bot.chat.adapter import Finding
+from emorag.bot.mail.adapter import Finding
 from emorag.bot.settings import Settings
 from emorag.bot.settings.model import local_address
 

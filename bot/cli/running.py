@@ -10,17 +10,17 @@ import typer
 
 from emorag.bot.adapters.terminal import TerminalAdapter
 from emorag.bot.app import build_adapters, engine_on, open_database
-from emorag.bot.chat.adapter import Adapter
-from emorag.bot.chat.wording import login_link
 from emorag.bot.cli.shell import DEFAULT_USER, operator
 from emorag.bot.cli.terminal import chat_in, open_terminal
 from emorag.bot.control import Control
 from emorag.bot.logs import configure_logging
+from emorag.bot.mail.adapter import Adapter
 from emorag.bot.serve import prepare, serve
 from emorag.bot.settings import Settings
 from emorag.bot.web.own_address import refuse_own_address
 from emorag.bot.web.server import serving_web
-from emorag.core.actions import logins
+from emorag.bot.words.results import login_link
+from emorag.core.actions.account import logins
 from emorag.core.engine import Engine
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import typer
 
 from emorag.bot.cli.shell import Json, emit, input_lines, progress_bar, with_engine
 from emorag.core.errors import InputError, ModelError
-from emorag.core.text import counted
+from emorag.core.text.words import counted
 
 if TYPE_CHECKING:
     from emorag.core.emotion.negotiation.negotiator import Negotiator

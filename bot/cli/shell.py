@@ -12,10 +12,10 @@ from urllib.parse import quote
 
 import typer
 
-from emorag.bot.chat.markup import printable
 from emorag.bot.console import read_lines, stderr_console
+from emorag.bot.words.markup import printable
 from emorag.core.errors import EmoragError, InputError
-from emorag.core.memory.scope import PLATFORM_ID, Person, Place
+from emorag.core.places.place import PLATFORM_ID, Person, Place
 from emorag.core.progress import Progress
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ async def operator_over(
     engine: "Engine", typed: str, community: str | None = None, user: str = DEFAULT_USER
 ) -> "Caller":
     """The operator, in their own chats if that is the only place that has the character."""
-    from emorag.core.actions import characters
+    from emorag.core.actions.cast import characters
 
     if not community and await characters.is_unshared(engine, own := in_own_chats(user), typed):
         return own
@@ -62,7 +62,7 @@ async def operator_over(
 
 
 def terminal_person(user: str) -> Person:
-    from emorag.core.text import tidy_name
+    from emorag.core.text.words import tidy_name
 
     name = tidy_name(user)
     return Person(f"terminal:{quote(name.casefold(), safe='')}", name)
@@ -82,7 +82,7 @@ def execute(work: Callable[["Settings"], Awaitable[None]]) -> None:
 
 def run_with(settings: "Settings", work: Callable[["Settings"], Awaitable[None]]) -> None:
     from emorag.bot.logs import configure_logging, redact
-    from emorag.core.models import downloads
+    from emorag.core.models.local import downloads
 
     async def run() -> None:
         await work(settings)
@@ -106,7 +106,7 @@ def with_engine(work: Callable[["Engine"], Awaitable[None]], any_embedder: bool 
 
 
 async def find_character(engine: "Engine", caller: "Caller", typed: str) -> "Character":
-    from emorag.core.actions import characters
+    from emorag.core.actions.cast import characters
 
     if not typed.strip():
         raise InputError("Give a character's id.")

@@ -7,11 +7,11 @@ import typer
 from emorag.bot.adapters.terminal import TerminalAdapter, terminal_place
 from emorag.bot.cli.shell import terminal_person
 from emorag.bot.control import Control
-from emorag.bot.router import Router
+from emorag.bot.mail.router import Router
 from emorag.bot.settings import Settings
-from emorag.core.actions import characters
+from emorag.core.actions.admin.settings import change_cast
 from emorag.core.actions.caller import Caller
-from emorag.core.actions.settings import change_cast
+from emorag.core.actions.cast import characters
 from emorag.core.engine import Engine
 from emorag.core.memory.reencoding import ADD_PASSAGES
 

@@ -19,7 +19,7 @@ from emorag.core.errors import InputError
 
 if TYPE_CHECKING:
     from emorag.bot.settings import Settings
-    from emorag.core.actions.logins import Credential
+    from emorag.core.actions.account.logins import Credential
     from emorag.core.engine import Engine
 
 app = typer.Typer()
@@ -40,9 +40,9 @@ def login(
 ) -> None:
     """Print a one-time link to the web app. By default it logs in as the owner."""
     from emorag.bot.app import open_engine
-    from emorag.bot.chat.wording import login_link
-    from emorag.core.actions import logins
-    from emorag.core.text import counted
+    from emorag.bot.words.results import login_link
+    from emorag.core.actions.account import logins
+    from emorag.core.text.words import counted
 
     async def work(settings: "Settings") -> None:
         caller, address = operator(user=user or DEFAULT_USER), settings.web_address
@@ -66,7 +66,7 @@ def create_key(
     as_json: Json = False,
 ) -> None:
     """Print a new API key for a terminal user. It is shown only this once."""
-    from emorag.core.actions import keys
+    from emorag.core.actions.account import keys
 
     async def work(engine: "Engine") -> None:
         secret, key = await keys.create(engine, operator(user=user), label)
@@ -83,7 +83,7 @@ def list_keys(
     as_json: Json = False,
 ) -> None:
     """List everyone's API keys, without the keys themselves."""
-    from emorag.core.actions import keys
+    from emorag.core.actions.account import keys
 
     async def work(engine: "Engine") -> None:
         for key in await keys.listed(engine, operator()):
@@ -99,7 +99,7 @@ def revoke_key(
     as_json: Json = False,
 ) -> None:
     """Revoke an API key."""
-    from emorag.core.actions import keys
+    from emorag.core.actions.account import keys
 
     async def work(engine: "Engine") -> None:
         number = int(which) if which.isdecimal() else (await keys.holder(engine, which)).id

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from emorag.bot.commands.command import Call
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.errors import InputError
+from emorag.core.text.words import one_of
+
+WHERE = Option("where", "This channel (default) or all", choices=("channel", "community"))
 
 
 def bind(spec: CommandSpec, arguments: Mapping[str, str] | str) -> dict[str, str]:
@@ -58,3 +62,11 @@ def numbers(typed: str) -> list[int]:
 def whole_number(typed: str) -> int:
     """Anything else gives 0, which is no page's or memory's number."""
     return int(typed) if re.fullmatch(r"[0-9]{1,18}", typed) else 0
+
+
+def is_wide(where: str) -> bool:
+    return one_of(where, WHERE.choices) == "community"
+
+
+def reach(call: Call, where: str) -> str:
+    return "in this community" if is_wide(where) and not call.place.private else "here"

@@ -4,14 +4,14 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
-from emorag.bot.chat.adapter import Host
-from emorag.bot.chat.messages import File, Invocation, Reply
-from emorag.bot.chat.outbox import Outbox, outgoing
 from emorag.bot.commands.spec import CommandSpec
+from emorag.bot.mail.adapter import Host
+from emorag.bot.mail.messages import File, Invocation, Reply
+from emorag.bot.mail.outbox import Outbox, outgoing
 from emorag.core.actions.caller import Caller, is_admin
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, PlatformError
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 
 
 def caller_of(used: Invocation) -> Caller:

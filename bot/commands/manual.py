@@ -3,9 +3,9 @@
 import difflib
 from collections.abc import Mapping
 
-from emorag.bot.chat.markup import plain
 from emorag.bot.commands.command import Call, Command
-from emorag.core.actions import settings
+from emorag.bot.words.markup import plain
+from emorag.core.actions.admin import settings
 from emorag.core.errors import NotFoundError
 
 LISTS = ("admin", "all")
@@ -41,8 +41,12 @@ _FOR_ADMINS = {
         "/time Europe/Paris",
     ),
     "Characters": (
-        *("/character add anne", "/create Bob: a grumpy innkeeper", "/edit bob greeting Well?"),
-        *("/delete bob", "/import", "/export holmes"),
+        "/character add anne",
+        "/create Bob: a grumpy innkeeper",
+        "/edit bob greeting Well?",
+        "/delete bob",
+        "/import",
+        "/export holmes",
     ),
     "Models": (
         "/model character=holmes sampling=temperature 0.7",

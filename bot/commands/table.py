@@ -2,35 +2,15 @@
 
 from dataclasses import replace
 
-from emorag.bot.commands import (
-    access,
-    channel,
-    characters,
-    clock,
-    community,
-    dice,
-    draw,
-    editing,
-    files,
-    manual,
-    memory,
-    mood,
-    negotiation,
-    notes,
-    persona,
-    personality,
-    privacy,
-    retry,
-    scene,
-    schedule,
-    spending,
-    story,
-    strategy,
-    web,
-    why,
-)
+from emorag.bot.commands import manual
+from emorag.bot.commands.account import privacy, web
+from emorag.bot.commands.admin import access, channel, clock, community, spending
 from emorag.bot.commands.arguments import bind
+from emorag.bot.commands.cast import characters, editing, files
 from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.memory import memories, mood, negotiation, notes, strategy, why
+from emorag.bot.commands.play import dice, draw, persona, retry, scene, story
+from emorag.bot.commands.reports import personality, schedule
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.actions.caller import Caller
 from emorag.core.engine import Engine
@@ -58,7 +38,7 @@ COMMANDS: dict[str, Command] = {
         *dice.COMMANDS,
         *draw.COMMANDS,
         *persona.COMMANDS,
-        *memory.COMMANDS,
+        *memories.COMMANDS,
         *notes.COMMANDS,
         *why.COMMANDS,
         *strategy.COMMANDS,

@@ -4,11 +4,11 @@ import re
 
 from pydantic import ValidationError
 
+from emorag.bot.settings import saved
 from emorag.bot.settings.model import NAMES, Settings, problems
 from emorag.bot.settings.sources import Sources, read_sources
-from emorag.bot.setup import saved
 from emorag.core.errors import ConflictError, EmoragError, InputError
-from emorag.core.models.providers import OPENAI_URL
+from emorag.core.models.server.providers import OPENAI_URL
 
 _OPENAI = re.compile(r"https://api\.openai\.com(?![\w.@:-])")
 

@@ -20,6 +20,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from emorag.bot.settings.pasted import unquoted
+from emorag.bot.settings.saved import Saved
 from emorag.bot.settings.values import (
     BARE_ID,
     DEFAULT_EMBEDDER,
@@ -47,13 +48,12 @@ from emorag.bot.settings.values import (
     WebhookSecret,
     Whole,
 )
-from emorag.bot.setup.saved import Saved
 from emorag.core.defaults import Defaults, Tuning
 from emorag.core.errors import ConflictError, InputError
-from emorag.core.memory.scope import PLATFORM_ID
-from emorag.core.memory.strategies import DEFAULT_STRATEGY
+from emorag.core.memory.ranking.strategies import DEFAULT_STRATEGY
 from emorag.core.models.pool import EMBEDDED, server_of
-from emorag.core.models.providers import OPENAI_URL
+from emorag.core.models.server.providers import OPENAI_URL
+from emorag.core.places.place import PLATFORM_ID
 
 PREFIX = "EMORAG_"
 MODEL_SETTINGS = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "EMORAG_MODEL")

@@ -10,7 +10,7 @@ from emorag.bot.settings import env_file, names
 from emorag.bot.settings.env_file import Line
 from emorag.bot.settings.model import NAMES, PREFIX
 from emorag.bot.settings.pasted import unquoted
-from emorag.core.decoding import read_text
+from emorag.core.text.decoding import read_text
 
 # Anything else before an = may be part of a key.
 _PLAIN_NAME = re.compile(r"(?:(?:[A-Z]{1,16}|[A-Z]?[a-z]{1,16})\d{0,2}(?:[_-]+|\Z))+")

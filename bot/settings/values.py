@@ -1,5 +1,6 @@
 """The kinds of value that settings have, and how each is read from text. No error quotes one."""
 
+import json
 import re
 from contextlib import suppress
 from typing import Annotated, Any
@@ -9,16 +10,59 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import NoDecode
 
 from emorag.bot.settings import pasted
-from emorag.bot.settings.extra_body import parse_extra_body
 from emorag.core.defaults import EVERYONE
 from emorag.core.errors import InputError
-from emorag.core.memory.scope import PLATFORM_ID
-from emorag.core.memory.strategies import strategy_named
+from emorag.core.memory.ranking.strategies import strategy_named
 from emorag.core.models.pool import server_of
+from emorag.core.places.place import PLATFORM_ID
 
+_NAME = re.compile(r"\s*([A-Za-z_][\w-]*)\s*=\s*")
+_END = re.compile(r"\s*(?:[,;]\s*|\Z)")
+_BARE = re.compile(r"[^,;=\[\]{}\"]*")
+_WORDS = {"true": True, "false": False, "null": None}
+_FORM = "must be a JSON object, or a list such as reasoning_effort=low, top_p=0.9"
+_RESERVED = ("model", "messages")
 DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BARE_ID = re.compile(r"-?[0-9]+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.'’\s])\d{3}(?:\1\d{3})*")
+
+
+def parse_extra_body(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    try:
+        # Curled quotes beside straight ones are part of a value.
+        text = value.strip() if '"' in value else re.sub("[“”„]", '"', value.strip())
+        fields = json.loads(text) if text.startswith("{") else _pairs(text)
+        json.dumps(fields, allow_nan=False)
+    except (ValueError, RecursionError):
+        raise ValueError(_FORM) from None
+    if any(name in fields for name in _RESERVED):
+        raise ValueError(f"cannot set {' or '.join(_RESERVED)}")
+    return fields
+
+
+def _pairs(text: str) -> dict[str, Any]:
+    fields, at = {}, 0
+    while at < len(text):
+        if not (name := _NAME.match(text, at)):
+            raise ValueError
+        fields[name[1]], at = _value(text, name.end())
+    return fields
+
+
+def _value(text: str, start: int) -> tuple[Any, int]:
+    """A value is JSON if it reads as JSON, and else a word. Also returns where the next begins."""
+    with suppress(ValueError):
+        value, stop = json.JSONDecoder().raw_decode(text, start)
+        if end := _END.match(text, stop):
+            return value, end.end()
+    bare = _BARE.match(text, start)
+    if not bare or not (word := bare[0].strip("'‘’ ")) or not (end := _END.match(text, bare.end())):
+        raise ValueError
+    with suppress(ValueError):
+        return float(word), end.end()
+    return _WORDS.get(word.lower(), word), end.end()
 
 
 def _whole(value: Any) -> Any:

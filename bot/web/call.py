@@ -12,9 +12,10 @@ from emorag.bot.web.answers import Answer
 from emorag.bot.web.fields import Fields, whole_number
 from emorag.bot.web.site import Site
 from emorag.bot.web.where import OWN, Where
-from emorag.core.actions import access, characters
+from emorag.core.actions.account.logins import Credential
+from emorag.core.actions.admin import access
 from emorag.core.actions.caller import Caller, is_owner
-from emorag.core.actions.logins import Credential
+from emorag.core.actions.cast import characters
 from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from emorag.bot.chat.adapter import Finding
+from emorag.bot.mail.adapter import Finding
 from emorag.bot.settings import Settings
 from emorag.bot.web.guard import LOOPBACK
 

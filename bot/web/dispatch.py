@@ -15,8 +15,8 @@ from emorag.bot.web.fields import BASED_ON, Fields
 from emorag.bot.web.route import Route
 from emorag.bot.web.site import Site
 from emorag.bot.web.where import EVERYWHERE, OWN, locate
-from emorag.core.actions import logins
-from emorag.core.actions.edits import version
+from emorag.core.actions.account import logins
+from emorag.core.actions.forms import version
 from emorag.core.errors import EditConflictError, EmoragError, InputError
 
 

@@ -40,8 +40,11 @@ def petals(scores: Sequence[float]) -> list[Petal]:
 def _petal(angle: float, length: float) -> str:
     left, right = angle - _HALF_PETAL, angle + _HALF_PETAL
     points = (
-        *(_point(left, 0.55 * length), _point(left + 0.07, 0.86 * length), _point(angle, length)),
-        *(_point(right - 0.07, 0.86 * length), _point(right, 0.55 * length)),
+        _point(left, 0.55 * length),
+        _point(left + 0.07, 0.86 * length),
+        _point(angle, length),
+        _point(right - 0.07, 0.86 * length),
+        _point(right, 0.55 * length),
     )
     return "M0 0L{} {}Q{} {} {} {}Q{} {} {} {}Z".format(*(n for point in points for n in point))
 

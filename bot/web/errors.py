@@ -2,8 +2,8 @@
 
 from aiohttp import web
 
-from emorag.bot.chat.failures import apology
-from emorag.bot.chat.markup import unescaped
+from emorag.bot.words.failures import apology
+from emorag.bot.words.markup import unescaped
 from emorag.core import errors
 
 # The first that fits is given.

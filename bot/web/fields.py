@@ -7,9 +7,9 @@ from typing import Any
 from aiohttp import web
 from multidict import MultiMapping
 
-from emorag.core.actions.edits import Edit
+from emorag.core.actions.forms import Edit
 from emorag.core.errors import InputError
-from emorag.core.text import storable
+from emorag.core.text.words import storable
 
 BASED_ON = "based-on:"
 """Starts the name of the hidden field that says which version of a text was edited."""

@@ -9,16 +9,16 @@ from pathlib import PurePath
 
 from aiohttp import web
 
-from emorag.bot.chat.wording import where_media_goes, where_text_goes
 from emorag.bot.web import rendering
 from emorag.bot.web.answers import Answer
 from emorag.bot.web.dispatch import failure, read_form
 from emorag.bot.web.route import KIB
 from emorag.bot.web.site import Site
-from emorag.core.actions import logins, privacy
+from emorag.bot.words.results import where_media_goes, where_text_goes
+from emorag.core.actions.account import logins, privacy
 from emorag.core.emotion.vector import COLOURS, EMOTIONS
 from emorag.core.errors import RateLimitError
-from emorag.core.memory.scope import PLATFORM_ID
+from emorag.core.places.place import PLATFORM_ID
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _BROWSERS = ("Firefox", "Edg", "Chrome", "Safari")
@@ -58,7 +58,8 @@ async def log_in(site: Site, request: web.Request) -> web.StreamResponse:
     start = f"/memory?at={login.asked_in}" if in_community else "/"
     response = await answer.end({"done": "", "go": start})
     response.set_cookie(
-        *(site.cookie, secret),
+        site.cookie,
+        secret,
         max_age=logins.LOGIN_DAYS * 86400,
         httponly=True,
         samesite="Lax",

@@ -11,17 +11,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from emorag.bot.chat import markdown
-from emorag.bot.chat.reasons import reason_for
 from emorag.bot.web import drawings
 from emorag.bot.web.fields import BASED_ON
-from emorag.core.actions.edits import version
-from emorag.core.cast.html_text import to_markdown
-from emorag.core.conversation.clock import time_zones
+from emorag.bot.words import markdown
+from emorag.bot.words.reasons import reason_for
+from emorag.core.actions.forms import version
 from emorag.core.emotion import vector
 from emorag.core.memory.memory import moment_of
 from emorag.core.models import tokens
-from emorag.core.text import counted, excerpt
+from emorag.core.text.clock import time_zones
+from emorag.core.text.html import to_markdown
+from emorag.core.text.words import counted, excerpt
 
 _THEMES = ("light", "dark")
 _TAGS = {"italic": "em", "bold": "strong", "strikethrough": "s", "spoiler": "mark"}

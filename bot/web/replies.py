@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from emorag.bot.web.answers import GrowingReply
 from emorag.core.errors import EmoragError, InputError
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 
 log = logging.getLogger(__name__)
 

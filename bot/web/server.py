@@ -9,8 +9,8 @@ from functools import partial
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from emorag.bot.chat.adapter import Adapter
 from emorag.bot.control import Control
+from emorag.bot.mail.adapter import Adapter
 from emorag.bot.settings import Settings
 from emorag.bot.web import guard, public
 from emorag.bot.web.api import responses
@@ -89,7 +89,9 @@ async def _listen(runner: web.AppRunner, host: str, port: int) -> bool:
         cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
         log.error(
             "The web app is off, because it cannot listen on %s:%s: %s. Change EMORAG_WEB_PORT.",
-            *(host, port, cause),
+            host,
+            port,
+            cause,
         )
         return False
     return True

@@ -5,15 +5,15 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from weakref import WeakValueDictionary
 
-from emorag.bot.chat.adapter import Adapter
 from emorag.bot.control import Control
+from emorag.bot.mail.adapter import Adapter
 from emorag.bot.settings import Settings
 from emorag.bot.web.replies import Replies
-from emorag.core.actions.places import Membership
-from emorag.core.community.rate_limit import RateLimit
+from emorag.core.actions.account.places import Membership
 from emorag.core.engine import Engine
 from emorag.core.errors import PlatformError, RateLimitError
-from emorag.core.memory.scope import Person, Place
+from emorag.core.places.place import Person, Place
+from emorag.core.places.rate_limit import RateLimit
 
 LOG_INS_A_MINUTE, REQUESTS_A_MINUTE = 20, 600
 

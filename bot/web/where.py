@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from emorag.bot.web.site import Site
-from emorag.core.actions import places
+from emorag.core.actions.account import places
+from emorag.core.actions.account.places import Channel
 from emorag.core.actions.caller import Caller, is_admin
-from emorag.core.actions.places import Channel
 
 OWN, EVERYWHERE = "me", "everywhere"
 NAMES = {OWN: "Your own chats", EVERYWHERE: "Every community"}

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from emorag.core.cast.character import EVERYWHERE
-from emorag.core.community.audiences import located
 from emorag.core.defaults import EVERYONE
 from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, InputError
-from emorag.core.memory.scope import TERMINAL, Person, Place
-from emorag.core.storage import members, preferences
+from emorag.core.places.audiences import located
+from emorag.core.places.place import TERMINAL, Person, Place
 from emorag.core.storage.database import Transaction
+from emorag.core.storage.people import members, preferences
 
 ALLOWED, OPTED_OUT = "allowed", preferences.OPTED_OUT
 SHARED = Place(f"{TERMINAL}:", EVERYWHERE, private=True)

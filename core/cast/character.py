@@ -7,7 +7,7 @@ import regex
 from pydantic import BaseModel, ConfigDict, Field
 
 from emorag.core.errors import InputError
-from emorag.core.text import fold
+from emorag.core.text.words import fold
 
 EVERYWHERE = ""
 """The owner of a character that every community can use."""

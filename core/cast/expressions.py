@@ -33,8 +33,15 @@ _NEAREST = {
 }
 _ALIKE = {"joy": "acceptance", "acceptance": "joy", "anger": "disgust", "disgust": "anger"}
 _CALMEST_FIRST = (
-    *(NEUTRAL, "acceptance", "anticipation", "joy"),
-    *("surprise", "sadness", "fear", "disgust", "anger"),
+    NEUTRAL,
+    "acceptance",
+    "anticipation",
+    "joy",
+    "surprise",
+    "sadness",
+    "fear",
+    "disgust",
+    "anger",
 )
 _STARTS_AT = (NOTICEABLE, 4.0, 7.5)
 # A face stays until the scores are this far past the point at which it would have appeared.

@@ -7,11 +7,16 @@ from emorag.core.cast.lore.book import Json, objects
 from emorag.core.cast.lore.entry import key_list
 from emorag.core.cast.sizes import Size, largest_field, size_of
 from emorag.core.errors import InputError
-from emorag.core.text import excerpt
+from emorag.core.text.words import excerpt
 
 _LONG_TEXTS = (
-    *("description", "personality", "scenario", "examples"),
-    *("notes", "system_prompt", "post_history"),
+    "description",
+    "personality",
+    "scenario",
+    "examples",
+    "notes",
+    "system_prompt",
+    "post_history",
 )
 CHARACTERS = {
     **dict.fromkeys(_LONG_TEXTS, 100_000),

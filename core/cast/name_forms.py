@@ -9,9 +9,9 @@ from functools import lru_cache
 import regex
 
 from emorag.core.cast.character import ARTICLES, TITLES, Profile, name_words
-from emorag.core.cast.common_words import COMMON, commonness, spelling
-from emorag.core.cast.inflection import cases, possessive
-from emorag.core.text import UNSPACED, tamed
+from emorag.core.text.common_words import COMMON, commonness, spelling
+from emorag.core.text.inflection import cases, possessive
+from emorag.core.text.words import UNSPACED, tamed
 
 # In a script without spaces each character counts as a word, so a name is a phrase of them.
 _WORD = regex.compile(rf"([{UNSPACED}]|[\w--[{UNSPACED}_]]+)", regex.V1)

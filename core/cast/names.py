@@ -11,7 +11,8 @@ from functools import cached_property
 import regex
 
 from emorag.core.cast.character import TITLES, Profile
-from emorag.core.cast.common_words import (
+from emorag.core.cast.name_forms import Kind, NameForms, forms_of, split
+from emorag.core.text.common_words import (
     COMMON,
     EVERYDAY,
     KNOWN,
@@ -20,8 +21,7 @@ from emorag.core.cast.common_words import (
     language_of,
     spelling,
 )
-from emorag.core.cast.inflection import possessive
-from emorag.core.cast.name_forms import Kind, NameForms, forms_of, split
+from emorag.core.text.inflection import possessive
 
 
 def _set(words: str) -> frozenset[str]:

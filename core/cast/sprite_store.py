@@ -7,14 +7,14 @@ from typing import Literal, TypeAlias
 
 from cachetools import LRUCache
 
+from emorag.core.cast import sprites
 from emorag.core.cast.byte_cache import ByteCache
 from emorag.core.cast.character import Character
-from emorag.core.cast.formats.cards import sprites
 from emorag.core.cast.lore.book import Json, mapping, objects
 from emorag.core.errors import InputError
 from emorag.core.media import pictures
-from emorag.core.storage import characters
 from emorag.core.storage.database import Database
+from emorag.core.storage.memory import characters
 
 Format: TypeAlias = Literal["png", "webp"]
 CACHE_BYTES = 16 * 2**20

@@ -19,9 +19,9 @@ from emorag.core.cast.sizes import bytes_of
 from emorag.core.cast.sprite_store import SpriteStore
 from emorag.core.cast.trimming import trimmed
 from emorag.core.errors import ConflictError, InputError, NotFoundError
-from emorag.core.storage import characters
 from emorag.core.storage.database import Database, Reader, Row, Transaction
-from emorag.core.text import fold
+from emorag.core.storage.memory import characters
+from emorag.core.text.words import fold
 
 MAX_PER_COMMUNITY = 100
 CACHE_BYTES = 128 * 2**20

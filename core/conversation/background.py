@@ -6,28 +6,22 @@ from dataclasses import dataclass
 
 from emorag.core.cast.character import Character
 from emorag.core.cast.macros.expansion import Circumstances
-from emorag.core.conversation import aside_prompt, present
-from emorag.core.conversation.aside import Aside, topic_in
-from emorag.core.conversation.clock import Clock
-from emorag.core.conversation.line import Line, last_player, persona_of
-from emorag.core.conversation.prompt import Background
-from emorag.core.conversation.sources import Sources, Written, scene_note
-from emorag.core.conversation.turn import Scene
+from emorag.core.chronicle.line import Aside, Line, last_player, persona_of, topic_in
+from emorag.core.chronicle.sources import Sources, Written, scene_note
+from emorag.core.conversation.prompt import aside_prompt, present
+from emorag.core.conversation.prompt.builder import Background
 from emorag.core.emotion import mood, relationship
 from emorag.core.emotion.mood import Mood, mood_after
 from emorag.core.emotion.relationship import Relationship
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.query import PINNED, RELATIONSHIP, Hit, Recollection
-from emorag.core.memory.scope import Place
-from emorag.core.storage import (
-    lines,
-    memories,
-    notes,
-    personas,
-    summaries,
-    variables,
-)
+from emorag.core.places.place import Place
+from emorag.core.places.scene import Scene
 from emorag.core.storage.database import Database
+from emorag.core.storage.memory import memories
+from emorag.core.storage.people import personas
+from emorag.core.storage.story import lines, notes, summaries, variables
+from emorag.core.text.clock import Clock
 
 _PINS_IN_PROMPT = 6
 _NOTES_SHARE = 0.07

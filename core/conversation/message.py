@@ -5,7 +5,7 @@ import uuid
 from dataclasses import dataclass, field
 
 from emorag.core.media.sent import Sent
-from emorag.core.memory.scope import Person
+from emorag.core.places.place import Person
 
 
 @dataclass(frozen=True)

@@ -8,38 +8,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from emorag.core.cast.character import Character
-from emorag.core.conversation.aside import Aside, topic_in
+from emorag.core.chronicle.line import Aside, Line, topic_in
+from emorag.core.chronicle.note import Note
+from emorag.core.chronicle.sources import Sources, record
+from emorag.core.chronicle.summary import request_if_due
+from emorag.core.chronicle.window import MOST_LINES, Bookmark
 from emorag.core.conversation.background import Gathered, Gatherer
-from emorag.core.conversation.line import Line
-from emorag.core.conversation.reply_writer import ReplyRequest, ReplyWriter
-from emorag.core.conversation.sources import Sources, record
-from emorag.core.conversation.summary import request_if_due
-from emorag.core.conversation.turn import NewLine, Scene, Turn
-from emorag.core.conversation.window import MOST_LINES, Bookmark
+from emorag.core.conversation.reply.writer import ReplyRequest, ReplyWriter
+from emorag.core.conversation.turn import NewLine, Turn
 from emorag.core.errors import ConflictError, OvertakenError
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder, joined
 from emorag.core.memory.memory import Encoding, Memory
-from emorag.core.memory.note import Note
 from emorag.core.memory.query import Hit, Recollection
 from emorag.core.memory.rerating import RERATE
-from emorag.core.memory.scope import Place
 from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.models.chat import OnText
+from emorag.core.places.place import Place
+from emorag.core.places.scene import Scene
 from emorag.core.removal.sentences import without_repeats
-from emorag.core.storage import (
-    asides,
-    erasure,
-    jobs,
-    lines,
-    memories,
-    mutes,
-    notes,
-    variables,
-)
 from emorag.core.storage.database import Database, Transaction
-from emorag.core.storage.sources import LINE, Ref
-from emorag.core.storage.summaries import Summary
+from emorag.core.storage.mail import jobs
+from emorag.core.storage.memory import memories, mutes
+from emorag.core.storage.people import erasure
+from emorag.core.storage.story import asides, lines, notes, variables
+from emorag.core.storage.story.sources import LINE, Ref
+from emorag.core.storage.story.summaries import Summary
 from emorag.core.tasks import together
 
 
@@ -293,8 +287,12 @@ class TurnPipeline:
         recalled = [Recollection(found[h.memory_id], h) for h in hits if h.memory_id in found]
         noted = await notes.visible(self._database, recall.get("notes", []), place.visible_scopes)
         return Explanation(
-            *(row["speaker"], recall["strategy"], recall["emotion"], recalled),
-            *(recall.get("lore", []), list(noted.values())),
+            row["speaker"],
+            recall["strategy"],
+            recall["emotion"],
+            recalled,
+            recall.get("lore", []),
+            list(noted.values()),
         )
 
     async def _store(

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple, TypeAlias
 
+from emorag.core.chronicle.line import Line
 from emorag.core.conversation.history import History
-from emorag.core.conversation.line import Line
 
 Intent: TypeAlias = Literal["new", "retry", "edit", "continue"]
 

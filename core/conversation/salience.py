@@ -6,8 +6,8 @@ import numpy as np
 
 from emorag.core.emotion.vector import intensities
 from emorag.core.memory.encoder import Encoder
+from emorag.core.memory.index.terms import question_share, word_count
 from emorag.core.memory.query import Recollection
-from emorag.core.memory.terms import question_share, word_count
 
 # The embedder is multilingual, so these stand for their like in any language.
 _STILL_OPEN = (

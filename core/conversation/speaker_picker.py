@@ -12,7 +12,7 @@ from emorag.core.memory.bank import Bank
 from emorag.core.memory.memory import Encoding
 from emorag.core.memory.query import Query
 from emorag.core.memory.scope import CANON
-from emorag.core.models.embedder import Embedder
+from emorag.core.models.embedding.embedder import Embedder
 
 # Whoever spoke last goes on, unless another character plainly fits better.
 _HEAD_START = 0.05

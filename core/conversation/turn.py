@@ -1,47 +1,17 @@
-"""A turn, and the scene that it is played in."""
+"""A turn, before and after it is stored."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from emorag.core.cast.character import Character
-from emorag.core.conversation.aside import Aside, topic_in
-from emorag.core.conversation.line import Line
-from emorag.core.conversation.sources import Sources
-from emorag.core.conversation.style import Style
-from emorag.core.conversation.window import Bookmark
+from emorag.core.chronicle.line import Aside, Line, topic_in
+from emorag.core.chronicle.sources import Sources
+from emorag.core.chronicle.window import Bookmark
 from emorag.core.memory.memory import Encoding
 from emorag.core.memory.query import Recollection
-from emorag.core.memory.scope import Place
-from emorag.core.models.chat import ChatModel
 from emorag.core.models.tokens import Usage
-
-
-@dataclass(frozen=True)
-class Scene:
-    place: Place
-    cast: Sequence[Character]
-    strategy: str
-    models: Mapping[int, Sequence[ChatModel]]
-    """For each character's key, the model to use, then any to fall back on."""
-    has_note: bool
-    banter: int
-    """How many times in a row the characters may answer each other."""
-    own_voices: bool
-    """Whether replies are shown under the characters' names, rather than the bot's."""
-    buttons: bool
-    speaks: bool
-    """Whether any replies are to be read aloud."""
-    faces: bool
-    style: Style
-    invites: bool
-    """Whether characters may speak here unasked."""
-    zone: str
-    follows_real_time: bool
-
-    @property
-    def keys(self) -> list[int]:
-        return [character.key for character in self.cast]
+from emorag.core.places.scene import Scene
 
 
 @dataclass(frozen=True)

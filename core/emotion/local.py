@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from emorag.core.arrays import Floats
 from emorag.core.emotion.head import EmotionHead
 from emorag.core.emotion.rater import Rating, Utterance
-from emorag.core.models.embedder import Embedder
+from emorag.core.models.embedding.embedder import Embedder
 
 LOCAL = "local"
 # A speaker's own words say most about their feeling; what they just heard says the rest.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from emorag.core.arrays import Floats
-from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST
+from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST, Feeling
 
 HALF_LIFE_SECONDS = 2 * 3600
 TURNS_THAT_COUNT = 24
@@ -24,16 +24,6 @@ _ADJECTIVES = dict(
         strict=True,
     )
 )
-
-
-@dataclass(frozen=True)
-class Feeling:
-    time: float
-    scores: Floats
-    person: str = ""
-    """Whose turn it was."""
-    cause: int | None = None
-    """The id of the line that was answered."""
 
 
 @dataclass(frozen=True)

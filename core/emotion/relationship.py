@@ -6,12 +6,11 @@ Like the mood, it is worked out from the turns that still stand and is never sto
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, islice
-from typing import NamedTuple
 
 import numpy as np
 
 from emorag.core.arrays import Floats
-from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST
+from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST, Exchange
 
 TURNS_THAT_COUNT = 300
 # How far a turn moves it: a little if the turn was flat, and more the stronger it was felt.
@@ -31,13 +30,6 @@ _LASTING = np.array([emotion in NAMES for emotion in EMOTIONS])
 _ACCEPTANCE = EMOTIONS.index("acceptance")
 _HOSTILE = [EMOTIONS.index("disgust"), EMOTIONS.index("anger")]
 _LEAST_ACCEPTANCE = 2
-
-
-class Exchange(NamedTuple):
-    memory_id: int
-    time: float | None
-    scores: Floats
-    """What the character felt."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,3 +45,20 @@ def leading_shares(rows: Sequence[Floats]) -> dict[str, float]:
     """The share of the rows in which each emotion is the strongest, and noticeable."""
     leading = Counter(map(feeling_of, rows))
     return {name: leading[name] / max(len(rows), 1) for name in EMOTIONS}
+
+
+@dataclass(frozen=True)
+class Feeling:
+    time: float
+    scores: Floats
+    person: str = ""
+    """Whose turn it was."""
+    cause: int | None = None
+    """The id of the line that was answered."""
+
+
+class Exchange(NamedTuple):
+    memory_id: int
+    time: float | None
+    scores: Floats
+    """What the character felt."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from emorag.core.text import excerpt, storable
+from emorag.core.text.words import excerpt, storable
 
 Kind: TypeAlias = Literal["picture", "sticker", "voice", "video", "text", "file", "forward"]
 _NAME_CHARACTERS, _ALT_CHARACTERS = 100, 300

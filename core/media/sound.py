@@ -1,8 +1,9 @@
 """Reading and writing sound. Its libraries are loaded only once there is some."""
 
+import base64
 import io
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +18,8 @@ _BAND_EDGES_HERTZ = 150, 1000, 4000, 8000
 # About 66 and 26 decibels below full scale.
 _FAINTEST, _LOUD = 0.0005, 0.05
 _ABOVE_THE_ROOM = 2
+_RATE = 48_000
+_POINTS_A_SECOND, _MOST_POINTS = 10, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,3 +88,21 @@ def read(data: bytes, most_seconds: int) -> Sound:
         raise InputError("it is damaged, or is not Ogg, WAV, MP3 or FLAC") from None
     check_seconds(len(samples) / rate, most_seconds)
     return Sound(np.nan_to_num(samples.mean(axis=1)), rate)
+
+
+@dataclass(frozen=True)
+class VoiceNote:
+    ogg: bytes = field(repr=False)
+    """One channel of Opus."""
+    seconds: float
+    waveform: str = field(repr=False)
+    """The loudness over time, a byte for each point, in base64."""
+
+
+def voice_note(sound: Sound) -> VoiceNote:
+    """Slow, so call it in a thread."""
+    points = min(max(int(sound.seconds * _POINTS_A_SECOND), 1), _MOST_POINTS)
+    loudness = np.array([np.abs(part).mean() for part in np.array_split(sound.samples, points)])
+    levels = (loudness / (loudness.max() or 1) * 255).astype(np.uint8)
+    ogg = sound.at_rate(_RATE).written("OGG", "OPUS")
+    return VoiceNote(ogg, sound.seconds, base64.b64encode(levels.tobytes()).decode())

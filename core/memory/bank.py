@@ -13,15 +13,16 @@ import numpy as np
 from emorag.core.arrays import Floats
 from emorag.core.emotion.vector import EMOTIONS, LOWEST
 from emorag.core.errors import StorageError
-from emorag.core.memory.later import later_words, promoted, worth_following
+from emorag.core.memory.index.reading import WordReader, fill
+from emorag.core.memory.index.segment import Segment
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.memory.query import Hit, Query, Recollection
-from emorag.core.memory.ranking import rank
-from emorag.core.memory.reading import WordReader, fill
+from emorag.core.memory.ranking.later import later_words, promoted, worth_following
+from emorag.core.memory.ranking.rank import rank
 from emorag.core.memory.scope import CANON
-from emorag.core.memory.segment import Segment
-from emorag.core.storage import memories, meta
+from emorag.core.storage import meta
 from emorag.core.storage.database import Database, Row, Transaction, pages
+from emorag.core.storage.memory import memories
 
 log = logging.getLogger(__name__)
 

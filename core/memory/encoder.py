@@ -12,9 +12,9 @@ from emorag.core.emotion.local import LOCAL, LocalRater, answering
 from emorag.core.emotion.rater import Rater, Utterance
 from emorag.core.memory.memory import Encoding, Memory, Passage
 from emorag.core.memory.passages import SHORTEST_TO_CUT, TO_THE_END, cut
-from emorag.core.models.embedder import Embedder
+from emorag.core.models.embedding.embedder import Embedder
 from emorag.core.progress import Progress, silent
-from emorag.core.text import without_excess_signs
+from emorag.core.text.words import without_excess_signs
 
 # Texts for each step of progress. The embedder makes its own batches of them.
 _STEP = 32

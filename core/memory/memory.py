@@ -1,8 +1,11 @@
 """One memory, before and after it is stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
+
+import numpy as np
 
 from emorag.core.arrays import Floats
 
@@ -76,3 +79,21 @@ class StoredMemory:
     memory: Memory
     encoding: Encoding
     pinned_for: str | None = None
+
+
+def _passage_layout(width: int) -> np.dtype[np.void]:
+    return np.dtype([("in_reply", "?"), ("start", "<i4"), ("end", "<i4"), ("vector", "<f2", width)])
+
+
+def pack_passages(passages: Sequence[Passage]) -> bytes | None:
+    if not passages:
+        return None
+    return np.array(list(map(tuple, passages)), _passage_layout(len(passages[0].vector))).tobytes()
+
+
+def unpack_passages(blob: bytes | None, width: int) -> tuple[Passage, ...]:
+    if not blob:
+        return ()
+    rows = np.frombuffer(blob, _passage_layout(width))
+    places = (rows[name].tolist() for name in ("in_reply", "start", "end"))
+    return tuple(map(Passage, *places, rows["vector"].astype(np.float32)))

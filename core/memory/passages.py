@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from emorag.core import cutting
 from emorag.core.arrays import Floats
 from emorag.core.memory.memory import Memory, Passage, StoredMemory
+from emorag.core.text import cutting
 
 # In characters: the longest text that stays whole, then the shortest and the longest passage.
 _SIZES = (500, 80, 220)
@@ -38,21 +36,3 @@ def borrowing(memory: Memory, semantic: Floats) -> Sequence[Passage]:
         for in_reply, spans in enumerate(sides)
         for start, end in spans or [(0, TO_THE_END)]
     ]
-
-
-def _layout(width: int) -> np.dtype[np.void]:
-    return np.dtype([("in_reply", "?"), ("start", "<i4"), ("end", "<i4"), ("vector", "<f2", width)])
-
-
-def pack(passages: Sequence[Passage]) -> bytes | None:
-    if not passages:
-        return None
-    return np.array(list(map(tuple, passages)), _layout(len(passages[0].vector))).tobytes()
-
-
-def unpack(blob: bytes | None, width: int) -> tuple[Passage, ...]:
-    if not blob:
-        return ()
-    rows = np.frombuffer(blob, _layout(width))
-    places = (rows[name].tolist() for name in ("in_reply", "start", "end"))
-    return tuple(map(Passage, *places, rows["vector"].astype(np.float32)))

@@ -7,9 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from emorag.core.arrays import Floats
-from emorag.core.memory.memory import Encoding, Passage, StoredMemory
-from emorag.core.memory.passages import passages_of
-from emorag.core.memory.terms import (
+from emorag.core.memory.index.terms import (
     name_terms,
     question_share,
     questions,
@@ -17,6 +15,8 @@ from emorag.core.memory.terms import (
     terms,
     word_count,
 )
+from emorag.core.memory.memory import Encoding, Passage, StoredMemory
+from emorag.core.memory.passages import passages_of
 
 # Room for the longest message in English. Each term costs time on the thread that all share.
 _READ_CHARACTERS, MOST_TERMS = 10_000, 1000

@@ -8,17 +8,21 @@ import logging
 from collections.abc import Sequence
 
 from emorag.core.memory.encoder import Encoder
-from emorag.core.memory.passages import passages_of
+from emorag.core.memory.passages import SHORTEST_TO_CUT, passages_of
 from emorag.core.memory.rerating import RERATE
-from emorag.core.models.batching import in_bulk
-from emorag.core.storage import jobs, memories, meta
-from emorag.core.storage.database import Database, Transaction
+from emorag.core.models.embedding.batching import in_bulk
+from emorag.core.progress import Progress, silent
+from emorag.core.storage import meta
+from emorag.core.storage.database import Database, Transaction, long_transaction
+from emorag.core.storage.mail import jobs
+from emorag.core.storage.memory import memories, reindexed
 
 log = logging.getLogger(__name__)
 
 REENCODE, ADD_PASSAGES = "reencode", "passages"
 _PER_JOB = 32
 _NO_END = 2**62
+_CHECKPOINT = 128
 
 
 async def request_reencoding(tx: Transaction, ids: Sequence[int]) -> None:
@@ -50,7 +54,9 @@ async def request_passages(tx: Transaction) -> None:
 
 async def add_passages(database: Database, encoder: Encoder, subject: str) -> None:
     """Does a few memories, and leaves a job for those before them. The subject is an id."""
-    found = await memories.without_passages(database, int(subject or _NO_END), _PER_JOB)
+    found = await memories.without_passages(
+        database, SHORTEST_TO_CUT, int(subject or _NO_END), _PER_JOB
+    )
     if not (subject and found):
         log.info("Long memories %s indexed by passage.", "are being" if found else "are now")
     long = await asyncio.to_thread(lambda: list(filter(passages_of, found)))
@@ -61,3 +67,28 @@ async def add_passages(database: Database, encoder: Encoder, subject: str) -> No
         for each, encoding in zip(long, encodings, strict=True):
             await memories.set_passages(tx, each, encoding)
         await jobs.add(tx, ADD_PASSAGES, [each.id for each in found[-1:]])
+
+
+async def reindex(database: Database, encoder: Encoder, progress: Progress = silent) -> int:
+    """Returns how many memories this run embedded. The old vectors serve until the very end."""
+    target = encoder.embedder.name
+    if await meta.get(database, meta.EMBEDDER) in (None, target):
+        return 0
+    done = 0
+    while True:
+        async with long_transaction(database) as tx:
+            await reindexed.aim_at(tx, target)
+            pending = await reindexed.pending_ids(tx)
+            if not pending:
+                await reindexed.swap(tx, target)
+                await request_passages(tx)
+                return done
+        total = done + len(pending)
+        for start in range(0, len(pending), _CHECKPOINT):
+            rows = await memories.rows_by_id(database, pending[start : start + _CHECKPOINT])
+            with in_bulk():
+                encodings = await encoder.memories([memories.from_row(row).memory for row in rows])
+            async with database.transaction() as tx:
+                await reindexed.stage(tx, rows, [encoding.semantic for encoding in encodings])
+            done += len(rows)
+            progress(done, total)

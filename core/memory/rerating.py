@@ -5,8 +5,9 @@ from emorag.core.emotion.negotiation.meters import DailyBudget
 from emorag.core.emotion.negotiation.rater import NegotiatedRater, rating_from, unsure
 from emorag.core.emotion.rater import Rater, Utterance
 from emorag.core.memory.memory import Memory
-from emorag.core.storage import jobs, memories, negotiations
 from emorag.core.storage.database import Database
+from emorag.core.storage.mail import jobs
+from emorag.core.storage.memory import memories, negotiations
 
 NAME_FEELINGS = "feelings"
 RERATE = "rerate"

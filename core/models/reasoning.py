@@ -5,7 +5,7 @@ Some templates open the reasoning for the model, so it looks like the answer unt
 
 import re
 
-from emorag.core.models.adaptations import Adaptations
+from emorag.core.models.server.adaptations import Adaptations
 from emorag.core.models.template_marks import Answer, find_answer
 
 _NAMED_A_THINKER = re.compile(r"\br1\b|qwq|think", re.IGNORECASE)

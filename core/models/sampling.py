@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from emorag.core.errors import InputError
 from emorag.core.models.chat import ChatModel, Completion, Sampling
-from emorag.core.models.providers import OTHER_NAMES
+from emorag.core.models.server.providers import OTHER_NAMES
 from emorag.core.models.wrapper import ModelWrapper, Request
 
 RANGES = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from emorag.core.models.chat import Completion, Message
-from emorag.core.text import UNSPACED
+from emorag.core.text.words import UNSPACED
 
 PER_MESSAGE = 6
 # On the safe side for English (about 4.2 bytes a token) and Chinese (about 3).

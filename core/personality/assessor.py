@@ -17,8 +17,10 @@ from emorag.core.personality.judges.judge import Judge
 from emorag.core.personality.judges.trust import distrust
 from emorag.core.personality.questionnaire import Dimension, Questionnaire
 from emorag.core.personality.results import Answer, Assessment, Reading, Result, scores_by_item
-from emorag.core.storage import assessments, memories, meta
+from emorag.core.storage import meta
 from emorag.core.storage.database import Database
+from emorag.core.storage.memory import memories
+from emorag.core.storage.personality import assessments
 
 # What a model is told about the character. A new greeting or note changes no answer.
 _UNPROMPTED = {"notes", "greeting", "aliases", "open"}

@@ -12,8 +12,8 @@ import regex
 from cachetools import LRUCache
 
 from emorag.core.cast.character import Character, Profile
-from emorag.core.conversation.line import Line
-from emorag.core.conversation.reply_writer import ReplyRequest, ReplyWriter
+from emorag.core.chronicle.line import Line
+from emorag.core.conversation.reply.writer import ReplyRequest, ReplyWriter
 from emorag.core.errors import UnusableAnswerError
 from emorag.core.memory.encoder import Encoder
 from emorag.core.memory.memory import Encoding
@@ -24,8 +24,9 @@ from emorag.core.personality.judges.anonymise import anonymise
 from emorag.core.personality.judges.judge import Exchange, Judge
 from emorag.core.personality.questionnaire import Dimension, Item, Questionnaire
 from emorag.core.personality.results import Answer, Assessment
-from emorag.core.storage import assessments, memories
 from emorag.core.storage.database import Database
+from emorag.core.storage.memory import memories
+from emorag.core.storage.personality import assessments
 
 _INTERVIEWER = {"en": "Interviewer", "zh": "访问者"}
 # A few sentences show a trait, and the rest is only paid for.

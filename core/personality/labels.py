@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import BaseModel, BeforeValidator, TypeAdapter, ValidationError
 
 from emorag.core.cast.character import Character, id_from_name
-from emorag.core.decoding import invalid, parse_json, read_text
 from emorag.core.errors import InputError
 from emorag.core.personality.questionnaire import BFI, MBTI, Questionnaire
 from emorag.core.personality.results import Reading
+from emorag.core.text.decoding import invalid, parse_json, read_text
 
 _KINDS = {"bfi": BFI, "16personalities": MBTI, "mbti": MBTI}
 

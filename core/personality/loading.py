@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 
-from emorag.core.decoding import decode, invalid, parse_json, read_bytes
 from emorag.core.errors import InputError
 from emorag.core.personality.questionnaire import BFI, MBTI, Dimension, Item, Questionnaire
 from emorag.core.personality.questionnaires import built_in
-from emorag.core.text import tidy_name
+from emorag.core.text.decoding import decode, invalid, parse_json, read_bytes
+from emorag.core.text.words import tidy_name
 
 BUILT_IN = (BFI, MBTI, f"{BFI}-short", f"{MBTI}-short")
 MAX_FILE_BYTES = 2 * 2**20

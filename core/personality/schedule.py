@@ -7,8 +7,8 @@ from datetime import datetime
 from cronsim import CronSim, CronSimError
 
 from emorag.core.errors import InputError
-from emorag.core.memory.scope import Place
 from emorag.core.personality.periods import cron_for, period_in_words
+from emorag.core.places.place import Place
 
 _DEFAULT_PERIOD = "weekly"
 

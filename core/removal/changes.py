@@ -16,23 +16,17 @@ from dataclasses import dataclass, field, replace
 
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.reencoding import request_reencoding
-from emorag.core.memory.scope import Person, community_of
+from emorag.core.memory.scope import community_of
+from emorag.core.places.place import Person
 from emorag.core.removal.sentences import Loss
 from emorag.core.removal.terms import SURE, Keys, keys_in, keys_of_name
 from emorag.core.removal.trail import Trail, stored
-from emorag.core.storage import (
-    asides,
-    jobs,
-    lines,
-    memories,
-    notes,
-    personas,
-    sources,
-    summaries,
-    unsent,
-)
 from emorag.core.storage.database import Database, Transaction
-from emorag.core.storage.sources import LINE, MEMORY, NOTE, SUMMARY, Ref, Source
+from emorag.core.storage.mail import jobs, outbox_rows
+from emorag.core.storage.memory import memories
+from emorag.core.storage.people import personas
+from emorag.core.storage.story import asides, lines, notes, sources, summaries
+from emorag.core.storage.story.sources import LINE, MEMORY, NOTE, SUMMARY, Ref, Source
 
 REWORK, DROP_COPIES = "rework", "drop copies"
 _READERS_AT_ONCE, _COPIES_WAIT_SECONDS = 20, 30
@@ -166,7 +160,7 @@ async def _apply(
     await _keep_sources(tx, change, {*await trail.readers(changed), *changed, *more_readers})
     await _write(tx, change)
     said = sources.ids_of(losses, LINE)
-    await unsent.rewrite(tx, said, lambda line, text: losses[Ref(LINE, line)].applied(text))
+    await outbox_rows.rewrite(tx, said, lambda line, text: losses[Ref(LINE, line)].applied(text))
 
 
 async def _lost_keys(change: _Change) -> dict[Ref, Keys]:

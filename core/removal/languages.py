@@ -16,7 +16,7 @@ import regex
 import Stemmer
 from numpy.typing import NDArray
 
-from emorag.core.cast.common_words import code, spelling
+from emorag.core.text.common_words import code, spelling
 
 # With nothing to go by, words are in their script's most written language.
 _USUAL = {"LATIN": "en", "CYRILLIC": "ru", "ARABIC": "ar", "CJK": "zh", "HANGUL": "ko"}

@@ -12,21 +12,17 @@ from pathlib import Path
 
 from emorag.core.emotion.vector import by_name
 from emorag.core.errors import StorageError
-from emorag.core.memory.scope import Person, community_of
+from emorag.core.memory.scope import community_of
+from emorag.core.places.place import Person
 from emorag.core.removal import changes
-from emorag.core.storage import (
-    erasure,
-    mail,
-    memories,
-    meta,
-    preferences,
-    retention,
-    sources,
-    withdrawals,
-)
+from emorag.core.storage import meta
 from emorag.core.storage.database import Database, Row, Transaction, pages
-from emorag.core.storage.sources import refs
-from emorag.core.storage.withdrawals import Withdrawal
+from emorag.core.storage.mail import outbox_rows
+from emorag.core.storage.memory import memories
+from emorag.core.storage.people import erasure, preferences, retention, withdrawals
+from emorag.core.storage.people.withdrawals import Withdrawal
+from emorag.core.storage.story import sources
+from emorag.core.storage.story.sources import refs
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +69,7 @@ async def erase_person(database: Database, person: Person, first_at: float | Non
             if community != person.id or person.is_chat or until < math.inf:
                 here = [ref for ref, scope in readers.items() if community_of(scope) == community]
                 await changes.erase(tx, community, texts, person, here)
-            await mail.drop_reports(tx, community)
+            await outbox_rows.drop_reports(tx, community)
         if until == math.inf:
             await erasure.remove_person(tx, person)
         # A person's own chats are a community with their id. A chat's id names a real community.
@@ -100,7 +96,7 @@ async def set_opted_out(
         # A report that waits to be sent may name them, so it goes. It can still be asked for.
         for community in sorted(await erasure.story_of(tx, person)) if opted_out else ():
             await tx.lock(community)
-            await mail.drop_reports(tx, community)
+            await outbox_rows.drop_reports(tx, community)
 
 
 async def record_withdrawals(database: Database, home: Path) -> None:

@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeAlias
 import regex
 from anyascii import anyascii
 
-from emorag.core.cast.common_words import commonness, spelling
-from emorag.core.cast.inflection import cases
 from emorag.core.removal.languages import LITTLE_INFLECTED, frequency, is_listed, language_of, stem
-from emorag.core.text import UNSPACED
+from emorag.core.text.common_words import commonness, spelling
+from emorag.core.text.inflection import cases
+from emorag.core.text.words import UNSPACED
 
 _WORD = regex.compile(rf"[\w--[{UNSPACED}_]]{{1,64}}+(?<!\b\d+)", regex.V1)
 _UNSPACED = regex.compile(rf"[\p{{Katakana}}ー]{{2,64}}|[[{UNSPACED}]--\p{{Katakana}}]+", regex.V1)

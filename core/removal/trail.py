@@ -19,9 +19,9 @@ from emorag.core.removal.terms import (
     shared,
     terms,
 )
-from emorag.core.storage import sources
 from emorag.core.storage.database import Reader
-from emorag.core.storage.sources import COPY, LINE, WRITTEN, Ref, Source, Text
+from emorag.core.storage.story import sources
+from emorag.core.storage.story.sources import COPY, LINE, WRITTEN, Ref, Source, Text
 
 NO_ID = Ref(WRITTEN, 0)
 # Any one origin is reason enough for a word to stay, so the nearest few will do.

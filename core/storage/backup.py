@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from emorag.core.errors import InputError, StorageError
-from emorag.core.storage import withdrawals
 from emorag.core.storage.migrate import bundled_migrations
+from emorag.core.storage.people import withdrawals
 
 log = logging.getLogger(__name__)
 

@@ -1,11 +1,14 @@
 """What queries need from a database. SQL is written once, with `$1` placeholders."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
 PAGE = 1000
 _Value = TypeVar("_Value")
+IS_LONG = ContextVar("is_long", default=False)
+_NO_LIMIT = 2**31
 
 
 class Row(Protocol):
@@ -58,3 +61,38 @@ def pages(ids: Sequence[_Value], size: int | None = None) -> Iterator[Sequence[_
     """Databases limit how many values one statement takes."""
     step = size or PAGE
     return (ids[start : start + step] for start in range(0, len(ids), step))
+
+
+@asynccontextmanager
+async def long_transaction(database: Database) -> AsyncIterator[Transaction]:
+    token = IS_LONG.set(True)
+    try:
+        async with database.transaction() as tx:
+            yield tx
+    finally:
+        IS_LONG.reset(token)
+
+
+async def distinct(
+    db: Reader,
+    table: str,
+    column: str,
+    condition: str,
+    *values: object,
+    after: str | None = None,
+    limit: int = _NO_LIMIT,
+) -> list[str]:
+    """An index must start with the condition's columns, followed by `column`.
+
+    Neither database skips from one value to the next by itself, so the query does it.
+    """
+    least = f"SELECT MIN({column}) FROM {table} WHERE {condition} AND {column} IS NOT NULL"
+    first = least if after is None else f"{least} AND {column} > ${len(values) + 1}"
+    rows = await db.fetch(
+        f"WITH RECURSIVE found (value) AS ({first}"
+        f" UNION ALL SELECT ({least} AND {column} > value) FROM found WHERE value IS NOT NULL)"
+        f" SELECT value FROM found WHERE value IS NOT NULL LIMIT {limit}",
+        *values,
+        *([] if after is None else [after]),
+    )
+    return [row["value"] for row in rows]

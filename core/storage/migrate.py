@@ -5,8 +5,7 @@ from collections.abc import Awaitable, Callable
 from importlib import resources
 
 from emorag.core.errors import StorageError
-from emorag.core.storage.database import Database
-from emorag.core.storage.patience import long_transaction
+from emorag.core.storage.database import Database, long_transaction
 
 _STATEMENT_END = re.compile(r";[ \t]*$", re.MULTILINE)
 

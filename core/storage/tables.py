@@ -7,9 +7,9 @@ person or the community. The story itself goes through `removal.changes` before 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from emorag.core.memory.scope import Person
-from emorag.core.storage import members, usage
+from emorag.core.places.place import Person
 from emorag.core.storage.database import Transaction
+from emorag.core.storage.people import members, usage
 
 
 def _or_its_stories(scope: str) -> str:

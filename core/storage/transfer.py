@@ -5,8 +5,15 @@ from collections.abc import Sequence
 
 from emorag.core.errors import InputError, StorageError
 from emorag.core.progress import Progress, silent
-from emorag.core.storage.database import PAGE, Database, Reader, Row, Transaction, placeholders
-from emorag.core.storage.patience import long_transaction
+from emorag.core.storage.database import (
+    PAGE,
+    Database,
+    Reader,
+    Row,
+    Transaction,
+    long_transaction,
+    placeholders,
+)
 
 
 def _checksum(rows: Sequence[Row], columns: Sequence[str]) -> int:

@@ -5,10 +5,10 @@ import asyncio
 import pytest
 
 from emorag.bot.cli.shell import operator
-from emorag.core.actions import ownership
+from emorag.core.actions.admin import ownership
 from emorag.core.actions.caller import Caller
-from emorag.core.community.owners import ATTEMPTS_A_MINUTE
-from emorag.core.memory.scope import Person
+from emorag.core.places.owners import ATTEMPTS_A_MINUTE
+from emorag.core.places.place import Person
 from tests.support.club import HALL, MARA, NOOR, Club, dm
 
 WRONG = "owner-aaaaa-aaaaa-aaaaa"

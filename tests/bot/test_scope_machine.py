@@ -10,7 +10,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 from tests.loopback.openai import ModelServer
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, Club, dm
 from tests.support.interviews import ScriptedInterview

@@ -7,7 +7,8 @@ import pytest
 from emorag.bot.adapters.discord import catch_up, history
 from emorag.bot.app import open_engine
 from emorag.bot.settings import Settings
-from emorag.core.storage import lines, meta
+from emorag.core.storage import meta
+from emorag.core.storage.story import lines
 from tests.loopback.discord_payloads import READ_HISTORY
 from tests.loopback.driver import eventually
 from tests.support.live import ask, live, stored_lines, texts, until_played, until_rows

@@ -7,8 +7,8 @@ import aiohttp
 import pytest
 
 from emorag.bot.adapters.telegram import sending
-from emorag.bot.chat.limits import MAX_WAITING_IN_CHAT
-from emorag.core.actions import turns
+from emorag.bot.mail.limits import MAX_WAITING_IN_CHAT
+from emorag.core.actions.play import turns
 from emorag.core.errors import InputError, OvertakenError
 from tests.bot.adapters.harness import adapter_for
 from tests.loopback.discord_payloads import SEND_IN_THREADS, SEND_MESSAGES

@@ -270,4 +270,4 @@ async def test_text_only_play_loads_none_of_it():
     loaded = set(err.split())
     assert "Quite so." in out and "numpy" in loaded
     assert not loaded & {"soundfile", "scipy.signal", "torch", "transformers", "PIL"}
-    assert "emorag.core.models.media_server" not in loaded
+    assert "emorag.core.models.server.media" not in loaded

@@ -65,7 +65,9 @@ async def test_an_installed_copy_chats_and_serves_the_web_app(
     _, where, _ = await run_process(python, "-c", "import emorag.bot as b; print(b.__file__)")
     assert where.startswith(str(target))
     code, out, err = await run_process(
-        *(target / "bin" / "emorag", "chat", "elizabeth"),
+        target / "bin" / "emorag",
+        "chat",
+        "elizabeth",
         stdin="What do you think of Mr Darcy?\n",
         env={"EMORAG_HOME": str(tmp_path / "home")},
     )

@@ -36,8 +36,17 @@ async def transformers_server():
         port = probe.getsockname()[1]
     program = Path(sys.executable).with_name("transformers")
     process = await asyncio.create_subprocess_exec(
-        *(program, "serve", SMALLEST, "--host", "127.0.0.1", "--port", str(port)),
-        *("--dtype", "float32", "--default-seed", "0"),
+        program,
+        "serve",
+        SMALLEST,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--dtype",
+        "float32",
+        "--default-seed",
+        "0",
     )
     try:
         async with aiohttp.ClientSession() as http, asyncio.timeout(600):

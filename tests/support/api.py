@@ -2,7 +2,7 @@
 
 import openai
 
-from emorag.core.actions import keys
+from emorag.core.actions.account import keys
 from emorag.core.actions.caller import Caller
 from tests.support.club import MARA, dm
 

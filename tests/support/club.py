@@ -4,12 +4,12 @@ import itertools
 from contextlib import AsyncExitStack, nullcontext
 
 from emorag.bot.app import open_engine
-from emorag.bot.chat.markup import unescaped
-from emorag.bot.chat.messages import Attachment, Incoming, Invocation
-from emorag.bot.router import Router
+from emorag.bot.mail.messages import Attachment, Incoming, Invocation
+from emorag.bot.mail.router import Router
 from emorag.bot.settings import Settings
-from emorag.core.actions.places import Channel, Membership
-from emorag.core.memory.scope import Person, Place
+from emorag.bot.words.markup import unescaped
+from emorag.core.actions.account.places import Channel, Membership
+from emorag.core.places.place import Person, Place
 
 OWNER = Person("discord:1", "Olga")
 ADMIN = Person("discord:2", "Ada")

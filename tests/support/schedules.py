@@ -2,9 +2,9 @@
 
 import time
 
-from emorag.bot.chat.markup import unescaped
-from emorag.bot.chat.schedule_notices import post_notice
-from emorag.core.actions.schedules import FEWEST_NEW_MEMORIES, request_due_reports
+from emorag.bot.mail.schedule_notices import post_notice
+from emorag.bot.words.markup import unescaped
+from emorag.core.actions.reports.schedules import FEWEST_NEW_MEMORIES, request_due_reports
 from tests.support.club import MARA
 
 

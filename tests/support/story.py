@@ -6,7 +6,7 @@ from itertools import pairwise
 from os.path import commonprefix
 from statistics import mean
 
-from emorag.core.conversation.summary import REPLIES_PER_CALL
+from emorag.core.chronicle.summary import REPLIES_PER_CALL
 
 SMALL_TALK = """Good evening!|How are you today?|It has rained all week.|*sits down by the fire*
 Shall we have some tea?|That made me laugh.|I hear the ferry is late again.|Thank you, truly.

@@ -20,8 +20,8 @@ _SLOW_IMPORTS = [
     "emorag.bot.cli",
     "emorag.bot.adapters.discord.adapter",
     "emorag.bot.adapters.telegram.adapter",
-    "emorag.core.models.server",
-    "emorag.core.models.quantised",
+    "emorag.core.models.server.client",
+    "emorag.core.models.embedding.quantised",
     "openai.resources.chat",
     __name__,
 ]

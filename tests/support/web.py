@@ -9,11 +9,11 @@ from pathlib import Path
 
 import aiohttp
 
-from emorag.bot.chat.wording import login_link
 from emorag.bot.cli.shell import operator
 from emorag.bot.control import Control
 from emorag.bot.web.server import serving_web
-from emorag.core.actions import logins
+from emorag.bot.words.results import login_link
+from emorag.core.actions.account import logins
 from emorag.core.actions.caller import Caller
 from tests.support.club import Club, dm
 

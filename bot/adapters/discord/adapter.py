@@ -13,25 +13,17 @@ from functools import partial
 import discord
 from discord.http import Route
 
-from emorag.bot.adapters.discord import (
-    attachments,
-    errors,
-    events,
-    redaction,
-    rendering,
-    rights,
-    slash,
-)
+from emorag.bot.adapters.discord import errors, events, rendering, rights, slash
 from emorag.bot.adapters.discord.client import Client
 from emorag.bot.adapters.discord.membership import membership
 from emorag.bot.adapters.discord.sending import Sender
 from emorag.bot.adapters.tasks import UnreachableError, keep_typing, reach, run_until
-from emorag.bot.chat.adapter import FaceStyle, Host
-from emorag.bot.chat.messages import Incoming, Outgoing
-from emorag.core.actions.places import Membership
+from emorag.bot.mail.adapter import FaceStyle, Host
+from emorag.bot.mail.messages import Incoming, Outgoing
+from emorag.core.actions.account.places import Membership
 from emorag.core.errors import PlatformError
 from emorag.core.media.sent import Sent
-from emorag.core.memory.scope import Person, Place
+from emorag.core.places.place import Person, Place
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +63,7 @@ class DiscordAdapter:
         self._serving = asyncio.Lock()
 
     async def serve(self, host: Host) -> None:
-        redaction.guard_logs()
+        errors.guard_logs()
         # The library keeps one address for the whole process.
         Route.BASE = (self._api_url or API_URL).rstrip("/")
         async with self._serving:
@@ -104,7 +96,7 @@ class DiscordAdapter:
         self._connected()
         ids = events.snowflake(message.place.conversation), events.snowflake(message.id)
         with errors.translated():
-            return await attachments.fetch(self._clients[self._shards[0]], *ids, sent.source)
+            return await events.fetch(self._clients[self._shards[0]], *ids, sent.source)
 
     async def can_post(self, place: Place) -> bool:
         guild = None if place.private else self._guild(place.community)

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import discord
 
-from emorag.bot.chat.messages import Button
+from emorag.bot.adapters.discord.slash import SlashCall
+from emorag.bot.mail.adapter import Host
+from emorag.bot.mail.messages import Button, Invocation
+from emorag.core.places.place import Place
 
 _DATA = re.compile(r"([a-z0-9_-]{1,32}):(.*)")
 _MAX_DATA, _MAX_LABEL, _MAX_BUTTONS = 100, 80, 25
@@ -27,3 +31,19 @@ def read(data: str) -> tuple[str, str] | None:
     """The command and its argument."""
     match = _DATA.fullmatch(data)
     return (match[1], match[2]) if match and len(data) <= _MAX_DATA else None
+
+
+class Press(SlashCall):
+    # A press has no thinking state: its "original response" is the message with the button.
+    _thinks = False
+
+    def __init__(
+        self, host: Host, interaction: discord.Interaction, place: Place, name: str, argument: str
+    ) -> None:
+        super().__init__(host, interaction, place)
+        self._name = name
+        self._argument = argument
+        self._ephemeral = True
+
+    def invocation(self) -> Invocation:
+        return replace(super().invocation(), arguments=self._argument, pressed=True)

@@ -15,7 +15,7 @@ import discord
 from emorag.bot.adapters.discord import events, history
 from emorag.bot.adapters.discord.intake import Intake
 from emorag.bot.adapters.discord.proxies import Proxies
-from emorag.bot.chat.adapter import Host
+from emorag.bot.mail.adapter import Host
 from emorag.core.errors import StorageError
 
 SAVE_SECONDS = 3.0

@@ -5,7 +5,7 @@ import discord
 
 from emorag.bot.adapters.discord import errors, network
 from emorag.bot.adapters.discord.adapter import API_URL
-from emorag.bot.chat.adapter import Finding
+from emorag.bot.mail.adapter import Finding
 
 _SECONDS = 10
 _PERMISSIONS = discord.Permissions(

@@ -11,17 +11,17 @@ import aiohttp
 import discord
 
 from emorag.bot.adapters.discord import buttons, events, network
+from emorag.bot.adapters.discord.buttons import Press
 from emorag.bot.adapters.discord.catch_up import CatchUp
 from emorag.bot.adapters.discord.errors import FAILURES, describe
 from emorag.bot.adapters.discord.intake import Intake
-from emorag.bot.adapters.discord.press import Press
 from emorag.bot.adapters.discord.proxies import Proxies
 from emorag.bot.adapters.discord.recent import remember
 from emorag.bot.adapters.discord.rooms import Rooms
 from emorag.bot.adapters.discord.slash import SlashCall
 from emorag.bot.adapters.tasks import UnreachableError
-from emorag.bot.chat.adapter import Host
-from emorag.core.memory.scope import Place
+from emorag.bot.mail.adapter import Host
+from emorag.core.places.place import Place
 
 # The bot has no voice, so the library's warnings about missing voice packages would only mislead.
 discord.VoiceClient.warn_nacl = False

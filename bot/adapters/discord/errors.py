@@ -1,13 +1,14 @@
-"""Discord's failures in words for the operator."""
+"""Discord's failures in words for the operator, and without the tokens of webhooks."""
 
+import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import aiohttp
 import discord
 
-from emorag.bot.adapters.discord.redaction import redact
-from emorag.bot.chat.adapter import UndeliverableError
+from emorag.bot.mail.adapter import UndeliverableError
 from emorag.core.errors import PlatformError
 
 FAILURES = (discord.DiscordException, aiohttp.ClientError, OSError)
@@ -24,6 +25,7 @@ INTENT_OFF = (
 NETWORK_ADVICE = (
     "Check the network, and EMORAG_DISCORD_API_URL and EMORAG_DISCORD_GATEWAY_URL if they are set."
 )
+_TOKEN = re.compile(r"""(/(?:webhooks|interactions)/\d+/|['"]token['"]: ?['"])[^/\s?'"]+""")
 
 
 def describe(error: Exception) -> str:
@@ -43,3 +45,18 @@ def translated() -> Iterator[None]:
         yield
     except FAILURES as error:
         raise _send_failure(error) from None
+
+
+def redact(text: str) -> str:
+    return _TOKEN.sub(r"\1<token>", text)
+
+
+def guard_logs() -> None:
+    """The library logs addresses and whole payloads."""
+    for name in ("discord.http", "discord.gateway", "discord.webhook.async_"):
+        logging.getLogger(name).addFilter(_redact_record)
+
+
+def _redact_record(record: logging.LogRecord) -> bool:
+    record.msg, record.args = redact(record.getMessage()), ()
+    return True

@@ -2,14 +2,17 @@
 
 import re
 from datetime import timedelta
+from typing import Any
+from urllib.parse import urlsplit
 
 import discord
 
-from emorag.bot.adapters.discord import attachments, audiences
-from emorag.bot.chat.messages import Incoming
+from emorag.bot.adapters.discord import audiences
+from emorag.bot.mail.messages import Incoming
 from emorag.core.conversation.message import UNKNOWN_AUTHOR, Quote
-from emorag.core.media.sent import Sent
-from emorag.core.memory.scope import Person, Place
+from emorag.core.errors import PlatformError
+from emorag.core.media.sent import Sent, kind_of
+from emorag.core.places.place import Person, Place
 
 _MENTION = re.compile(r"<(@[!&]?|#)(\d+)>")
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
@@ -18,6 +21,36 @@ _PROXY_COMMAND = re.compile(r"\s*(?:pk[;!]|tul!|<@!?466378653216014359>)", re.IG
 _RATED = (discord.TextChannel, discord.VoiceChannel, discord.StageChannel, discord.Thread)
 _RESULT_WITHIN = timedelta(minutes=15)
 _SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
+
+
+def sent_with(message: discord.Message | discord.MessageSnapshot) -> tuple[Sent, ...]:
+    stickers = (Sent("sticker", sticker.name) for sticker in message.stickers)
+    return (*map(_sent, message.attachments), *stickers)
+
+
+def _sent(file: discord.Attachment) -> Sent:
+    return Sent(
+        kind_of(file.content_type),
+        file.filename,
+        file.description or "",
+        file.url,
+        file.size,
+        pixels=(file.width or 0) * (file.height or 0),
+        seconds=file.duration or 0,
+    )
+
+
+async def fetch(client: discord.Client, channel: int, message: int, url: str) -> bytes:
+    """An address lasts about a day. After that, the message gives a fresh one."""
+    try:
+        return await client.http.get_from_cdn(url)
+    except (discord.NotFound, discord.Forbidden):
+        fresh: Any = await client.http.get_message(channel, message)
+    forwarded = (snapshot["message"] for snapshot in fresh.get("message_snapshots", ()))
+    for file in (file for part in (fresh, *forwarded) for file in part["attachments"]):
+        if urlsplit(file["url"]).path == urlsplit(url).path:
+            return await client.http.get_from_cdn(file["url"])
+    raise PlatformError("The attachment is gone.")
 
 
 def key(snowflake: int) -> str:
@@ -76,7 +109,7 @@ def incoming(
     is_copy = bool(message.webhook_id and not message.interaction_metadata)
     written = _with_embeds(message) if from_bot and not is_copy else message.content
     forward = _forward(message)
-    media = (Sent("forward"),) if forward else attachments.sent_with(message)
+    media = (Sent("forward"),) if forward else sent_with(message)
     if not (allow_blank or written.strip() or media):
         return None
 
@@ -124,7 +157,7 @@ def _with_embeds(message: discord.Message | discord.MessageSnapshot) -> str:
 
 
 def _quote(message: discord.Message) -> Quote | None:
-    text, media = _readable(message, _with_embeds(message)), attachments.sent_with(message)
+    text, media = _readable(message, _with_embeds(message)), sent_with(message)
     return Quote(person(message.author), text, media) if text or media else _forward(message)
 
 
@@ -132,7 +165,7 @@ def _forward(message: discord.Message) -> Quote | None:
     """Discord does not say who wrote the original."""
     parts = message.message_snapshots
     text = _readable(message, "\n".join(map(_with_embeds, parts)))
-    media = tuple(sent for part in parts for sent in attachments.sent_with(part))
+    media = tuple(sent for part in parts for sent in sent_with(part))
     if not (text or media):
         return None
     original = message.reference.message_id if message.reference else None

@@ -13,7 +13,7 @@ import discord
 from emorag.bot.adapters.discord import events
 from emorag.bot.adapters.discord.errors import FAILURES, describe
 from emorag.bot.adapters.discord.pairing import PAIRING_SECONDS
-from emorag.bot.chat.messages import Incoming
+from emorag.bot.mail.messages import Incoming
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from functools import partial
 import discord
 
 from emorag.bot.adapters.discord import events, rights
-from emorag.core.actions.places import Channel, Membership
+from emorag.core.actions.account.places import Channel, Membership
 
 
 async def membership(guild: discord.Guild, person: str | None, at: str) -> Membership | None:

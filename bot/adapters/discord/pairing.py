@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from emorag.bot.chat.messages import Incoming
+from emorag.bot.mail.messages import Incoming
 
 PAIRING_SECONDS = 15
 _LONGEST_TAGS = 48

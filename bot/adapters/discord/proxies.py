@@ -20,8 +20,8 @@ from cachetools import LRUCache, TTLCache
 from emorag.bot.adapters.discord import events, history, pairing
 from emorag.bot.adapters.discord.errors import FAILURES
 from emorag.bot.adapters.discord.pairing import PAIRING_SECONDS, Original
-from emorag.bot.chat.adapter import Host
-from emorag.bot.chat.messages import Incoming
+from emorag.bot.mail.adapter import Host
+from emorag.bot.mail.messages import Incoming
 
 # PluralKit deletes the original a second after it has posted the copy.
 DELETION_SECONDS = 3.0

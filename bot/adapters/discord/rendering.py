@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import discord
 
-from emorag.bot.chat import markdown
-from emorag.bot.chat.messages import File, Outgoing, Speaker
+from emorag.bot.mail.messages import File, Outgoing, Speaker
+from emorag.bot.words import markdown
 
 LIMIT = 2000
 _ROOM = LIMIT - markdown.LABEL_ROOM

@@ -6,8 +6,8 @@ import discord
 
 from emorag.bot.adapters.discord import audiences, events
 from emorag.bot.adapters.discord.errors import FAILURES, describe
-from emorag.bot.chat.adapter import Host
-from emorag.core.memory.scope import Place
+from emorag.bot.mail.adapter import Host
+from emorag.core.places.place import Place
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ import discord
 from emorag.bot.adapters.discord import buttons, errors, events, rendering, voice_notes
 from emorag.bot.adapters.discord.recent import remember
 from emorag.bot.adapters.discord.webhooks import Webhooks, legal_name
-from emorag.bot.chat.adapter import Host, UndeliverableError
-from emorag.bot.chat.messages import Outgoing, Speaker
-from emorag.core.memory.scope import Place
+from emorag.bot.mail.adapter import Host, UndeliverableError
+from emorag.bot.mail.messages import Outgoing, Speaker
+from emorag.core.places.place import Place
 
 ECHO_SECONDS = 3.0
 _SEARCHED = 1000

@@ -10,11 +10,11 @@ import discord
 
 from emorag.bot.adapters.discord import events, rendering, rights
 from emorag.bot.adapters.discord.errors import FAILURES, describe, translated
-from emorag.bot.chat.adapter import Host
-from emorag.bot.chat.messages import Attachment, File, Invocation, Reply, Speaker
 from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.mail.adapter import Host
+from emorag.bot.mail.messages import Attachment, File, Invocation, Reply, Speaker
 from emorag.core.errors import PlatformError
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 import discord
 from discord.http import Route
 
-from emorag.core.media.voice_note import VoiceNote
+from emorag.core.media.sound import VoiceNote
 
 FILE_NAME = "voice-message.ogg"
 _VOICE = discord.MessageFlags(voice=True).value

@@ -17,8 +17,8 @@ import aiohttp
 import discord
 
 from emorag.bot.adapters.discord.errors import FAILURES, describe
-from emorag.bot.chat.adapter import Host
-from emorag.bot.chat.messages import Speaker
+from emorag.bot.mail.adapter import Host
+from emorag.bot.mail.messages import Speaker
 
 log = logging.getLogger(__name__)
 

@@ -5,19 +5,19 @@ import logging
 from contextlib import AbstractAsyncContextManager
 
 from emorag.bot.adapters.tasks import keep_typing, reach, run_until
-from emorag.bot.adapters.telegram import api, attachments, commands, events, rendering
+from emorag.bot.adapters.telegram import api, commands, events, rendering
 from emorag.bot.adapters.telegram.moves import Moves
 from emorag.bot.adapters.telegram.polling import Poller
 from emorag.bot.adapters.telegram.rights import Rights
 from emorag.bot.adapters.telegram.sending import Sender
 from emorag.bot.adapters.telegram.updates import Dispatcher
 from emorag.bot.adapters.telegram.webhook import Receiver, Webhook
-from emorag.bot.chat.adapter import FaceStyle, Host, UndeliverableError
-from emorag.bot.chat.messages import Incoming, Outgoing
-from emorag.core.actions.places import Membership
+from emorag.bot.mail.adapter import FaceStyle, Host, UndeliverableError
+from emorag.bot.mail.messages import Incoming, Outgoing
+from emorag.core.actions.account.places import Membership
 from emorag.core.errors import PlatformError
 from emorag.core.media.sent import Sent
-from emorag.core.memory.scope import Person, Place
+from emorag.core.places.place import Person, Place
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ class TelegramAdapter:
     async def fetch(self, message: Incoming, sent: Sent) -> bytes:
         if self._bot is None:
             raise PlatformError("Telegram is not connected.")
-        return await attachments.fetch(self._bot, sent.source)
+        return await events.fetch(self._bot, sent.source)
 
     async def can_post(self, place: Place) -> bool:
         if place.private or self._rights is None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup
 
-from emorag.bot.chat.messages import Button
+from emorag.bot.mail.messages import Button
 
 _DATA = re.compile(r"([a-z0-9_-]{1,32}):(.*)")
 _MAX_BYTES, _PER_ROW = 64, 4

@@ -4,7 +4,7 @@ import asyncio
 
 from emorag.bot.adapters.tasks import UnreachableError
 from emorag.bot.adapters.telegram import api
-from emorag.bot.chat.adapter import Finding
+from emorag.bot.mail.adapter import Finding
 from emorag.core.errors import PlatformError
 
 _SECONDS = 10

@@ -8,12 +8,11 @@ from telegram import Bot, BotCommand, Message
 from telegram.error import TelegramError
 
 from emorag.bot.adapters.telegram import api, rendering
-from emorag.bot.adapters.telegram.attachments import fetch
-from emorag.bot.adapters.telegram.events import Command
+from emorag.bot.adapters.telegram.events import Command, fetch
 from emorag.bot.adapters.telegram.rights import Rights
 from emorag.bot.adapters.telegram.sending import Sender
-from emorag.bot.chat.messages import Attachment, Incoming, Invocation, Outgoing, Reply
 from emorag.bot.commands.spec import CommandSpec
+from emorag.bot.mail.messages import Attachment, Incoming, Invocation, Outgoing, Reply
 
 log = logging.getLogger(__name__)
 

@@ -1,6 +1,6 @@
 """Groups that became supergroups, and so got a new id."""
 
-from emorag.bot.chat.adapter import Host
+from emorag.bot.mail.adapter import Host
 
 
 class Moves:

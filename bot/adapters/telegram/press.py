@@ -9,7 +9,7 @@ from telegram.error import TelegramError
 
 from emorag.bot.adapters.telegram import api, buttons, events, rendering
 from emorag.bot.adapters.telegram.rights import Rights
-from emorag.bot.chat.messages import Invocation, Reply
+from emorag.bot.mail.messages import Invocation, Reply
 
 log = logging.getLogger(__name__)
 

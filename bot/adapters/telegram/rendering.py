@@ -4,7 +4,7 @@ import re
 
 from telegram import MessageEntity
 
-from emorag.bot.chat import markdown
+from emorag.bot.words import markdown
 
 LIMIT = 4096
 MAX_ENTITIES = 100

@@ -10,8 +10,8 @@ from telegram import Chat, ChatMember
 from telegram.error import BadRequest, Forbidden, TelegramError
 
 from emorag.bot.adapters.telegram import api
-from emorag.core.actions.places import Channel, Membership
-from emorag.core.memory.scope import Place
+from emorag.core.actions.account.places import Channel, Membership
+from emorag.core.places.place import Place
 
 log = logging.getLogger(__name__)
 

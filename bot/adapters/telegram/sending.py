@@ -1,26 +1,31 @@
 """Sending, editing and deleting one message, around the refusals that have a remedy."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from telegram import Bot, LinkPreviewOptions, Message, MessageEntity, ReplyParameters
+from cachetools import LRUCache
+from telegram import Bot, InputFile, LinkPreviewOptions, Message, MessageEntity, ReplyParameters
 from telegram.constants import ChatAction, MessageLimit
 from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
 
-from emorag.bot.adapters.telegram import api, buttons, events, rendering, uploads
+from emorag.bot.adapters.telegram import api, buttons, events, rendering
 from emorag.bot.adapters.telegram.moves import Moves
-from emorag.bot.chat import markdown
-from emorag.bot.chat.adapter import UndeliverableError
-from emorag.bot.chat.messages import File, Outgoing
+from emorag.bot.mail.adapter import UndeliverableError
+from emorag.bot.mail.messages import File, Outgoing
+from emorag.bot.words import markdown
 from emorag.core.errors import PlatformError, StorageError
-from emorag.core.memory.scope import Place
+from emorag.core.media.sound import VoiceNote
+from emorag.core.places.place import Place
 
 _ATTEMPTS = 6
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 T = TypeVar("T")
+_VOICE_NAME = "voice.ogg"
+_MOST_STICKERS = 4096
 
 
 class _GoneError(UndeliverableError):
@@ -31,7 +36,7 @@ class Sender:
     def __init__(self, bot: Bot, moves: Moves) -> None:
         self._bot = bot
         self._moves = moves
-        self._stickers = uploads.Stickers(bot)
+        self._stickers = Stickers(bot)
 
     async def send(self, place: Place, message: Outgoing) -> str:
         """Short text becomes the first file's caption; otherwise the files follow the text."""
@@ -92,7 +97,7 @@ class Sender:
             }
             if message.voice:
                 extras |= {"caption": text or None, "caption_entities": entities}
-                return await uploads.send_voice(self._bot, chat, message.voice, **extras)
+                return await send_voice(self._bot, chat, message.voice, **extras)
             if message.face:
                 return await self._stickers.send(chat, message.face, **extras)
             if file is None:
@@ -153,3 +158,32 @@ def _number(message_id: str, chat: int) -> int:
     if (number := events.message_number(message_id, chat)) is None:
         raise _GoneError("The Telegram message is from before its group became a supergroup.")
     return number
+
+
+async def send_voice(bot: Bot, chat: int, voice: VoiceNote, **options: Any) -> Message:
+    """A person's privacy settings or a group's rules can refuse it. Then it is a file."""
+    try:
+        seconds = math.ceil(voice.seconds)
+        return await bot.send_voice(chat, voice.ogg, seconds, filename=_VOICE_NAME, **options)
+    except BadRequest:
+        # Telegram would otherwise recognise the file, and refuse it as a voice note again.
+        return await bot.send_document(
+            chat, voice.ogg, filename=_VOICE_NAME, disable_content_type_detection=True, **options
+        )
+
+
+class Stickers:
+    """Uploads each picture once, and after that sends its id."""
+
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+        self._ids: LRUCache[str, str] = LRUCache(_MOST_STICKERS)
+
+    async def send(self, chat: int, face: File, **options: Any) -> Message:
+        if known := self._ids.get(face.name):
+            with suppress(BadRequest):
+                return await self._bot.send_sticker(chat, known, **options)
+        sent = await self._bot.send_sticker(chat, InputFile(face.data, face.name), **options)
+        if sent.sticker:
+            self._ids[face.name] = sent.sticker.file_id
+        return sent

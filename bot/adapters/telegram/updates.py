@@ -12,7 +12,7 @@ from emorag.bot.adapters.telegram.moves import Moves
 from emorag.bot.adapters.telegram.press import Press
 from emorag.bot.adapters.telegram.rights import Rights, is_present
 from emorag.bot.adapters.telegram.sending import Sender
-from emorag.bot.chat.adapter import Host
+from emorag.bot.mail.adapter import Host
 from emorag.core.errors import StorageError
 
 log = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from typing import Annotated
 from pydantic import BaseModel, Field, ValidationError
 
 from emorag.core.conversation.history import History, Said
-from emorag.core.decoding import invalid
 from emorag.core.errors import InputError
 from emorag.core.media.sent import Sent
-from emorag.core.text import storable
+from emorag.core.text.decoding import invalid
+from emorag.core.text.words import storable
 
 MOST_MESSAGES, MOST_PARTS = 20_000, 100
 # A history of the most messages, each with a name or a part, has about half as many.

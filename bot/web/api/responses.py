@@ -9,9 +9,9 @@ from itertools import takewhile
 
 from aiohttp import web
 
-from emorag.bot.chat.reasons import reason_for
+from emorag.bot.words.reasons import reason_for
 from emorag.core import errors
-from emorag.core.actions.outside_apps import Answered
+from emorag.core.actions.play.outside_apps import Answered
 from emorag.core.cast.character import Character
 from emorag.core.emotion.vector import by_name, feeling_of
 

@@ -13,9 +13,12 @@ from emorag.bot.web.api.responses import Reply
 from emorag.bot.web.errors import limited, status_of, too_large, words_for
 from emorag.bot.web.route import MIB
 from emorag.bot.web.site import Site
-from emorag.core.actions import access, characters, keys, logins, outside_apps
+from emorag.core.actions.account import keys, logins
+from emorag.core.actions.admin import access
 from emorag.core.actions.caller import Caller
-from emorag.core.conversation.endings import settled
+from emorag.core.actions.cast import characters
+from emorag.core.actions.play import outside_apps
+from emorag.core.conversation.reply.endings import settled
 from emorag.core.conversation.resending import Intent
 from emorag.core.errors import (
     BudgetError,

@@ -7,15 +7,15 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from emorag.bot.chat.wording import for_readers
 from emorag.bot.web import drawings
 from emorag.bot.web.call import Call, download
 from emorag.bot.web.fields import BASED_ON
 from emorag.bot.web.route import MIB, Route
-from emorag.core.actions import authored, characters, files, profiles
+from emorag.bot.words.results import for_readers
+from emorag.core.actions.cast import authored, characters, files, profiles
 from emorag.core.cast.character import Character
 from emorag.core.errors import ConflictError, ForbiddenError
-from emorag.core.text import fold, one_of
+from emorag.core.text.words import fold, one_of
 
 FORMATS = {
     "png": "A picture with the card inside, for most role-play apps",

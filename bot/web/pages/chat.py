@@ -10,18 +10,11 @@ from emorag.bot.web.call import Call
 from emorag.bot.web.pages.chat_replies import in_the_chat, under_way
 from emorag.bot.web.route import Handler, Route
 from emorag.bot.web.where import OWN
-from emorag.core.actions import (
-    characters,
-    corrections,
-    faces,
-    inspection,
-    personas,
-    places,
-    retry,
-    scenes,
-    speech,
-)
-from emorag.core.actions.edits import version
+from emorag.core.actions.account import places
+from emorag.core.actions.cast import characters
+from emorag.core.actions.forms import version
+from emorag.core.actions.memory import recalling
+from emorag.core.actions.play import faces, message_changes, personas, retry, scenes, speech
 from emorag.core.errors import ConflictError
 
 
@@ -59,11 +52,11 @@ async def show(call: Call) -> web.Response:
         under_way=coming,
         is_latest=before is None,
         cast=[each for each, plays in await characters.gallery(engine, caller) if plays],
-        felt=await inspection.feelings(engine, caller, transcript.character.id),
+        felt=await recalling.feelings(engine, caller, transcript.character.id),
         face=await faces.present_face(engine, caller.place, transcript.character),
         can_speak=await speech.is_possible(engine, caller.place, transcript.character),
         speaks=await speech.is_wanted(engine, caller.place, transcript.character, said),
-        behind=await inspection.last_recall(engine, caller, replies[-1]) if replies else None,
+        behind=await recalling.last_recall(engine, caller, replies[-1]) if replies else None,
         persona=await personas.of(engine, caller),
         personas=await personas.kept(engine, caller),
     )
@@ -82,7 +75,7 @@ async def undo(call: Call) -> web.StreamResponse:
 
 async def edit(call: Call) -> web.StreamResponse:
     line, text = call.fields.number("line") or 0, call.fields.edit("text")
-    await corrections.edit_line(call.engine, call.caller, line, text)
+    await message_changes.edit_line(call.engine, call.caller, line, text)
     return await call.done("Saved. Memory follows the new words.")
 
 
@@ -112,7 +105,7 @@ async def set_persona(call: Call) -> web.StreamResponse:
 
 async def explain(call: Call) -> web.StreamResponse:
     caller = places.alone_with(call.caller, call.in_path("character"))
-    behind = await inspection.last_recall(call.engine, caller, call.fields.number("line"))
+    behind = await recalling.last_recall(call.engine, caller, call.fields.number("line"))
     return await call.fill("behind", "chat_behind.html", behind=behind)
 
 

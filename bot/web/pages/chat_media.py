@@ -8,7 +8,7 @@ from aiohttp import web
 from emorag.bot.web.call import Call
 from emorag.bot.web.pages.chat_replies import in_the_chat
 from emorag.bot.web.route import Route
-from emorag.core.actions import drawing, speech
+from emorag.core.actions.play import drawing, speech
 
 
 async def read_aloud(call: Call) -> web.StreamResponse:

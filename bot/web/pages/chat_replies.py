@@ -19,13 +19,15 @@ from emorag.bot.web.rendering import prose
 from emorag.bot.web.replies import Writing
 from emorag.bot.web.route import KIB, Route
 from emorag.bot.web.site import Site
-from emorag.core.actions import characters, hearing, media, places, retry, turns, waiting
+from emorag.core.actions.account import places
 from emorag.core.actions.caller import Caller
-from emorag.core.actions.waiting import Waiting
+from emorag.core.actions.cast import characters
+from emorag.core.actions.play import hearing, media, retry, turns, waiting
+from emorag.core.actions.play.waiting import Waiting
 from emorag.core.conversation.turn import Turn
 from emorag.core.errors import InputError
 from emorag.core.media.sent import Sent, kind_of
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 
 
 async def in_the_chat(call: Call) -> Caller:

@@ -9,7 +9,8 @@ from emorag.bot.web.call import Call
 from emorag.bot.web.pages.characters import MOST_PICTURE_BYTES, ONE, in_path, shared_route
 from emorag.bot.web.route import KIB
 from emorag.bot.web.where import EVERYWHERE
-from emorag.core.actions import faces, files, sprites
+from emorag.core.actions.cast import files, sprites
+from emorag.core.actions.play import faces
 from emorag.core.cast.expressions import LABELS
 from emorag.core.errors import InputError, NotFoundError
 

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
-from emorag.core.actions import places
+from emorag.core.actions.account import places
 
 _SCREENS = ("characters", "memory", "strategies", "personality", "community")
 

@@ -5,12 +5,13 @@ from functools import partial
 
 from aiohttp import web
 
-from emorag.bot.chat.import_report import Controls, consequences
 from emorag.bot.web.call import Call
 from emorag.bot.web.pages.characters import shared_route
 from emorag.bot.web.route import KIB
 from emorag.bot.web.where import EVERYWHERE
-from emorag.core.actions import files, logins
+from emorag.bot.words.import_report import Controls, consequences
+from emorag.core.actions.account import logins
+from emorag.core.actions.cast import files
 from emorag.core.errors import InputError
 
 _CONTROLS = Controls(

@@ -5,7 +5,7 @@ from aiohttp import web
 from emorag.bot.web.call import Call
 from emorag.bot.web.pages.characters import ONE, in_path, shared_route
 from emorag.bot.web.route import MIB
-from emorag.core.actions import lore
+from emorag.core.actions.cast import lore
 
 _PAGE = 40
 

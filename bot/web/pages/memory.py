@@ -5,15 +5,16 @@ from datetime import date, datetime, time, timedelta
 
 from aiohttp import web
 
-from emorag.bot.chat.import_report import NARROW
 from emorag.bot.web.call import Call
 from emorag.bot.web.rendering import zone_of
 from emorag.bot.web.route import MIB, Route
 from emorag.bot.web.where import EVERYWHERE
-from emorag.core.actions import browsing, files, memories
+from emorag.bot.words.import_report import NARROW
+from emorag.core.actions.cast import files
+from emorag.core.actions.memory import browsing, managing
 from emorag.core.emotion.vector import FEELINGS
 from emorag.core.errors import InputError
-from emorag.core.text import counted, one_of
+from emorag.core.text.words import counted, one_of
 
 _FILTERS = ("search", "person", "feeling", "since", "until", "only")
 _ONLY: dict[str, browsing.Only] = {"": "", "pinned": "pinned", "muted": "muted"}
@@ -35,7 +36,10 @@ async def show(call: Call) -> web.Response:
     if filters["search"]:
         await call.count(costly=False)
     found = await browsing.look(
-        *(engine, caller, character, _wanted(call)),
+        engine,
+        caller,
+        character,
+        _wanted(call),
         canon=is_past,
         search=filters["search"],
         only=_ONLY[one_of(filters["only"], _ONLY)],
@@ -49,7 +53,7 @@ async def show(call: Call) -> web.Response:
         filters=filters,
         found=found,
         people={} if is_past else await browsing.people(engine, caller, character),
-        may_change=not is_past or memories.may_change_canon(caller, character),
+        may_change=not is_past or managing.may_change_canon(caller, character),
     )
 
 
@@ -73,12 +77,12 @@ def _start_of(call: Call, text: str, days_after: int) -> float:
 
 async def open_one(call: Call) -> web.Response:
     opened = await browsing.open_memory(call.engine, call.caller, call.number_in_path("memory"))
-    return await call.page("memory.html", opened=opened, texts=memories.texts_of(opened.stored))
+    return await call.page("memory.html", opened=opened, texts=managing.texts_of(opened.stored))
 
 
 async def correct(call: Call) -> web.StreamResponse:
     edits = call.fields.edits(("text", "reply", "feeling"))
-    await memories.correct(call.engine, call.caller, call.number_in_path("memory"), edits)
+    await managing.correct(call.engine, call.caller, call.number_in_path("memory"), edits)
     return await call.done("The memory is corrected.")
 
 
@@ -94,9 +98,9 @@ async def change(call: Call) -> web.StreamResponse:
 
 async def _apply(call: Call, how: str, ids: Sequence[int]) -> Sequence[int]:
     if how in ("pin", "unpin"):
-        await memories.set_pinned(call.engine, call.caller, ids, how == "pin")
+        await managing.set_pinned(call.engine, call.caller, ids, how == "pin")
         return ids
-    actions = {"mute": memories.mute, "unmute": memories.unmute, "forget": memories.forget}
+    actions = {"mute": managing.mute, "unmute": managing.unmute, "forget": managing.forget}
     return await actions[how](call.engine, call.caller, ids)
 
 
@@ -109,7 +113,7 @@ async def add(call: Call) -> web.StreamResponse:
         if where := NARROW.get(added.reach):
             return await call.done(f"It will be recalled only {where}, and is under “The story”.")
     else:
-        await memories.remember(call.engine, call.caller, text, character)
+        await managing.remember(call.engine, call.caller, text, character)
     return await call.done("It will be remembered.")
 
 

@@ -2,12 +2,12 @@
 
 from aiohttp import web
 
-from emorag.bot.chat.erasing import TRACES_REMAIN, what_goes
-from emorag.bot.chat.wording import where_media_goes, where_text_goes
 from emorag.bot.web.call import Call, download
 from emorag.bot.web.route import Route
 from emorag.bot.web.where import NAMES, OWN
-from emorag.core.actions import keys, logins, own_data, privacy
+from emorag.bot.words.erasing import TRACES_REMAIN, what_goes
+from emorag.bot.words.results import where_media_goes, where_text_goes
+from emorag.core.actions.account import keys, logins, own_data, privacy
 
 
 async def show(call: Call) -> web.Response:

@@ -4,7 +4,7 @@ from aiohttp import web
 
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
-from emorag.core.actions import browsing, inspection, notes
+from emorag.core.actions.memory import browsing, notes, recalling
 from emorag.core.emotion import relationship
 
 
@@ -23,7 +23,7 @@ async def show(call: Call) -> web.Response:
         person=person,
         lasting=relationship.NAMES,
         sheet=await notes.sheet(engine, caller, character.id, person),
-        standings=await inspection.relationships(engine, caller, character, person),
+        standings=await recalling.relationships(engine, caller, character, person),
     )
 
 

@@ -6,10 +6,10 @@ from aiohttp import web
 
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
-from emorag.core.actions import access
+from emorag.core.actions.admin import access
 from emorag.core.errors import NotFoundError
-from emorag.core.memory.scope import PLATFORM_ID
-from emorag.core.text import one_of
+from emorag.core.places.place import PLATFORM_ID
+from emorag.core.text.words import one_of
 
 # What each button does: the standing, whether it is given, and what to say afterwards.
 _CHANGES: dict[str, tuple[access.Standing, bool, str]] = {

@@ -4,15 +4,17 @@ import asyncio
 
 from aiohttp import web
 
-from emorag.bot.chat.wording import report_price
 from emorag.bot.web.call import Call
 from emorag.bot.web.charts import Plot
 from emorag.bot.web.route import Route
-from emorag.core.actions import assessments, characters, drifts, interviews, memories, schedules
+from emorag.bot.words.results import report_price
+from emorag.core.actions.cast import characters
+from emorag.core.actions.memory import managing
+from emorag.core.actions.reports import assessments, drifts, interviews, schedules
 from emorag.core.cast.character import Character
-from emorag.core.conversation.clock import time_zones
 from emorag.core.emotion.relationship import DEEP
 from emorag.core.personality.report import trend, words
+from emorag.core.text.clock import time_zones
 
 _DRAWING = {"words": words, "trend": trend, "Plot": Plot, "DEEP": DEEP}
 
@@ -53,8 +55,12 @@ async def show_progress(call: Call) -> web.Response:
 async def show_answers(call: Call) -> web.Response:
     character, fields = await _character(call), call.fields
     interview = await interviews.on_dimension(
-        *(call.engine, call.caller, character),
-        *(fields.text("kind"), fields.text("dimension"), fields.number("run")),
+        call.engine,
+        call.caller,
+        character,
+        fields.text("kind"),
+        fields.text("dimension"),
+        fields.number("run"),
     )
     return await call.page(
         "personality_answers.html", **_DRAWING, character=character, interview=interview
@@ -73,12 +79,12 @@ async def save_schedule(call: Call) -> web.StreamResponse:
 
 
 async def mute(call: Call) -> web.StreamResponse:
-    await memories.mute(call.engine, call.caller, [call.number_in_path("memory")])
+    await managing.mute(call.engine, call.caller, [call.number_in_path("memory")])
     return await call.done("Muted. The next report shows whether the drift has gone.")
 
 
 async def unmute(call: Call) -> web.StreamResponse:
-    found = await memories.unmute(call.engine, call.caller, [call.number_in_path("memory")])
+    found = await managing.unmute(call.engine, call.caller, [call.number_in_path("memory")])
     return await call.done("Unmuted." if found else "That memory is not muted.")
 
 

@@ -4,17 +4,19 @@ import asyncio
 
 from aiohttp import web
 
-from emorag.bot.chat.wording import consequence
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
 from emorag.bot.web.where import EVERYWHERE
-from emorag.core.actions import characters, choices, settings, stories
-from emorag.core.actions.edits import Edit
-from emorag.core.community import place_settings
-from emorag.core.community.switches import SWITCHES
-from emorag.core.conversation.clock import time_zones
-from emorag.core.memory.strategies import STRATEGIES
+from emorag.bot.words.results import consequence
+from emorag.core.actions.admin import choices, settings
+from emorag.core.actions.cast import characters
+from emorag.core.actions.forms import Edit
+from emorag.core.actions.play import stories
+from emorag.core.memory.ranking.strategies import STRATEGIES
 from emorag.core.models.sampling import RANGES
+from emorag.core.places import place_settings
+from emorag.core.places.switches import SWITCHES
+from emorag.core.text.clock import time_zones
 
 
 async def _page(call: Call, template: str, **context: object) -> web.Response:

@@ -7,21 +7,21 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from emorag.bot.chat.adapter import Finding
 from emorag.bot.logs import redact
+from emorag.bot.mail.adapter import Finding
 from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS
+from emorag.bot.settings.choices import Choices
 from emorag.bot.settings.origins import on_the_page
 from emorag.bot.settings.pasted import bare_secret
-from emorag.bot.setup.choices import Choices
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Handler, Route
-from emorag.core.actions import ownership
+from emorag.core.actions.admin import ownership
 from emorag.core.actions.caller import require_owner
-from emorag.core.actions.edits import version
+from emorag.core.actions.forms import version
 from emorag.core.errors import InputError, ModelError
 from emorag.core.models.pool import label
-from emorag.core.models.providers import PROVIDERS
-from emorag.core.text import one_of
+from emorag.core.models.server.providers import PROVIDERS
+from emorag.core.text.words import one_of
 
 _BUILT_IN = "built-in"
 

@@ -5,9 +5,10 @@ from aiohttp import web
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
 from emorag.bot.web.where import EVERYWHERE
-from emorag.core.actions import browsing, settings
+from emorag.core.actions.admin import settings
+from emorag.core.actions.memory import browsing
 from emorag.core.errors import InputError
-from emorag.core.memory.strategies import STRATEGIES
+from emorag.core.memory.ranking.strategies import STRATEGIES
 
 
 async def _choices(call: Call) -> dict[str, object]:

@@ -8,7 +8,7 @@ from emorag.bot.web import charts
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
 from emorag.bot.web.where import EVERYWHERE
-from emorag.core.actions import access, choices, settings, spending
+from emorag.core.actions.admin import access, choices, settings, spending
 
 _USUAL_DAYS = 30
 

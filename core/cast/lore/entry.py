@@ -7,7 +7,7 @@ from typing import Any
 
 from emorag.core.cast.lore.book import NAMESPACE, Json, mapping
 from emorag.core.cast.lore.keys import Key
-from emorag.core.text import NAME_LENGTH, excerpt
+from emorag.core.text.words import NAME_LENGTH, excerpt
 
 _DECORATOR = re.compile(r"^[ \t]*(@@@?)([a-z_]+)\b(.*)\n?", re.MULTILINE)
 HONOURED_DECORATORS = frozenset(

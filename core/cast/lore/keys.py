@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import regex
 
 from emorag.core.cast.byte_cache import ByteCache
-from emorag.core.text import Words, fold
+from emorag.core.text.words import Words, fold
 
 LORE_SECONDS = 1.0
 """Of processor time, for choosing a turn's lore."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from emorag.core.cast.lore.book import NAMESPACE, Json, mapping, objects
 from emorag.core.cast.lore.entry import key_list, number
-from emorag.core.text import fold
+from emorag.core.text.words import fold
 
 # What a browser adds to the name of a file that it has downloaded before.
 _COPY = re.compile(r"[ _-]?\(\d+\)$")

@@ -60,7 +60,14 @@ _LINES = {
 """What each says where the line itself may not stand."""
 _WITHOUT_ARGUMENTS = {*_LINES, *_FIXED, *_REPEATED, *_IDLE, *FIELDS, *times.FORMATS, "original"}
 _WITH_ARGUMENTS = {
-    *("hidden_key", "reverse", "random", "pick", "roll", "time_", "datetimeformat", "timediff")
+    "hidden_key",
+    "reverse",
+    "random",
+    "pick",
+    "roll",
+    "time_",
+    "datetimeformat",
+    "timediff",
 }
 _VARIABLE_CALL = re.compile(
     r"(get|set|add|inc|dec|has|delete|flush)(?:global)?var|(?:global)?varexists"

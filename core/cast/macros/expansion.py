@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from emorag.core.cast.character import Profile
-from emorag.core.cast.html_text import to_markdown, unfenced
 from emorag.core.cast.macros.evaluation import FIELDS, Evaluation, Facts
 from emorag.core.cast.macros.variables import Variables
+from emorag.core.text.html import to_markdown, unfenced
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,11 @@ _PADDED = {
 _OFFSET = re.compile(r"utc\s*(?:([+-])(1[0-4]|0?\d)(?::([0-5]\d))?)?", re.IGNORECASE)
 # Each unit, its length in seconds, and how many of it make the next one take over.
 _UNITS = (
-    *(("a minute", 60, 45), ("an hour", 3600, 22), ("a day", 86400, 26)),
-    *(("a month", 2_629_800, 11), ("a year", 31_557_600, 10**9)),
+    ("a minute", 60, 45),
+    ("an hour", 3600, 22),
+    ("a day", 86400, 26),
+    ("a month", 2_629_800, 11),
+    ("a year", 31_557_600, 10**9),
 )
 _A_FEW_SECONDS = 45
 

@@ -11,11 +11,11 @@ from emorag.core.emotion.negotiation import prompts
 from emorag.core.emotion.negotiation.parsing import read_reason
 from emorag.core.emotion.negotiation.task import Example, Task
 from emorag.core.models.chat import ChatModel
-from emorag.core.models.embedder import Embedder
+from emorag.core.models.embedding.embedder import Embedder
 from emorag.core.progress import Progress, silent
-from emorag.core.storage import negotiations
 from emorag.core.storage.database import Database
-from emorag.core.text import fold
+from emorag.core.storage.memory import negotiations
+from emorag.core.text.words import fold
 
 DEFAULT_COUNT = 4
 _BATCH = 32

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 from emorag.core.emotion.negotiation.meters import Shared
 from emorag.core.emotion.negotiation.negotiator import Case, Negotiator
-from emorag.core.emotion.negotiation.outcome import Outcome, Round
+from emorag.core.emotion.negotiation.outcome import Outcome, Round, conclude
 from emorag.core.emotion.negotiation.task import Example
-from emorag.core.emotion.negotiation.verdict import conclude
 from emorag.core.emotion.rater import Utterance
 from emorag.core.errors import ModelError
 from emorag.core.models.chat import ChatModel

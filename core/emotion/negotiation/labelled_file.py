@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from emorag.core.decoding import parse_json, read_text
 from emorag.core.emotion.negotiation.task import NEGATIVE, POSITIVE, Example
 from emorag.core.errors import InputError
-from emorag.core.text import excerpt, fold
+from emorag.core.text.decoding import parse_json, read_text
+from emorag.core.text.words import excerpt, fold
 
 log = logging.getLogger(__name__)
 

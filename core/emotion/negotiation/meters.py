@@ -5,9 +5,9 @@ import json
 from emorag.core.errors import ModelError
 from emorag.core.models.chat import ChatModel, Completion
 from emorag.core.models.wrapper import ModelWrapper, Request
-from emorag.core.storage import negotiations
 from emorag.core.storage.database import Database
-from emorag.core.storage.usage import utc_day as today
+from emorag.core.storage.memory import negotiations
+from emorag.core.storage.people.usage import utc_day as today
 
 
 class BudgetSpentError(ModelError):

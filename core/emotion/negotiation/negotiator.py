@@ -13,10 +13,11 @@ from emorag.core.emotion.negotiation.outcome import (
     Round,
     Stance,
     Turn,
+    conclude,
+    conflict,
 )
 from emorag.core.emotion.negotiation.parsing import read_stance
 from emorag.core.emotion.negotiation.task import Example
-from emorag.core.emotion.negotiation.verdict import conclude, conflict
 from emorag.core.emotion.rater import Utterance
 from emorag.core.errors import ModelError
 from emorag.core.models.chat import ChatModel

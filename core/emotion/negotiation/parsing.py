@@ -6,7 +6,7 @@ from emorag.core.emotion.negotiation.outcome import Stance
 from emorag.core.emotion.negotiation.task import Task
 from emorag.core.emotion.vector import HIGHEST, LOWEST
 from emorag.core.models import answers
-from emorag.core.text import excerpt
+from emorag.core.text.words import excerpt
 
 REASON_CHARACTERS = 240
 _LONGEST_ANSWER = 4000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from emorag.core.text import UNSPACED, fold
+from emorag.core.text.words import UNSPACED, fold
 
 _NEUTRAL = {"en": "someone", "zh": "某人"}
 _LETTER = rf"[\w--[{UNSPACED}_]]"

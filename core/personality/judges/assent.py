@@ -1,6 +1,8 @@
-"""Spots an opening yes or no, which entailment models cannot relate to the question."""
+"""Spots an opening yes or no, and a refusal. Entailment models misread both."""
 
 import regex
+
+from emorag.core.conversation.reply.refusals import Sign, signs
 
 _FILLER = r"(?:(?:oh|ah|well|ha|hm+|why|哦|啊|嗯|唉|哈+|那|我)\W*)*"
 _YES = (
@@ -40,3 +42,7 @@ def assent(question: str, answer: str) -> tuple[int, str]:
 
 def _is_open(question: str) -> bool:
     return bool(_OPEN_QUESTION.search(question)) and not regex.search(r"(.)[不没]\1", question)
+
+
+def is_refusal(answer: str) -> bool:
+    return Sign.NO_ANSWER in signs(answer)

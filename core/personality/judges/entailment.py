@@ -7,10 +7,9 @@ from functools import cache
 from importlib.resources import files
 
 from emorag.core.models import tokens
-from emorag.core.personality.judges.assent import assent
+from emorag.core.personality.judges.assent import assent, is_refusal
 from emorag.core.personality.judges.judge import Exchange
 from emorag.core.personality.judges.readers import EntailmentReader, SimilarityReader
-from emorag.core.personality.judges.refusal import is_refusal
 from emorag.core.personality.questionnaire import Dimension
 
 ENGLISH_MODEL = "MoritzLaurer/deberta-v3-large-zeroshot-v2.0"

@@ -11,8 +11,8 @@ from typing import Any
 
 from emorag.core.arrays import Floats, unit
 from emorag.core.models import tokens
-from emorag.core.models.embedder import SentenceEmbedder
-from emorag.core.models.hub import load_pretrained
+from emorag.core.models.embedding.embedder import SentenceEmbedder
+from emorag.core.models.local.hub import load_pretrained
 
 _SETTING = "EMORAG_JUDGE"
 # Time grows with length, and this holds some ninety words.
@@ -42,7 +42,7 @@ class EntailmentReader:
         import torch
         from transformers import AutoModelForSequenceClassification as Classifier
 
-        from emorag.core.models.half_weights import mapped_model
+        from emorag.core.models.local.half_weights import mapped_model
 
         model = mapped_model(Classifier.from_pretrained, self._name, _SETTING)
         premises = [tokens.clip(answer, _ANSWER_TOKENS)] * len(statements)

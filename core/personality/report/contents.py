@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 from emorag.core.arrays import Floats
 from emorag.core.cast.character import Character
-from emorag.core.conversation.clock import DAY
 from emorag.core.memory.memory import Memory, StoredMemory
 from emorag.core.memory.scope import CANON, community_of
 from emorag.core.personality.report.period import Period, period_between
 from emorag.core.personality.results import Answer, Assessment, Drift, Reading
-from emorag.core.storage import assessments, memories, mutes, preferences, reports
 from emorag.core.storage.database import Reader
+from emorag.core.storage.memory import memories, mutes
+from emorag.core.storage.people import preferences
+from emorag.core.storage.personality import assessments, reports
+from emorag.core.text.clock import DAY
 
 _QUOTES = 2
 _WITHHELD = Memory("Not quoted, because the player has opted out.")
@@ -124,9 +126,15 @@ async def gather(
     schedule = await reports.schedule_of(db, community)
     previous = earlier[-1] if earlier and scope != CANON else None
     return Report(
-        *(character, scope, stored, history, accepted_at),
+        character,
+        scope,
+        stored,
+        history,
+        accepted_at,
         await period_between(db, previous, newest, scopes, temperament, muted),
-        *([quote for quote in quotes if quote], suspects, muted & suspects.keys()),
+        [quote for quote in quotes if quote],
+        suspects,
+        muted & suspects.keys(),
         schedule.time_zone if schedule else "UTC",
     )
 

@@ -15,8 +15,20 @@ from emorag.core.personality.report.contents import Report, readings_of
 from emorag.core.personality.report.picture import draw_report
 
 _COLUMNS = (
-    *("finished", "questionnaire", "dimension", "score", "baseline", "shift", "margin"),
-    *("status", "noise", "answers", "missing", "model", "judge", "strategy"),
+    "finished",
+    "questionnaire",
+    "dimension",
+    "score",
+    "baseline",
+    "shift",
+    "margin",
+    "status",
+    "noise",
+    "answers",
+    "missing",
+    "model",
+    "judge",
+    "strategy",
 )
 
 
@@ -47,10 +59,14 @@ def _rows(report: Report) -> list[list[object]]:
         for reading in readings_of(run):
             d = reading.drift
             cells = [
-                *(finished, run.kind, reading.dimension.key, reading.score),
+                finished,
+                run.kind,
+                reading.dimension.key,
+                reading.score,
                 *((d.baseline, d.shift, d.margin) if d else (None, None, reading.margin)),
                 *((d.status, d.noise) if d else (None, None)),
-                *(reading.answers, reading.missing),
+                reading.answers,
+                reading.missing,
                 *(run.setup[name] for name in _COLUMNS[-3:]),
             ]
             rows.append([round(cell, 2) if isinstance(cell, float) else cell for cell in cells])

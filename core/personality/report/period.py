@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from emorag.core.arrays import Floats
-from emorag.core.emotion.relationship import TURNS_THAT_COUNT, Exchange, Relationship
-from emorag.core.emotion.vector import EMOTIONS, leading_shares
+from emorag.core.emotion.relationship import TURNS_THAT_COUNT, Relationship
+from emorag.core.emotion.vector import EMOTIONS, Exchange, leading_shares
 from emorag.core.personality.results import Assessment
-from emorag.core.storage import memories, preferences
 from emorag.core.storage.database import Reader
+from emorag.core.storage.memory import memories
+from emorag.core.storage.people import preferences
 
 _MEMORIES_READ, _PLAYERS_SHOWN = 2000, 4
 

@@ -14,7 +14,7 @@ from emorag.core.emotion.vector import COLOURS, EMOTIONS, NEUTRAL
 from emorag.core.personality.report import trend, words
 from emorag.core.personality.report.contents import Report, readings_of
 from emorag.core.personality.results import Assessment, Reading
-from emorag.core.text import excerpt
+from emorag.core.text.words import excerpt
 
 _LEFT, _RIGHT, _TREND_LEFT = 0.2, WIDTH_INCHES - 0.2, 3.35
 _TOP, _HEADING, _SCORE, _KEY, _MIX, _BOND, _SCALE = 0.75, 0.42, 0.66, 0.3, 0.7, 0.3, 0.25

@@ -11,7 +11,7 @@ from emorag.core.personality.questionnaire import BFI, MBTI, Dimension
 from emorag.core.personality.report.contents import Report, made_together, readings_of
 from emorag.core.personality.report.period import Bond
 from emorag.core.personality.results import Drift, Reading
-from emorag.core.text import counted, excerpt
+from emorag.core.text.words import counted, excerpt
 
 _MARKED_LEAN = 0.1
 # In percentage points: an axis this close to the middle is shown as 50.

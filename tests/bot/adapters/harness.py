@@ -7,7 +7,7 @@ from emorag.bot.adapters.discord.adapter import DiscordAdapter
 from emorag.bot.adapters.telegram.adapter import TelegramAdapter
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.errors import StorageError
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 
 PNG = b"\x89PNG\r\n\x1a\n"
 COMMANDS = (

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from emorag.bot.chat.adapter import UndeliverableError
-from emorag.bot.chat.messages import Button, Outgoing, Reply, Speaker
-from emorag.core.memory.scope import Person
+from emorag.bot.mail.adapter import UndeliverableError
+from emorag.bot.mail.messages import Button, Outgoing, Reply, Speaker
+from emorag.core.places.place import Person
 from tests.bot.adapters.harness import place_of, serving
 from tests.loopback.discord import DiscordLoopback
 from tests.loopback.driver import eventually

@@ -10,10 +10,10 @@ import truststore
 
 from emorag.bot.adapters.discord import checks as discord_checks
 from emorag.bot.adapters.telegram import checks as telegram_checks
-from emorag.bot.chat.adapter import UndeliverableError
-from emorag.bot.chat.messages import Incoming, Outgoing, Reply
+from emorag.bot.mail.adapter import UndeliverableError
+from emorag.bot.mail.messages import Incoming, Outgoing, Reply
 from emorag.core.errors import PlatformError
-from emorag.core.memory.scope import Person, Place
+from emorag.core.places.place import Person, Place
 from tests.bot.adapters.harness import adapter_for, place_of, serving
 from tests.loopback.discord import DiscordLoopback
 from tests.loopback.driver import eventually

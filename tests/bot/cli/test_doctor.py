@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from emorag.bot.monitor import monitoring
-from emorag.core.models import providers
+from emorag.core.models.server import providers
 from tests.loopback.openai import ModelServer, failure
 from tests.support.cli import emorag
 

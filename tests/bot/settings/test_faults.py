@@ -8,7 +8,7 @@ import pytest
 from emorag.bot.settings import load_settings
 from emorag.bot.settings.sources import read_sources
 from emorag.core.errors import EmoragError
-from emorag.core.models.providers import OPENAI_URL
+from emorag.core.models.server.providers import OPENAI_URL
 
 ROOT, URL = Path(__file__).parents[3], "http://127.0.0.1:11434/v1"
 ANYWHERE = {

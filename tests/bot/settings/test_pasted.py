@@ -8,8 +8,8 @@ import pytest
 from dotenv import dotenv_values
 
 from emorag.bot.settings import env_file, load_settings, reveal
+from emorag.bot.settings.saved import Saved, SavedModel
 from emorag.bot.settings.sources import read_sources
-from emorag.bot.setup.saved import Saved, SavedModel
 from emorag.core.errors import EmoragError
 
 TOKEN, URL = "abc.def.ghi", "http://127.0.0.1:11434/v1"

@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emorag.bot.settings import MODEL_SETTINGS, Settings, load_settings
-from emorag.bot.settings.extra_body import parse_extra_body
+from emorag.bot.settings import MODEL_SETTINGS, Settings, load_settings, saved
 from emorag.bot.settings.model import NAMES
+from emorag.bot.settings.saved import Saved, SavedModel
 from emorag.bot.settings.sources import read_sources
-from emorag.bot.setup import saved
-from emorag.bot.setup.saved import Saved, SavedModel
+from emorag.bot.settings.values import parse_extra_body
 from emorag.core.errors import EmoragError
 
 EXAMPLE = (Path(__file__).parents[3] / ".env.example").read_text()

@@ -3,8 +3,8 @@
 import pytest
 from playwright.async_api import expect
 
-from emorag.core.actions.edits import version
-from tests.bot.commands.test_authored_text import QUESTION, card, share
+from emorag.core.actions.forms import version
+from tests.bot.commands.cast.test_authored_text import QUESTION, card, share
 from tests.support.club import ADMIN, HALL, MARA, OWNER, attached
 from tests.support.interviews import ScriptedInterview
 from tests.support.web import look

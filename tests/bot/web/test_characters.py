@@ -7,7 +7,7 @@ from aiohttp import FormData
 from PIL import Image
 from playwright.async_api import expect
 
-from emorag.core.actions.edits import version
+from emorag.core.actions.forms import version
 from tests.support.cards import card, entry, json_card, picture, png_card, world_info
 from tests.support.club import ADMIN, ELSEWHERE, HALL, MARA, dm
 from tests.support.web import look

@@ -3,7 +3,7 @@ import json
 
 from playwright.async_api import expect
 
-from emorag.core.actions.edits import version
+from emorag.core.actions.forms import version
 from tests.loopback.openai import failure
 from tests.support.cards import picture
 from tests.support.club import HALL, MARA, NOOR, dm

@@ -4,11 +4,11 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from emorag.core.actions.access import AUDIT_PAGE, PEOPLE_PAGE
-from emorag.core.actions.edits import version
-from emorag.core.community.budget import Work, billed_to
-from emorag.core.community.switches import SWITCHES
-from emorag.core.memory.scope import Person
+from emorag.core.actions.admin.access import AUDIT_PAGE, PEOPLE_PAGE
+from emorag.core.actions.forms import version
+from emorag.core.places.budget import Work, billed_to
+from emorag.core.places.place import Person
+from emorag.core.places.switches import SWITCHES
 from tests.support.club import (
     ADMIN,
     ELSEWHERE,

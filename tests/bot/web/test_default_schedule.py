@@ -1,6 +1,6 @@
 import pytest
 
-from emorag.core.actions.edits import version
+from emorag.core.actions.forms import version
 from tests.support.club import ADMIN, HALL
 from tests.support.schedules import play
 

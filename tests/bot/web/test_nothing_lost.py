@@ -7,8 +7,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from emorag.core.actions import waiting
-from emorag.core.actions.edits import version
+from emorag.core.actions.forms import version
+from emorag.core.actions.play import waiting
 from tests.bot.web.test_chat import last_reply, send
 from tests.loopback.driver import eventually
 from tests.loopback.openai import failure

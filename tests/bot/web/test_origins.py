@@ -7,11 +7,10 @@ import pytest
 from playwright.async_api import expect
 
 from emorag.bot.app import greet_model
-from emorag.bot.settings import Settings
-from emorag.bot.setup import saved
-from emorag.bot.setup.saved import Saved, SavedModel
+from emorag.bot.settings import Settings, saved
+from emorag.bot.settings.saved import Saved, SavedModel
 from emorag.core.errors import ModelError
-from emorag.core.models import providers
+from emorag.core.models.server import providers
 from tests.loopback.openai import ModelServer, failure
 from tests.support.cli import emorag, emorag_json, running, until_logged
 from tests.support.live import ask

@@ -4,9 +4,9 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from emorag.core.actions import assessments
-from emorag.core.actions.edits import version
-from emorag.core.storage import reports
+from emorag.core.actions.forms import version
+from emorag.core.actions.reports import assessments
+from emorag.core.storage.personality import reports
 from tests.loopback.openai import failure
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, OWNER, STRANGE_ADMIN, VAULT, dm
 from tests.support.interviews import FORMS, NO_DRIFT, PLANTED, ScriptedInterview

@@ -8,8 +8,8 @@ import pytest
 from aiohttp import FormData
 
 from emorag.bot.web.table import ROUTES
-from emorag.core.actions.edits import version
-from emorag.core.cast.formats.cards.sprites import key_of
+from emorag.core.actions.forms import version
+from emorag.core.cast.sprites import key_of
 from tests.support.cards import card, entry, json_card, picture
 from tests.support.club import ADMIN, HALL, MARA, NOOR, STRANGE_ADMIN, attached, dm
 from tests.support.databases import all_rows

@@ -5,9 +5,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from emorag.bot.settings import load_settings
-from emorag.bot.setup import saved
-from emorag.bot.setup.saved import Saved, SavedModel
+from emorag.bot.settings import load_settings, saved
+from emorag.bot.settings.saved import Saved, SavedModel
 from tests.loopback.openai import ModelServer
 from tests.support.cli import emorag_json, running, until_logged
 from tests.support.club import ADMIN

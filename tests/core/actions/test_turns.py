@@ -2,20 +2,14 @@
 
 import pytest
 
-from emorag.core.actions import (
-    access,
-    browsing,
-    inspection,
-    memories,
-    privacy,
-    retry,
-    settings,
-    turns,
-)
+from emorag.core.actions.account import privacy
+from emorag.core.actions.admin import access, settings
 from emorag.core.actions.caller import Caller
-from emorag.core.actions.turns import PlayerMessage
+from emorag.core.actions.memory import browsing, managing, recalling
+from emorag.core.actions.play import retry, turns
+from emorag.core.actions.play.turns import PlayerMessage
 from emorag.core.errors import BudgetError, ForbiddenError, NotFoundError, OvertakenError
-from emorag.core.memory.scope import Person, Place
+from emorag.core.places.place import Person, Place
 
 INN = Place("web:inn", "web:village")
 
@@ -48,11 +42,11 @@ async def test_a_player_plays_undoes_and_is_refused_an_admin_action(engine):
     with pytest.raises(ForbiddenError):
         await retry.undo(engine, NOOR)
     with pytest.raises(NotFoundError):
-        await memories.forget(engine, NOOR, [stored.id])
+        await managing.forget(engine, NOOR, [stored.id])
     undone = await retry.undo(engine, MARA)
     assert [line.text for line in undone] == ["My owl is called Hoots.", "Quite so."]
     assert (await browsing.browse(engine, MARA)).memories == []
-    assert await inspection.last_recall(engine, MARA) is None
+    assert await recalling.last_recall(engine, MARA) is None
 
     with pytest.raises(ForbiddenError):
         await settings.set_strategy(engine, MARA, "c-a")

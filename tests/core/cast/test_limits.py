@@ -4,11 +4,11 @@ import pytest
 
 from emorag.core.cast import limits
 from emorag.core.cast.byte_cache import ByteCache
+from emorag.core.cast.card_limits import MAX_CARD_BYTES
 from emorag.core.cast.character import Profile
-from emorag.core.cast.formats.cards.limits import MAX_CARD_BYTES
-from emorag.core.cast.formats.recognise import read_path, read_upload
 from emorag.core.cast.trimming import trimmed
 from emorag.core.errors import InputError
+from emorag.core.importing.formats.recognise import read_path, read_upload
 from tests.support.cards import card, charx_card, entry, json_card, png_card
 
 LONG = "x" * 3_000_000

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emorag.core.cast.character import Profile
-from emorag.core.cast.formats.recognise import read_upload
 from emorag.core.cast.macros import times, variables
 from emorag.core.cast.macros.evaluation import MAX_GROWTH
 from emorag.core.cast.macros.expansion import Circumstances, Macros
+from emorag.core.importing.formats.recognise import read_upload
 from tests.support.cards import card, entry, json_card, world_info
 
 IVY = Profile(name="Ivy", description="{{setvar::mood::shy}}A botanist.")

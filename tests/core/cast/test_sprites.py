@@ -5,12 +5,13 @@ import sys
 import pytest
 from PIL import Image
 
-from emorag.core.cast.formats.cards import limits, sprite_packs
-from emorag.core.cast.formats.cards.reading import read_container
-from emorag.core.cast.formats.cards.sprites import key_of, sprites_of, with_pack, without_sprite
-from emorag.core.cast.formats.cards.writing import SUFFIXES, write_card
-from emorag.core.cast.formats.recognise import read_path
+from emorag.core.cast import card_limits
+from emorag.core.cast.sprites import key_of, sprites_of, with_pack, without_sprite
 from emorag.core.errors import InputError
+from emorag.core.importing.formats.cards import sprite_packs
+from emorag.core.importing.formats.cards.reading import read_container
+from emorag.core.importing.formats.cards.writing import SUFFIXES, write_card
+from emorag.core.importing.formats.recognise import read_path
 from tests.support.cards import archive, card, charx_card, json_card, picture, png_card
 from tests.support.cli import run_process
 from tests.support.sprites import unpacked
@@ -117,7 +118,7 @@ def test_junk_in_a_pack_is_left_out_and_named():
     [
         ({"holiday.png": RED}, "Nor is it a sprite pack"),
         ({"joy.png": b"text"}, "no sprite that can be used"),
-        ({f"joy-{n}.png": RED for n in range(limits.MAX_SPRITES + 1)}, "over 500 sprites"),
+        ({f"joy-{n}.png": RED for n in range(card_limits.MAX_SPRITES + 1)}, "over 500 sprites"),
         (dict.fromkeys((f"joy-{n}.png" for n in range(14)), blank(6000)), "over 500 megapixels"),
     ],
 )
@@ -128,7 +129,7 @@ def test_a_pack_that_cannot_be_used_is_refused_with_the_reason(files, refusal):
 
 def test_packs_cannot_add_up_to_more_than_the_limit(read):
     ivy = read(json_card())
-    full = [("joy", picture(colour=(n % 256, n // 256, 0))) for n in range(limits.MAX_SPRITES)]
+    full = [("joy", picture(colour=(n % 256, n // 256, 0))) for n in range(card_limits.MAX_SPRITES)]
     profile, files = with_pack(ivy.profile, ivy.assets, full)
     with pytest.raises(InputError, match="Ivy has over 500 sprites"):
         with_pack(profile, files, [("fear", RED)])

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from emorag.core.emotion.mood import HALF_LIFE_SECONDS, Feeling, mood_after
+from emorag.core.emotion.mood import HALF_LIFE_SECONDS, mood_after
+from emorag.core.emotion.vector import Feeling
 from tests.support.club import GARDEN, HALL, MARA
 
 BASELINE = np.array([3, 2, 1, 1, 1, 1, 1, 2], np.float32)

@@ -13,13 +13,14 @@ from emorag.bot.app import open_engine
 from emorag.bot.settings import Settings
 from emorag.core.errors import StorageError
 from emorag.core.memory.bank import Bank
-from emorag.core.memory.column import Column
-from emorag.core.memory.features import features_of
+from emorag.core.memory.index.column import Column
+from emorag.core.memory.index.features import features_of
 from emorag.core.memory.memory import Memory
 from emorag.core.memory.query import Query
-from emorag.core.memory.reindex import reindex
-from emorag.core.memory.scope import CANON, Place
-from emorag.core.storage import memories
+from emorag.core.memory.reencoding import reindex
+from emorag.core.memory.scope import CANON
+from emorag.core.places.place import Place
+from emorag.core.storage.memory import memories
 
 OTHER_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -90,7 +91,7 @@ async def test_a_bank_is_whole_again_after_a_full_disk(engine, monkeypatch):
     await remember(engine, "a", "An owl.")
     await recall(engine, ["a"], "owl")
     await remember(engine, "a", "A cat.")
-    monkeypatch.setattr("emorag.core.memory.vectors.IN_A_FILE_FROM", 2)
+    monkeypatch.setattr("emorag.core.memory.index.vectors.IN_A_FILE_FROM", 2)
     full = OSError(errno.ENOSPC, "No space left on device")
     with patch("tempfile.TemporaryFile", side_effect=full), pytest.raises(StorageError) as raised:
         await recall(engine, ["a"], "cat")
@@ -149,7 +150,7 @@ async def test_a_bank_that_is_loading_holds_up_no_other(dialect, engine, monkeyp
             assert let_go.wait(30)
         return features_of(memory, *encoded)
 
-    monkeypatch.setattr("emorag.core.memory.reading.features_of", held)
+    monkeypatch.setattr("emorag.core.memory.index.reading.features_of", held)
     query = Query("99 " * 1000, encoding)
     loading = asyncio.create_task(engine.bank.recall(holmes.key, ["large"], query, "adaptive", 1))
     assert await asyncio.to_thread(entered.wait, 30)

@@ -2,13 +2,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emorag.core.conversation.memory_prompt import MemoryPrompt
-from emorag.core.memory import passages
-from emorag.core.memory.memory import Encoding, Memory, StoredMemory
+from emorag.core.conversation.prompt.memories import MemoryPrompt
+from emorag.core.memory.index.segment import Segment
+from emorag.core.memory.memory import Encoding, Memory, StoredMemory, pack_passages, unpack_passages
 from emorag.core.memory.passages import cut, passages_of
 from emorag.core.memory.query import Hit, Query, Recollection
-from emorag.core.memory.ranking import rank
-from emorag.core.memory.segment import Segment
+from emorag.core.memory.ranking.rank import rank
 from emorag.core.models import tokens
 
 FLAT = Encoding(np.array([0.6, 0.8], np.float32), np.ones(8, np.float32), "")
@@ -32,7 +31,7 @@ def test_passages_are_bounded_and_lose_nothing(text):
 @given(texts, texts)
 def test_passages_are_stored_as_they_were(text, reply):
     own = passages_of(StoredMemory(1, 1, "", Memory(text, reply=reply), FLAT))
-    for before, after in zip(own, passages.unpack(passages.pack(own), 2), strict=True):
+    for before, after in zip(own, unpack_passages(pack_passages(own), 2), strict=True):
         assert before[:3] == after[:3]
         assert np.allclose(before.vector, after.vector, atol=1e-3)
 

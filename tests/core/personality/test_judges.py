@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emorag.core.errors import ModelError
-from emorag.core.models.server import ServerModel
+from emorag.core.models.server.client import ServerModel
 from emorag.core.personality.judges.anonymise import anonymise
+from emorag.core.personality.judges.assent import is_refusal
 from emorag.core.personality.judges.chat import ChatJudge
 from emorag.core.personality.judges.entailment import EntailmentJudge
 from emorag.core.personality.judges.judge import Exchange
-from emorag.core.personality.judges.refusal import is_refusal
 from emorag.core.personality.judges.verdicts import parse_verdicts
 from emorag.core.personality.loading import load_questionnaire
 from tests.loopback.openai import answer, failure

@@ -28,8 +28,16 @@ def run(month, status, cause=None, **result):
 def report(*runs, suspects=(), zone="UTC"):
     named = {n: StoredMemory(n, 1, "", Memory("Hello.", "Mara"), None) for n in suspects}
     return Report(
-        *(SimpleNamespace(name="Ivy"), "community:x", runs, {"bfi": runs}, None),
-        *(Period(None, 0, {}, ()), (), named, (), zone),
+        SimpleNamespace(name="Ivy"),
+        "community:x",
+        runs,
+        {"bfi": runs},
+        None,
+        Period(None, 0, {}, ()),
+        (),
+        named,
+        (),
+        zone,
     )
 
 

@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from emorag.bot.chat.schedule_notices import post_notice
-from emorag.bot.chat.wording import report_price
-from emorag.core.actions import assessments, schedules
+from emorag.bot.mail.schedule_notices import post_notice
+from emorag.bot.words.results import report_price
+from emorag.core.actions.reports import assessments, schedules
 from emorag.core.errors import InputError
 from emorag.core.personality.periods import cron_for, period_as_typed, period_in_words
 from emorag.core.personality.schedule import Schedule, next_time
-from emorag.core.storage import assessments as runs
-from emorag.core.storage import reports
+from emorag.core.storage.personality import assessments as runs
+from emorag.core.storage.personality import reports
 from tests.support.club import ADMIN, GARDEN, HALL, MARA
 from tests.support.interviews import ScriptedInterview
 from tests.support.schedules import fall_due, look, make_due, play

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from emorag.core.conversation.message import Quote
-from emorag.core.memory.scope import Person
+from emorag.core.places.place import Person
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, attached, dm
 from tests.support.databases import all_rows, tables_with
 from tests.support.story import digest, takes_notes, until_noted

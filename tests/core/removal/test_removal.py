@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from emorag.core.actions.maintenance import remove_expired
+from emorag.core.actions.admin.maintenance import remove_expired
 from emorag.core.errors import PlatformError
-from emorag.core.memory.scope import Person, Place
+from emorag.core.places.place import Person, Place
 from emorag.core.removal import changes
-from emorag.core.storage import memories
+from emorag.core.storage.memory import memories
 from emorag.core.storage.tables import TABLES
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, dm
 from tests.support.databases import all_rows, stored, table_names, tables_with

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from emorag.core.actions.maintenance import remove_expired
+from emorag.core.actions.admin.maintenance import remove_expired
 from tests.support.club import HALL, MARA, NOOR
 from tests.support.databases import all_rows, tables_with
 from tests.support.story import digest, line_number, material, takes_notes, until_noted

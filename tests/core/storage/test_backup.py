@@ -3,7 +3,7 @@ import time
 
 from emorag.bot import app
 from emorag.bot.settings import Settings
-from emorag.core.actions.maintenance import remove_expired
+from emorag.core.actions.admin.maintenance import remove_expired
 from emorag.core.storage.migrate import bundled_migrations
 from tests.support.cli import emorag, emorag_json
 from tests.support.club import HALL, MARA, Club

@@ -5,7 +5,8 @@ import pytest
 from emorag.bot.app import open_database
 from emorag.bot.settings import Settings
 from emorag.core.errors import StorageError
-from emorag.core.storage import jobs, meta
+from emorag.core.storage import meta
+from emorag.core.storage.mail import jobs
 from emorag.core.storage.migrate import bundled_migrations, migrate
 from emorag.core.storage.sqlite import SqliteDatabase
 from emorag.core.worker import Worker

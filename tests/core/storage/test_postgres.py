@@ -8,7 +8,7 @@ import pytest
 from emorag.bot.app import open_database
 from emorag.bot.settings import Settings
 from emorag.core.errors import StorageError
-from emorag.core.storage import jobs
+from emorag.core.storage.mail import jobs
 from emorag.core.storage.migrate import bundled_migrations, migrate
 from emorag.core.worker import Worker
 from tests.support.cli import emorag, emorag_json

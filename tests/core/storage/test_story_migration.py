@@ -2,7 +2,7 @@
 
 import pytest
 
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 from emorag.core.storage.postgres import PostgresDatabase
 from emorag.core.storage.sqlite import SqliteDatabase
 from tests.core.storage.test_released_schemas import restored  # noqa: F401

@@ -1,9 +1,9 @@
 import pytest
 
 from emorag.bot.adapters.discord.adapter import DiscordAdapter
-from emorag.bot.chat.messages import Button, File, Outgoing, Reply
+from emorag.bot.mail.messages import Button, File, Outgoing, Reply
 from emorag.core.errors import PlatformError
-from emorag.core.memory.scope import Place
+from emorag.core.places.place import Place
 from tests.bot.adapters.harness import place_of, serving
 from tests.loopback import discord_payloads as payloads
 from tests.loopback.discord import DiscordLoopback

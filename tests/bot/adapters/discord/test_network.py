@@ -3,7 +3,7 @@
 import pytest
 
 from emorag.bot.adapters.discord import checks
-from emorag.bot.chat.messages import Outgoing, Speaker
+from emorag.bot.mail.messages import Outgoing, Speaker
 from tests.bot.adapters.harness import RecordingHost, place_of, serving
 from tests.loopback.discord import DiscordLoopback
 from tests.loopback.http_proxy import http_proxy

@@ -5,8 +5,8 @@ from discord.utils import time_snowflake, utcnow
 
 from emorag.bot.adapters.discord import events
 from emorag.bot.adapters.discord.proxies import Proxies
-from emorag.bot.chat.messages import Incoming
-from emorag.core.memory.scope import Person, Place
+from emorag.bot.mail.messages import Incoming
+from emorag.core.places.place import Person, Place
 from tests.bot.adapters.harness import RecordingHost
 
 PLACE, NUMBER = Place("discord:1", "discord:2"), time_snowflake(utcnow())

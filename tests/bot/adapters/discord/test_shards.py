@@ -2,7 +2,7 @@ import pytest
 
 from emorag.bot.adapters.discord import adapter as discord_adapter
 from emorag.bot.adapters.discord.adapter import DiscordAdapter
-from emorag.bot.chat.messages import Outgoing, Speaker
+from emorag.bot.mail.messages import Outgoing, Speaker
 from emorag.core.errors import PlatformError
 from tests.bot.adapters.harness import RecordingHost, place_of, serving
 from tests.loopback.discord import DiscordLoopback

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from emorag.bot.adapters.discord import sending, webhooks
-from emorag.bot.chat.messages import Outgoing, Speaker
+from emorag.bot.mail.messages import Outgoing, Speaker
 from emorag.core.errors import PlatformError
 from tests.bot.adapters.harness import PNG, place_of, serving
 from tests.loopback import discord_payloads as payloads

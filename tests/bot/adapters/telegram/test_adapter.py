@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from emorag.bot.adapters.telegram import press
-from emorag.bot.chat.adapter import UndeliverableError
-from emorag.bot.chat.messages import Button, File, Outgoing, Reply
+from emorag.bot.mail.adapter import UndeliverableError
+from emorag.bot.mail.messages import Button, File, Outgoing, Reply
 from emorag.core.errors import PlatformError, StorageError
-from emorag.core.memory.scope import Person
+from emorag.core.places.place import Person
 from tests.bot.adapters.harness import adapter_for, place_of, serving
 from tests.loopback.driver import eventually
 from tests.loopback.telegram import TelegramLoopback

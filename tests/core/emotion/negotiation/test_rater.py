@@ -10,7 +10,7 @@ from emorag.core.emotion.negotiation.meters import BudgetSpentError, DailyBudget
 from emorag.core.emotion.negotiation.rater import led_by, unsure
 from emorag.core.emotion.negotiation.task import EMOTION
 from emorag.core.emotion.vector import EMOTIONS, describe
-from emorag.core.storage import memories
+from emorag.core.storage.memory import memories
 from tests.loopback.openai import failure
 from tests.support.cli import emorag_json
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, OWNER, VAULT, Club, dm

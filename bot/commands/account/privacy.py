@@ -1,0 +1,115 @@
+"""What is held about a person, and their say over it."""
+
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from emorag.bot.commands.cast.files import MAX_EXPORT_BYTES
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.mail.messages import File
+from emorag.bot.mail.outbox import outgoing
+from emorag.bot.web.guard import LOOPBACK
+from emorag.bot.words.erasing import TRACES_REMAIN, what_goes
+from emorag.bot.words.markup import plain
+from emorag.bot.words.results import where_media_goes, where_text_goes
+from emorag.core.actions.account import privacy as actions
+from emorag.core.errors import InputError, PlatformError
+from emorag.core.text.words import counted, one_of
+
+_ACTIONS = ("export", "opt-out", "opt-in", "erase", "link", "unlink")
+
+
+async def privacy(call: Call, action: str = "", confirm: str = "") -> None:
+    if not action:
+        await _explain(call)
+    elif one_of(action, _ACTIONS) == "export":
+        await _export(call)
+    elif action == "erase":
+        await _erase(call, confirm == "yes")
+    elif action in ("link", "unlink"):
+        await actions.set_linked(call.engine, call.caller, action == "link")
+        await call.reply(
+            "Your DMs now recall what you said in open channels. Nothing goes the other way."
+            if action == "link"
+            else "Your DMs recall only what was said in them."
+        )
+    else:
+        out = action == "opt-out"
+        await actions.set_opted_out(call.engine, call.caller, out)
+        await call.reply(
+            "I no longer read or keep your messages. /privacy erase removes the old ones."
+            if out
+            else "Welcome back."
+        )
+
+
+async def _explain(call: Call) -> None:
+    policy = actions.policy(call.engine)
+    days = policy.retention_days
+    kept = f"for {counted(days, 'day')}" if days else "until you erase it"
+    more = [f"**Contact:** {plain(policy.contact)}"] if policy.contact else []
+    # Players could not open an address that leads only to the bot's own machine.
+    if call.web_address and urlsplit(call.web_address).hostname not in LOOPBACK:
+        more.append(f"**The whole policy:** {call.web_address}/privacy")
+    await call.reply(
+        "**Stored:** your id and name, what you say to a character or in a channel where it "
+        "listens, its replies, its /notes on you, your personas and your token use. "
+        "Out-of-character text for the bot, and a message that someone quotes or forwards to it, "
+        "are kept for only a few turns.",
+        f"**Kept:** by this bot's operator, {kept}. A DM is never recalled anywhere else.",
+        f"**Sent, to write replies:** {where_text_goes(policy)}.",
+        f"**Media:** {where_media_goes(policy)}",
+        "/privacy export sends it to you, opt-out stops it, and erase removes it everywhere. "
+        "/privacy link lets your DMs recall what you said in open channels.",
+        *more,
+    )
+
+
+async def _export(call: Call) -> None:
+    data = await actions.export(call.engine, call.caller)
+    adapter = call.outbox.adapters[call.place.platform]
+    pieces = [data[at : at + MAX_EXPORT_BYTES] for at in range(0, len(data), MAX_EXPORT_BYTES)]
+    try:
+        place = (
+            call.place if call.place.private else await adapter.private_place(call.caller.person)
+        )
+        for number, piece in enumerate(pieces, start=1):
+            name = f"your-data.json.part{number}" if pieces[1:] else "your-data.json"
+            message = outgoing(place, "Everything that I hold about you.")
+            await adapter.send(place, replace(message, files=(File(name, piece, picture=False),)))
+    except PlatformError:
+        raise InputError("I cannot send you a DM. Message me first, then ask again.") from None
+    await call.reply("Your data is in your DMs.")
+
+
+async def _erase(call: Call, confirmed: bool) -> None:
+    if not confirmed:
+        losses = await actions.losses(call.engine, call.caller)
+        await call.reply(
+            "This removes, in every community and for good:",
+            *(f"- {plain(each)}" for each in what_goes(losses, with_names=call.place.private)),
+            "/privacy export sends you a copy first. To go ahead: /privacy erase yes",
+        )
+        return
+    is_cleared = await actions.erase(call.engine, call.caller)
+    await call.reply(
+        "Erased. Messages that are still in the chat itself are yours to delete."
+        if is_cleared
+        else f"Erased: your data can no longer be recalled or shown. {TRACES_REMAIN}"
+    )
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "privacy",
+            "See what is stored about you, export it, opt out or erase it",
+            (
+                Option("action", "What to do", choices=_ACTIONS),
+                Option("confirm", "For erase, which cannot be undone", choices=("yes",)),
+            ),
+        ),
+        privacy,
+        for_all=True,
+    ),
+)

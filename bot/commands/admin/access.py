@@ -1,0 +1,30 @@
+"""Letting chats and people in."""
+
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.core.actions.admin import access
+
+_TARGET = Option("id", "As shown in the refusal; default: this server or group")
+
+
+async def _set_allowed(call: Call, typed: str, allowed: bool) -> str:
+    target = typed.strip("`").lower() or call.place.community
+    if ":" not in target:
+        target = f"{call.place.platform}:{target}"
+    await access.set_allowed(call.engine, call.caller, target, allowed)
+    return target
+
+
+async def allow(call: Call, id: str = "") -> None:
+    await call.reply(f"`{await _set_allowed(call, id, True)}` is let in.")
+
+
+async def disallow(call: Call, id: str = "") -> None:
+    target = await _set_allowed(call, id, False)
+    await call.reply(f"`{target}` is shut out, unless `EMORAG_ALLOW` lets it in.")
+
+
+COMMANDS = (
+    Command(CommandSpec("allow", "Let a chat or person in", (_TARGET,)), allow, who="owners"),
+    Command(CommandSpec("disallow", "Take back /allow", (_TARGET,)), disallow, who="owners"),
+)

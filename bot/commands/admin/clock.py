@@ -1,0 +1,50 @@
+"""What time the characters think it is."""
+
+import asyncio
+import time
+
+from emorag.bot.commands.arguments import WHERE, is_wide
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.words.markup import plain
+from emorag.core.actions.admin import settings
+from emorag.core.actions.caller import Caller
+from emorag.core.engine import Engine
+from emorag.core.text.clock import Clock, time_zones
+
+_SWITCH = ("on", "off")
+
+
+async def clock(call: Call, value: str = "", where: str = "channel") -> None:
+    if value.lower() in _SWITCH:
+        on = value.lower() == "on"
+        await settings.set_real_time(call.engine, call.caller, on, is_wide(where))
+    elif value:
+        await settings.set_zone(call.engine, call.caller, value, is_wide(where))
+    here = await settings.current(call.engine, call.caller)
+    if here.follows_real_time:
+        now = await asyncio.to_thread(Clock(time.time(), here.zone).present)
+        await call.reply(plain(f"For the characters here, it is {now} ({here.zone})."))
+    else:
+        await call.reply("Real time is off here: the characters are told no dates and no gaps.")
+
+
+async def _values(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [(each, "") for each in (*_SWITCH, *(await asyncio.to_thread(time_zones)).values())]
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "time",
+            "Show the characters' time, set their time zone, or switch real time off",
+            (
+                Option("value", "A zone such as Europe/Paris, or on or off", autocomplete=True),
+                WHERE,
+            ),
+        ),
+        clock,
+        who="admins set",
+        suggestions={"value": _values},
+    ),
+)

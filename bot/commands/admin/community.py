@@ -1,0 +1,84 @@
+"""Managers, blocks and the audit trail."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.words.markup import plain
+from emorag.core.actions.admin import access
+from emorag.core.errors import InputError
+from emorag.core.places.place import PLATFORM_ID
+from emorag.core.text.words import one_of
+
+_ACTIONS = ("add", "remove")
+
+
+async def _keep_list(call: Call, standing: access.Standing, action: str, who: str) -> None:
+    if who or call.invocation.about:
+        member = access.read_member(call.place.platform, who or call.invocation.about or "")
+        on = one_of(action, _ACTIONS) == "add"
+        people = await access.set_standing(call.engine, call.caller, standing, member, on)
+    else:
+        people = await access.people_with(call.engine, call.caller, standing)
+    names = await access.names_of(call.engine, call.caller, people)
+    listed = ", ".join(_named(each, names) for each in people)
+    await call.reply(f"{'Managers' if standing == 'manager' else 'Blocked'}: {listed or 'nobody'}.")
+
+
+async def manager(call: Call, action: str = "add", who: str = "") -> None:
+    await _keep_list(call, "manager", action, who)
+
+
+async def block(call: Call, action: str = "add", who: str = "") -> None:
+    await _keep_list(call, "blocked", action, who)
+
+
+async def audit(call: Call, page: str = "1") -> None:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", page):
+        raise InputError("Give the page as a number.")
+    changes = await access.audit_trail(call.engine, call.caller, int(page))
+    await call.reply(*list(map(_entry, changes)) or ["No changes to show."])
+
+
+def _entry(change: access.Change) -> str:
+    when = f"{datetime.fromtimestamp(change.time, UTC):%Y-%m-%d %H:%M} UTC"
+    action = PLATFORM_ID.sub(lambda found: _named(found[0], change.names), plain(change.action))
+    return f"{when}, {_named(change.actor or 'erased', change.names)}: {action}"
+
+
+def _named(person: str, names: Mapping[str, str]) -> str:
+    """The id stays, because two people can have one name."""
+    return f"**{plain(names[person])}** (`{person}`)" if person in names else f"`{person}`"
+
+
+def _options(who: str) -> tuple[Option, ...]:
+    return Option("action", "Default: add", choices=_ACTIONS), Option("who", who)
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "manager",
+            "List who else may use admin commands, or add or remove one",
+            _options("A person or a Discord role, by mention or id"),
+        ),
+        manager,
+        who="admins",
+    ),
+    Command(
+        CommandSpec(
+            "block",
+            "List who may not use the bot here, or add or remove one",
+            _options("A person, by mention or id"),
+        ),
+        block,
+        who="admins",
+    ),
+    Command(
+        CommandSpec("audit", "Show admins' recent changes", (Option("page", "Which page"),)),
+        audit,
+        who="admins",
+    ),
+)

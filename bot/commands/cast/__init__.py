@@ -1,0 +1,1 @@
+"""Commands that list, make, change, import and export characters."""

@@ -1,0 +1,101 @@
+"""Listing, showing and switching characters."""
+
+import asyncio
+from collections.abc import Sequence
+
+from emorag.bot.commands.arguments import WHERE, is_wide, reach
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.words.markup import plain
+from emorag.bot.words.results import for_readers
+from emorag.core.actions.admin import settings
+from emorag.core.actions.caller import Caller
+from emorag.core.actions.cast import authored, characters
+from emorag.core.cast.character import Profile
+from emorag.core.engine import Engine
+from emorag.core.errors import InputError
+from emorag.core.text.words import counted, excerpt, one_of
+
+NAME = Option("name", "The character's id or name", autocomplete=True)
+_ACTIONS = ("list", "show", "switch", "add", "remove")
+
+
+async def character(call: Call, action: str = "", name: str = "", where: str = "channel") -> None:
+    action = one_of(action or ("switch" if name else "list"), _ACTIONS)
+    if action == "list":
+        await _list(call)
+    elif action == "show":
+        await _show(call, name)
+    else:
+        await _change_cast(call, action, name, where)
+
+
+async def _list(call: Call) -> None:
+    present = {each.id for each in await (await settings.current(call.engine, call.caller)).cast()}
+    await call.reply(
+        *(
+            f"• `{listing.id}` {plain(listing.name)}" + (" (here now)" * (listing.id in present))
+            for listing in await characters.available(call.engine, call.caller)
+        )
+    )
+
+
+async def _show(call: Call, name: str) -> None:
+    engine = call.engine
+    shown = await characters.find(engine, call.caller, name)
+    count, whole = await characters.memory_count(engine, call.caller, shown), shown.profile
+    warnings = await warnings_about(call, [whole])
+
+    async def worded(caller: Caller) -> list[str]:
+        profile = (await authored.as_seen(engine, caller, shown)).profile
+        about = (profile.description, profile.personality, profile.notes)
+        texts = await asyncio.to_thread(for_readers, profile, about)
+        is_whole = (await authored.sight(engine, caller, shown)).profile
+        return [
+            f"**{plain(shown.name)}** (`{shown.id}`), {counted(count, 'memory')} here, "
+            f"{counted(whole.lore_entries, 'lore entry')}, "
+            f"{counted(len(whole.greetings), 'greeting')}",
+            *(f"\n{plain(excerpt(text, 1000))}" for text in texts if text),
+            *([] if is_whole else ["\nThe author keeps the rest private."]),
+            *warnings,
+        ]
+
+    await call.show(worded)
+
+
+async def _change_cast(call: Call, action: str, name: str, where: str) -> None:
+    if not name:
+        raise InputError(f"Say which one: /character {action} holmes. See /character list.")
+    cast = await settings.change_cast(call.engine, call.caller, action, name, is_wide(where))
+    names = plain(", ".join(each.name for each in cast))
+    await call.reply(
+        f"Now playing {reach(call, where)}: **{names}**. Use /start for a greeting.",
+        *await warnings_about(call, [each.profile for each in cast]),
+    )
+
+
+async def warnings_about(call: Call, profiles: Sequence[Profile]) -> list[str]:
+    found = [await characters.misfit(call.engine, call.caller, each) for each in profiles]
+    return [f"Warning: {plain(warning)}" for warning in found if warning]
+
+
+async def character_names(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [(listing.id, listing.name) for listing in await characters.available(engine, caller)]
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "character",
+            "List, show or switch characters, or add and remove them in a scene",
+            (
+                Option("action", "What to do", choices=_ACTIONS),
+                NAME,
+                WHERE,
+            ),
+        ),
+        character,
+        who="admins change",
+        suggestions={"name": character_names},
+    ),
+)

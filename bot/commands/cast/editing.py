@@ -1,0 +1,117 @@
+"""Making and changing a community's characters without files."""
+
+import re
+
+from emorag.bot.commands.cast.characters import character_names, warnings_about
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.words.import_report import NARROW
+from emorag.bot.words.markup import plain
+from emorag.core.actions.cast import characters, files, profiles
+from emorag.core.errors import InputError
+from emorag.core.text.words import one_of
+
+# The colon in a name such as `Re:Zero` has no space after it.
+_NAME_AND_DESCRIPTION = re.compile(r"(.+?)(?::(?=[\sa-z]|$)|：)(.*)")
+_MEMORY, _COMMUNITY_MEMORY, _OPEN = "memory", "community-memory", "open"
+_FIELDS = (*profiles.FIELDS, _MEMORY, _COMMUNITY_MEMORY)
+_CHARACTER = Option("character", "The character's id", required=True, autocomplete=True)
+
+
+async def create(call: Call, name: str, description: str = "") -> None:
+    name, _, more = name.partition("\n")
+    # A name such as `Unit 7: The Warden` keeps its colon if the description is given apart.
+    if not description and (both := _NAME_AND_DESCRIPTION.fullmatch(name)):
+        after = both[2].strip()
+        if not (more.strip() and after.istitle()):
+            name, more = both[1].strip(), f"{after}\n{more}".strip()
+    made = await profiles.create(call.engine, call.caller, name, description or more)
+    await call.reply(
+        f"Created **{plain(made.name)}** as `{made.id}`. Fill in the rest with /edit, "
+        f"and play with /character switch {plain(made.id)}"
+    )
+
+
+async def edit(call: Call, character: str, field: str, text: str = "") -> None:
+    if not text:
+        raise InputError("Give the new text, or - to clear it.")
+    if one_of(field, _FIELDS) in (_MEMORY, _COMMUNITY_MEMORY):
+        added = await files.add_memory(
+            call.engine, call.caller, character, text, community_wide=field == _COMMUNITY_MEMORY
+        )
+        said = f"{plain(added.name)} remembers that now."
+        if where := NARROW.get(added.reach):
+            said += f" It is recalled only {where}. For every channel, use {_COMMUNITY_MEMORY}."
+        await call.reply(said)
+        return
+    value = None if text == "-" else text
+    if field == _OPEN:
+        await _mark(call, character, one_of(value or "no", ("yes", "no")) == "yes")
+        return
+    profile = await profiles.edit(call.engine, call.caller, character, field, value)
+    await call.reply(
+        f"Changed {plain(f'{field} of {profile.name}')} in this community.",
+        *await warnings_about(call, [profile]),
+    )
+
+
+async def _mark(call: Call, typed: str, is_open: bool) -> None:
+    marked, everywhere = await profiles.mark_open(call.engine, call.caller, typed, is_open)
+    name, who = plain(marked.name), "Everyone" if is_open else "Only admins"
+    if everywhere:
+        who = "Everyone, in every community," if is_open else "Only the bot's owners"
+    what = f"{name}'s profile, lore and past"
+    if marked.shared_canon and not everywhere:
+        what = f"what this community has written for {name}. The original is its owner's to mark"
+    await call.reply(f"{who} can now read {what}.")
+
+
+async def delete(call: Call, character: str, confirm: str = "") -> None:
+    action = characters.delete if confirm == "yes" else characters.deletable
+    found = await action(call.engine, call.caller, character)
+    name = plain(found.name)
+    what = f"this community's edits to {name}" if found.shared_canon else f"{name} and all memories"
+    if confirm == "yes":
+        await call.reply(f"Removed {what}.")
+    else:
+        await call.reply(f"That removes {what} for good. To go ahead, add `yes`.")
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "create",
+            "Create a character for this community",
+            (
+                Option("name", "The character's name", required=True, phrase=True),
+                Option("description", "Who they are; typed as text, put a colon before it"),
+            ),
+        ),
+        create,
+        who="admins",
+    ),
+    Command(
+        CommandSpec(
+            "edit",
+            "Change a character in this community, or add a memory to it",
+            (
+                _CHARACTER,
+                Option("field", "What to change", required=True, choices=_FIELDS),
+                Option("text", "The new text, or - to clear it"),
+            ),
+        ),
+        edit,
+        who="admins",
+        suggestions={"character": character_names},
+    ),
+    Command(
+        CommandSpec(
+            "delete",
+            "Delete one of this community's characters, or its edits to a shared one",
+            (_CHARACTER, Option("confirm", "It cannot be undone", choices=("yes",))),
+        ),
+        delete,
+        who="admins",
+        suggestions={"character": character_names},
+    ),
+)

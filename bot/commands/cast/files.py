@@ -1,0 +1,106 @@
+"""Bringing characters in and out as files."""
+
+from functools import partial
+
+from emorag.bot.commands.cast.characters import NAME, character_names
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.progress import with_progress
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.mail.messages import File
+from emorag.bot.words.import_report import Controls, import_summary
+from emorag.bot.words.markup import plain
+from emorag.core.actions.caller import require_admin
+from emorag.core.actions.cast import files
+from emorag.core.actions.cast.authored import HiddenError
+from emorag.core.errors import InputError
+from emorag.core.text.words import excerpt, one_of
+
+# The most that Discord takes from a bot.
+MAX_EXPORT_BYTES = 10 * 2**20
+_CONTROLS = Controls(id="id={}", undo="mode=undo", community="scope=community")
+_MODES = ("dry-run", "undo")
+_SCOPES = ("here", "community")
+_FORMATS = ("png", "json", "charx", "zip")
+
+
+async def import_(
+    call: Call, into: str = "", speaker: str = "", id: str = "", mode: str = "", scope: str = ""
+) -> None:
+    community_wide = one_of(scope or "here", _SCOPES) == "community"
+    mode = mode and one_of(mode, _MODES)
+    engine, caller, file = call.engine, call.caller, call.invocation.attachment
+    if file is None:
+        # Someone who may not import should hear that, rather than how to attach a file.
+        await require_admin(engine, caller)
+        raise InputError(
+            "Attach a file. On Telegram, put /import in its caption or in a reply to it; "
+            "in the terminal, use emorag import."
+        )
+    material = await files.read_upload(
+        engine, caller, file.name, file.size, file.read, speaker or None
+    )
+    result = await with_progress(
+        call,
+        lambda progress: files.import_material(
+            engine,
+            caller,
+            material,
+            new_id=id or None,
+            into=into or None,
+            community_wide=community_wide,
+            dry_run=mode == "dry-run",
+            undo=mode == "undo",
+            progress=progress,
+        ),
+    )
+    await call.reply(
+        *(plain(excerpt(line, 700)) for line in import_summary(result, _CONTROLS)[:16]),
+        *([] if mode else [f"Play with: /character switch {plain(result.id)}"]),
+    )
+
+
+async def export(call: Call, name: str = "", format: str = "png") -> None:
+    suffix = f".{one_of(format, _FORMATS)}"
+    write = partial(
+        files.export, call.engine, typed=name, suffix=suffix, most_bytes=MAX_EXPORT_BYTES
+    )
+    try:
+        answer, (character, data, warnings) = call.reply, await write(call.caller)
+    except HiddenError:
+        answer, (character, data, warnings) = call.confide, await write(call.caller_alone)
+    card = File(character.id + suffix, data, picture=False)
+    what = "sprite pack" if suffix == ".zip" else "card"
+    await answer(f"{plain(character.name)}'s {what}.", *map(plain, warnings), files=[card])
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "import",
+            "Import a card, lorebook, sprite pack, chat log, script or book",
+            (
+                Option("file", "The file", attachment=True),
+                Option("into", "Add it to this character", autocomplete=True, named=True),
+                Option("speaker", "Whose lines or passages to keep", named=True),
+                Option("id", "The new character's id, or that of the one to replace", named=True),
+                Option("mode", "Only show the result, or undo it", choices=_MODES, named=True),
+                Option("scope", "Where it is recalled. Default: here", choices=_SCOPES, named=True),
+            ),
+        ),
+        import_,
+        who="admins",
+        suggestions={"into": character_names},
+        slow=True,
+    ),
+    Command(
+        CommandSpec(
+            "export",
+            "Export a character as a card, without anything that players said",
+            (NAME, Option("format", "Default: png. A zip holds the faces alone", choices=_FORMATS)),
+        ),
+        export,
+        who="admins",
+        suggestions={"name": character_names},
+        slow=True,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Commands that show and manage what a character remembers and feels."""

@@ -1,0 +1,101 @@
+"""Listing, adding, pinning and forgetting memories."""
+
+import re
+
+from emorag.bot.commands.arguments import numbers, whole_number
+from emorag.bot.commands.cast.characters import character_names
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.words.markup import plain
+from emorag.core.actions.caller import Caller
+from emorag.core.actions.memory import browsing, managing
+from emorag.core.cast.character import Character
+from emorag.core.emotion.vector import describe
+from emorag.core.memory.query import Recollection
+from emorag.core.text.words import excerpt_around
+
+_CHARACTER = Option("character", "Default: the one here", autocomplete=True, named=True)
+
+
+async def memory(call: Call, search: str = "", page: str = "1", character: str = "") -> None:
+    number = whole_number(page)
+
+    async def worded(caller: Caller) -> list[str]:
+        found = await browsing.browse(call.engine, caller, search, number, character)
+        if not found.memories:
+            what = "nothing like that here." if search else "nothing of yours here."
+        elif found.exact:
+            what = f"(page {page} of {found.pages}):"
+        else:
+            what = "nothing with those words. The nearest in meaning:"
+        return [
+            f"**{plain(found.character.name)}** remembers {what}",
+            *(_entry(each, found.character, search) for each in found.memories),
+        ]
+
+    await call.show(worded)
+
+
+def _entry(found: Recollection, character: Character, search: str) -> str:
+    stored = found.stored
+    facts = [stored.memory.date, describe(stored.encoding.emotion), stored.pinned_for and "pinned"]
+    text = found.passage or stored.memory.transcript(character.name)
+    return (
+        f"**\\#{stored.id}** {plain(excerpt_around(text, search, 170))}\n"
+        f"*{plain(' · '.join(filter(None, facts)))}*"
+    )
+
+
+def listed(ids: list[int]) -> str:
+    return plain(", ".join(f"#{each}" for each in ids))
+
+
+async def remember(call: Call, text: str, character: str = "") -> None:
+    if re.fullmatch(r"#?[0-9]+", text):
+        ids = numbers(text)
+        pinned = await managing.toggle_pin(call.engine, call.caller, ids[0])
+        await call.reply(f"{listed(ids)} is {'pinned' if pinned else 'no longer pinned'}.")
+        return
+    ids = await managing.remember(call.engine, call.caller, text, character)
+    await call.reply(
+        f"Remembered and pinned as {listed(ids)}. /remember with the number unpins it."
+    )
+
+
+async def forget(call: Call, which: str) -> None:
+    ids = await managing.forget(call.engine, call.caller, numbers(which))
+    await call.reply(f"Forgotten: {listed(ids)}.")
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "memory",
+            "List or search your memories; admins see the community's",
+            (
+                Option("search", "What to look for"),
+                Option("page", "Which page", named=True),
+                _CHARACTER,
+            ),
+        ),
+        memory,
+        suggestions={"character": character_names},
+    ),
+    Command(
+        CommandSpec(
+            "remember",
+            "Add a pinned memory, or pin or unpin one by its number",
+            (Option("text", "What to remember, or a number", required=True), _CHARACTER),
+        ),
+        remember,
+        suggestions={"character": character_names},
+    ),
+    Command(
+        CommandSpec(
+            "forget",
+            "Remove memories of yours; admins can remove the community's",
+            (Option("which", "Their numbers", required=True),),
+        ),
+        forget,
+    ),
+)

@@ -1,0 +1,80 @@
+"""Seeing, correcting and deleting what a character has noted about you."""
+
+import time
+from collections.abc import Sequence
+
+from emorag.bot.commands.arguments import whole_number
+from emorag.bot.commands.cast.characters import character_names
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.words.markup import plain
+from emorag.core.actions.memory import notes
+from emorag.core.chronicle.line import Line
+from emorag.core.chronicle.note import Note
+from emorag.core.errors import InputError
+from emorag.core.text.clock import Clock
+from emorag.core.text.words import excerpt, one_of
+
+_ACTIONS = ("show", "correct", "delete")
+_HOW = "`/notes correct NUMBER TEXT` corrects a note, and `/notes delete NUMBER` deletes one."
+_PAST_SHOWN = 3
+
+
+async def manage(
+    call: Call, action: str = "", number: str = "", text: str = "", character: str = ""
+) -> None:
+    if number and not action:
+        raise InputError(f"Say what to do with it. {_HOW}")
+    note_id = whole_number(number.removeprefix("#"))
+    if one_of(action or "show", _ACTIONS) == "show":
+        await _show(call, character)
+    elif action == "correct":
+        await notes.correct(call.engine, call.caller, note_id, text)
+        await call.reply(f"Note {note_id} is corrected.")
+    else:
+        await notes.delete(call.engine, call.caller, note_id)
+        await call.reply(f"Note {note_id} is deleted. To remove what you said too, use /forget.")
+
+
+async def _show(call: Call, character: str) -> None:
+    sheet = await notes.sheet(call.engine, call.caller, character)
+    name = f"**{plain(sheet.character.name)}**"
+    if sheet.notes:
+        entries = (_entry(note, sheet.cited[note.id]) for note in sheet.notes)
+        await call.reply(f"{name} knows this of you:", *entries, f"\n{_HOW}")
+    elif sheet.are_taken:
+        await call.reply(f"{name} has no notes on you here yet. They are taken every few turns.")
+    else:
+        await call.reply(f"{name} takes no notes, because the built-in model is too small for it.")
+
+
+def _entry(note: Note, cited: Sequence[Line]) -> str:
+    clock, past = Clock(time.time()), note.past[:_PAST_SHOWN]
+    ends = zip(past, (note, *past), strict=False)
+    details = [f"Was: {old.text}, until {clock.ago(new.since)}" for old, new in ends]
+    details += [f"From: {excerpt(line.text, 80)}" for line in cited[:1]] or ["In your own words"]
+    about = f"{note.persona}, {note.topic}" if note.persona else note.topic
+    return "\n".join(
+        [
+            f"**{note.id}.** {plain(f'{about}: {note.text}')}",
+            *(f"*{plain(d)}*" for d in details),
+        ]
+    )
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "notes",
+            "Show, correct or delete what the character has noted about you",
+            (
+                Option("action", "What to do", choices=_ACTIONS),
+                Option("number", "The note's number"),
+                Option("text", "Its new text"),
+                Option("character", "Default: the one here", autocomplete=True, named=True),
+            ),
+        ),
+        manage,
+        suggestions={"character": character_names},
+    ),
+)

@@ -1,0 +1,1 @@
+"""Commands that tell the story: scenes, takes, dice, personas and separate stories."""

@@ -1,0 +1,105 @@
+"""Asking for another take on the latest turn, or taking it back."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from emorag.bot.commands.arguments import whole_number
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.mail.delivery import Delivery, require_voice
+from emorag.bot.mail.outbox import retract
+from emorag.core.actions.play import retry as actions
+from emorag.core.actions.play.turns import OnReply
+from emorag.core.conversation.turn import Turn
+
+
+async def _reply_meant(call: Call, pressed: str) -> int | None:
+    """A button carries the id of its reply. On Telegram, a command can reply to one."""
+    used = call.invocation
+    if used.pressed:
+        return whole_number(pressed)
+    return await actions.reply_shown_by(call.engine, used.replied_to) if used.replied_to else None
+
+
+async def _speak_again(call: Call, compose: Callable[[OnReply | None], Awaitable[Turn]]) -> None:
+    delivery = Delivery(call.engine, call.outbox, call.place)
+    try:
+        async with delivery.writing() as on_reply:
+            turn = await compose(on_reply)
+        await delivery.send(turn)
+    except Exception:
+        await call.outbox.clear_preview(call.place.conversation)
+        raise
+
+
+async def retry(call: Call, hint: str = "", take: str = "") -> None:
+    engine, caller, reply_id = call.engine, call.caller, await _reply_meant(call, hint)
+    hint = "" if call.invocation.pressed else hint
+    if not take and hint.isdecimal():
+        take = hint
+    if take:
+        delivery = Delivery(engine, call.outbox, call.place)
+        await actions.choose_take(engine, caller, whole_number(take), delivery.show, reply_id)
+        await delivery.dispatch(call.caller.person.id)
+        return
+    await _speak_again(call, lambda _: actions.compose_retry(engine, caller, reply_id, hint))
+
+
+async def continue_(call: Call) -> None:
+    reply_id = await _reply_meant(call, str(call.invocation.arguments))
+    await _speak_again(call, partial(actions.compose_more, call.engine, call.caller, reply_id))
+
+
+async def rewrite(call: Call, text: str, message: str = "") -> None:
+    reply_id = await _reply_meant(call, "")
+    if message:
+        # A link to a message ends in its id.
+        number = message.rstrip("/").rpartition("/")[2]
+        chat = call.place.conversation.partition("/")[0]
+        shown = f"discord:{number}" if call.place.platform == "discord" else f"{chat}:{number}"
+        reply_id = await actions.reply_shown_by(call.engine, shown)
+    await require_voice(call.outbox, call.place)
+    delivery = Delivery(call.engine, call.outbox, call.place)
+    await actions.rewrite(call.engine, call.caller, text, delivery.show, reply_id)
+    await delivery.dispatch(call.caller.person.id)
+    await call.reply("Rewritten. The characters remember the new words.")
+
+
+async def undo(call: Call) -> None:
+    await actions.undo(
+        call.engine, call.caller, partial(retract, call.place, call.caller.person.id)
+    )
+    call.outbox.dispatch(call.place.conversation)
+    await call.reply("Undone: that turn is out of the story and the memory.")
+
+
+_WHO = "that player, admins"
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "retry",
+            "Have the last reply written again, or go back to an earlier take",
+            (
+                Option("hint", "What to change, such as: shorter"),
+                Option("take", "The number of a take to go back to", named=True),
+            ),
+        ),
+        retry,
+        _WHO,
+        costly=True,
+    ),
+    Command(CommandSpec("continue", "Have the character go on"), continue_, _WHO, costly=True),
+    Command(
+        CommandSpec(
+            "rewrite",
+            "Give a reply your own words",
+            (
+                Option("text", "What the character says instead", required=True),
+                Option("message", "A link to an older reply. Default: the last", named=True),
+            ),
+        ),
+        rewrite,
+        _WHO,
+    ),
+    Command(CommandSpec("undo", "Take back the last turn"), undo, _WHO),
+)

@@ -1,0 +1,97 @@
+"""Opening a scene and speaking in it."""
+
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.mail.delivery import require_voice
+from emorag.bot.words.markup import plain, spoken
+from emorag.core.actions.admin import settings
+from emorag.core.actions.caller import Caller, check_text
+from emorag.core.actions.play import personas, scenes
+from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
+from emorag.core.errors import EmoragError
+from emorag.core.places.place_settings import NOTE
+
+
+def _worded(greeting: scenes.Greeting) -> str:
+    labelled = greeting.text and greeting.cast[1:]
+    return f"**{plain(greeting.cast[0].name)}:** {greeting.text}" if labelled else greeting.text
+
+
+async def start(call: Call, greeting: str = "") -> None:
+    # Telegram's deep links put their own word after /start.
+    number = int(greeting) if greeting.isdecimal() and len(greeting) < 6 else 1
+    opening = await scenes.start(call.engine, call.caller, number)
+    await call.reply(_worded(opening) or "The scene is open. See /help.")
+
+
+async def say(call: Call, text: str) -> None:
+    """Shows the chat a line that only the bot has seen."""
+    if not call.invocation.unseen:
+        return
+    await require_voice(call.outbox, call.place)
+    try:
+        await check_text(call.engine, text, MAX_MESSAGE_CHARACTERS)
+    except EmoragError:
+        return  # The line's turn fails in the same way, and says why.
+    persona = await personas.of(call.engine, call.caller)
+    await call.reply(spoken(persona.name, text))
+
+
+async def reset(call: Call, confirm: str = "") -> None:
+    opening = await scenes.reset(call.engine, call.caller, confirm.lower() == "yes")
+    await call.reply("A new scene begins. Memories are kept.", "", _worded(opening))
+
+
+async def scene(call: Call, note: str = "") -> None:
+    async def worded(caller: Caller) -> list[str]:
+        here = await settings.current(call.engine, caller)
+        names = ", ".join(character.name for character in await here.cast())
+        shown = here.chosen.get(NOTE, "No scene note.") or "The scene has a note for the model."
+        return [f"Present: {plain(names)}.", plain(shown)]
+
+    if note:
+        await settings.set_scene_note(call.engine, call.caller, None if note == "-" else note)
+        await call.reply(*await worded(call.caller))
+    else:
+        await call.show(worded)
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "start",
+            "Meet the character",
+            (Option("greeting", "Which greeting, by number"),),
+            public=True,
+        ),
+        start,
+    ),
+    Command(
+        CommandSpec(
+            "say",
+            "Speak to the character, even where the bot cannot read messages",
+            (Option("text", "What you say or do", required=True),),
+            public=True,
+        ),
+        say,
+        speaks=True,
+    ),
+    Command(
+        CommandSpec(
+            "reset",
+            "Start a new scene; memories are kept",
+            (Option("confirm", "Needed if others have played in this one", choices=("yes",)),),
+            public=True,
+        ),
+        reset,
+    ),
+    Command(
+        CommandSpec(
+            "scene",
+            "Show who is present, or set a note that every reply here follows",
+            (Option("note", "The setting or situation, or - to clear it"),),
+        ),
+        scene,
+        who="admins set",
+    ),
+)

@@ -1,0 +1,1 @@
+"""Commands that ask for personality reports and schedule them."""

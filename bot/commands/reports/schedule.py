@@ -1,0 +1,72 @@
+"""Choosing when and where reports are posted."""
+
+import asyncio
+import re
+
+from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.words.markup import plain
+from emorag.bot.words.results import report_price
+from emorag.core.actions.caller import Caller
+from emorag.core.actions.reports import assessments, schedules
+from emorag.core.engine import Engine
+from emorag.core.text.clock import time_zones
+
+_YES = "yes"
+# A misspelt zone is refused as a zone, and not as a period.
+_LIKE_A_ZONE = re.compile(r"[A-Za-z]+/[A-Za-z]")
+
+
+async def schedule(call: Call, period: str = "", zone: str = "", confirm: str = "") -> None:
+    engine, caller, words = call.engine, call.caller, period.split()
+    zones = await asyncio.to_thread(time_zones)
+    # Typed as text, the zone is the period's last word.
+    if not zone and words and (words[-1].lower() in zones or _LIKE_A_ZONE.match(words[-1])):
+        zone, period = words[-1], " ".join(words[:-1])
+    if not (period or zone):
+        current = await schedules.current(engine, caller)
+        await call.reply(f"Reports: {plain(current.in_words())}.", await _price(engine))
+    elif confirm == _YES or period.lower() == schedules.OFF:
+        stored = await schedules.change(engine, caller, period, zone)
+        # With `yes` typed the first time, this is where the admin sees the cost.
+        price = [await _price(engine)] if stored.due_at else []
+        await call.reply(f"Reports are now {plain(stored.in_words())}.", *price)
+    else:
+        wanted = await schedules.propose(engine, caller, period, zone)
+        await call.reply(
+            f"Reports would come to this channel: {plain(wanted.in_words())}.",
+            await _price(engine),
+            "To go ahead, repeat the command with `yes` at the end.",
+        )
+
+
+async def _price(engine: Engine) -> str:
+    price = report_price(await assessments.cost(engine))
+    fewest = schedules.FEWEST_NEW_MEMORIES
+    return f"A report on each character with at least {fewest} new memories takes {price}."
+
+
+async def _zones(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [(zone, "") for zone in (await asyncio.to_thread(time_zones)).values()]
+
+
+COMMANDS = (
+    Command(
+        CommandSpec(
+            "schedule",
+            "Show or set when reports are posted; they come to the channel where you set it",
+            (
+                Option(
+                    "period",
+                    "daily 18:00, weekly sunday, monthly, off, or a cron line",
+                    phrase=True,
+                ),
+                Option("zone", "A time zone, such as Europe/Paris", autocomplete=True),
+                Option("confirm", "Once you have seen the cost", choices=(_YES,)),
+            ),
+        ),
+        schedule,
+        who="admins",
+        suggestions={"zone": _zones},
+    ),
+)

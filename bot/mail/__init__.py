@@ -1,0 +1,1 @@
+"""Carries messages between a chat and the core, through an inbox and an outbox."""

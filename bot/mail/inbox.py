@@ -1,0 +1,186 @@
+"""Works through a conversation's inbox: answers, overheard lines, edits and deletions."""
+
+import asyncio
+import logging
+import time
+from dataclasses import replace
+from functools import partial
+
+from emorag.bot.mail.delivery import CannotPostError, Delivery
+from emorag.bot.mail.events import Batch, is_unchanged, next_batch
+from emorag.bot.mail.holds import Holds
+from emorag.bot.mail.outbox import Outbox, outgoing, parcels, retract
+from emorag.bot.mail.taking_in import has_new_media, take_in_media
+from emorag.bot.mail.unasked import join_in
+from emorag.bot.words.failures import apology
+from emorag.core.actions.caller import Caller
+from emorag.core.actions.play import hearing, media, message_changes, turns
+from emorag.core.conversation.turn import Turn
+from emorag.core.engine import Engine
+from emorag.core.errors import OvertakenError, StorageError
+from emorag.core.places.place import TERMINAL, Place
+from emorag.core.storage.database import Transaction
+from emorag.core.storage.mail import inbox_rows, outbox_rows
+
+log = logging.getLogger(__name__)
+
+
+class InboxWorker:
+    def __init__(self, engine: Engine, outbox: Outbox, pause_seconds: float) -> None:
+        """Messages that follow each other within `pause_seconds` share one reply."""
+        self._engine = engine
+        self._outbox = outbox
+        self._pause_seconds = pause_seconds
+        self.holds = Holds()
+        self.answered = 0
+        self.failed = 0
+
+    async def work(self, conversation: str, through: int) -> None:
+        """Handles what waits, as far as the given place in the queue."""
+        # The messages are safe in the inbox, so they can wait for the database to recover.
+        await self._outbox.storing.insist(partial(self._work, conversation, through))
+
+    async def _work(self, conversation: str, through: int) -> None:
+        while (batch := await self._next(conversation)) and batch.sequences[0] <= through:
+            if await self.holds.wait(event.message_id for event in batch.events):
+                continue
+            if (last := await self._take(batch, conversation)) and last >= through:
+                return
+
+    def _pause(self, conversation: str) -> float:
+        return 0 if conversation.startswith(TERMINAL) else self._pause_seconds
+
+    async def _next(self, conversation: str) -> Batch | None:
+        return await next_batch(self._engine.database, conversation, self._pause(conversation))
+
+    async def _take(self, batch: Batch, conversation: str) -> int | None:
+        """Returns the last place in the queue that was handled, or None to look again."""
+        kind = batch.events[0].kind
+        try:
+            if kind != "answer":
+                await self._take_note(batch, conversation)
+            elif not await self._answer(batch):
+                return None
+        except (OvertakenError, StorageError) as error:
+            await self._outbox.clear_preview(conversation)
+            if isinstance(error, StorageError):
+                raise
+            return None
+        except CannotPostError:
+            log.warning("A message in %s gets no answer: the bot may not post there.", conversation)
+            await self._give_up(batch, conversation, None)
+        except Exception as error:
+            self.failed += 1
+            words = apology(error)
+            await self._give_up(batch, conversation, words if kind == "answer" else None)
+        return batch.sequences[-1]
+
+    async def _give_up(self, batch: Batch, conversation: str, words: str | None) -> None:
+        async def close(tx: Transaction) -> None:
+            await outbox_rows.release_held(tx, conversation)
+            if await inbox_rows.finish(tx, batch.sequences) and words:
+                last = batch.messages[-1]
+                blank = outgoing(last.place, "", last.id, f"{last.id} apology")
+                await outbox_rows.post(
+                    tx, last.place, last.sender.id, parcels(last.place, blank, [words])
+                )
+
+        await self._outbox.storing.write(close)
+        self._outbox.dispatch(conversation)
+
+    async def _answer(self, batch: Batch) -> bool:
+        """Returns False if the inbox has changed, as when more lines came to share the answer."""
+        if has_new_media(self._engine, batch):
+            await take_in_media(self._engine, self._outbox, batch)
+            return False
+        last = batch.messages[-1]
+        place, conversation = last.place, last.place.conversation
+        quiet_at = batch.received_at[-1] + self._pause(conversation)
+        if batch.events[0].open_floor:
+            await asyncio.sleep(quiet_at - time.time())
+            if await self._next(conversation) != batch:
+                return False
+        delivery = Delivery(self._engine, self._outbox, place, last.id)
+
+        async def compose() -> Turn:
+            async with delivery.writing() as on_reply:
+                return await turns.compose(self._engine, place, batch.said, on_reply)
+
+        # Elsewhere the answer starts at once, and starts again if the player was not done.
+        composing = asyncio.create_task(compose())
+        try:
+            if quiet_at > time.time():
+                await asyncio.wait([composing], timeout=quiet_at - time.time())
+                if await self._next(conversation) != batch:
+                    raise OvertakenError
+            turn = await composing
+        finally:
+            composing.cancel()
+            await asyncio.gather(composing, return_exceptions=True)
+        # If a proxy bot's copy has come by then, storing the turn finds its messages gone.
+        await self.holds.wait(event.message_id for event in batch.events)
+        await delivery.send(turn, batch.sequences)
+        self.answered += 1
+        await self._let_others_answer(turn)
+        return True
+
+    async def _let_others_answer(self, turn: Turn) -> None:
+        place = turn.scene.place
+        try:
+            while turn.waiting:
+                delivery = Delivery(self._engine, self._outbox, place)
+                async with delivery.writing() as on_reply:
+                    turn = await turns.compose_next(self._engine, turn, on_reply)
+                await delivery.send(turn)
+        except Exception as error:
+            await self._outbox.clear_preview(place.conversation)
+            self._outbox.notify(place, apology(error))
+
+    async def _take_note(self, batch: Batch, conversation: str) -> None:
+        """Handles an event that calls for no answer."""
+        engine, event, finish = self._engine, batch.events[0], partial(_finish, batch)
+        message = event.message
+        if message and event.kind in ("edit", "proxied"):
+            text = await media.line_after_edit(
+                engine, event.message_id, message.text, message.media
+            )
+            message = replace(message, text=text)
+        if message is None:
+            await self._follow_deletion(batch, conversation)
+        elif event.kind == "edit" and await is_unchanged(engine, message):
+            await self._outbox.storing.write(finish)
+        elif event.kind == "edit":
+            caller = Caller(message.sender, message.place)
+            await message_changes.edit_message(engine, caller, message.id, message.text, finish)
+        elif event.kind == "proxied":
+            copy = replace(batch.said[0], text=message.text)
+            await message_changes.message_proxied(
+                engine, message.place, event.message_id, copy, finish
+            )
+        elif event.kind == "guide":
+            await hearing.guide(engine, message.place, batch.said[0], finish)
+        elif not message.from_bot and await join_in(engine, self._outbox, batch):
+            self.answered += 1
+        elif event.kind == "consider":
+            await self._outbox.storing.write(finish)
+        else:
+            await hearing.overhear(engine, message.place, batch.said, finish)
+
+    async def _follow_deletion(self, batch: Batch, conversation: str) -> None:
+        """A reply that someone deletes takes its voice note with it."""
+        message_id = batch.events[0].message_id
+        extras = await outbox_rows.extras_beside(self._engine.database, message_id)
+
+        async def finish(tx: Transaction) -> None:
+            await _finish(batch, tx)
+            for row in extras:
+                await retract(Place(conversation, row["community"]), "", tx, [row["message_id"]])
+
+        await message_changes.message_deleted(self._engine, message_id, finish)
+        if extras:
+            self._outbox.dispatch(conversation)
+
+
+async def _finish(batch: Batch, tx: Transaction) -> None:
+    if not await inbox_rows.finish(tx, batch.sequences):
+        raise OvertakenError

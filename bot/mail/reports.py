@@ -1,0 +1,116 @@
+"""Runs a requested personality report in the background, and posts it once if it has a chat."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from emorag.bot.mail.messages import File, Reply
+from emorag.bot.mail.outbox import Outbox, outgoing, parcels
+from emorag.bot.words.failures import apology
+from emorag.bot.words.markup import plain, unescaped
+from emorag.core.actions.reports import assessments
+from emorag.core.cast.character import Character
+from emorag.core.engine import Engine
+from emorag.core.errors import ModelError, StorageError
+from emorag.core.personality.report import words
+from emorag.core.personality.report.contents import Report
+from emorag.core.storage.mail import outbox_rows
+from emorag.core.storage.personality.reports import Request, is_posted
+from emorag.core.text.words import counted
+
+_PROGRESS_SECONDS = 120
+# A model that is down is waited for this long. Answers so far are kept for the next report.
+_PATIENCE_SECONDS = 3600
+
+
+def _draw(report: Report) -> bytes:
+    # Matplotlib takes a second to import, which must not happen on the event loop.
+    from emorag.core.personality.report.picture import draw_report
+
+    return draw_report(report)
+
+
+def _choices(report: Report) -> list[str]:
+    if not report.awaits_decision:
+        return []
+    if report.muted:
+        return ["The next report will show whether muting has undone it."]
+    keep = f"keep it as growth with `/accept {report.character.id}`"
+    if report.suspects:
+        return [f"An admin can undo the change with `/mute`, or {keep}."]
+    return [f"An admin can {keep}."]
+
+
+async def report_message(report: Report) -> Reply:
+    suspects = words.suspects(report, words.PUBLIC_MEMORY)
+    quotes = words.quotes(report, words.PUBLIC_ANSWER)
+    paragraphs = [
+        [f"**{plain(words.verdict(report))}**", *map(plain, suspects)],
+        [*map(plain, words.changes(report)), *_choices(report)],
+        list(map(plain, words.details(report))),
+        *([f"*{plain(question)}*", *map(plain, answers)] for question, answers in quotes),
+        words.cost(report),
+    ]
+    picture = File("personality.png", await asyncio.to_thread(_draw, report))
+    return Reply("\n\n".join("\n".join(lines) for lines in paragraphs if lines), (picture,))
+
+
+class Reporter:
+    def __init__(self, engine: Engine, outbox: Outbox) -> None:
+        self._engine = engine
+        self._outbox = outbox
+
+    async def run(self, report_id: str) -> None:
+        engine = self._engine
+        if (waiting := await assessments.waiting_request(engine, int(report_id))) is None:
+            return
+        request, character = waiting
+        place, report, failure = request.place, None, ""
+        try:
+            on_answer = self._progress(request, character)
+            report = await assessments.run_request(engine, request, character, on_answer)
+            shown = await assessments.as_posted(engine, place, report)
+            reply = await report_message(shown) if shown and is_posted(place) else Reply("")
+        except Exception as error:
+            # A character that is deleted in mid-interview fails whichever write comes next.
+            if await assessments.waiting_request(engine, request.id) is None:
+                return
+            waited = time.time() - request.requested_at
+            if (
+                isinstance(error, ModelError | StorageError)
+                and waited < _PATIENCE_SECONDS
+                and not request.announced
+            ):
+                raise
+            failure = apology(error)
+            reply = Reply(f"The report on {plain(character.name)} stopped. {failure}")
+        if not is_posted(place):
+            await assessments.finish_request(engine, request, unescaped(failure))
+            return
+        whole = replace(outgoing(place, ""), files=reply.files)
+        packed = parcels(place, whole, await self._outbox.split(place, reply.text))
+        await assessments.finish_request(
+            engine,
+            request,
+            unescaped(failure),
+            report,
+            lambda tx: outbox_rows.post(tx, place, "", packed),
+        )
+        self._outbox.dispatch(place.conversation)
+
+    def _progress(self, request: Request, character: Character) -> Callable[[], None]:
+        answers, pause, next_note = 0, _PROGRESS_SECONDS, time.monotonic() + _PROGRESS_SECONDS
+
+        def on_answer() -> None:
+            nonlocal answers, pause, next_note
+            answers += 1
+            if request.announced and is_posted(request.place) and time.monotonic() > next_note:
+                # Ever less often, so that a long interview does not fill the channel.
+                pause *= 2
+                next_note = time.monotonic() + pause
+                so_far = counted(answers, "answer")
+                note = f"Still interviewing {plain(character.name)}: {so_far} so far."
+                self._outbox.notify(request.place, note)
+
+        return on_answer

@@ -1,0 +1,137 @@
+"""What the owner can choose. A choice is checked, saved and put into effect, in that order."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import TypeAlias
+
+import httpx2
+
+from emorag.bot import app
+from emorag.bot.control import Control
+from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS, Settings, reveal, saved
+from emorag.bot.settings.pasted import bare_secret, unquoted
+from emorag.bot.settings.saved import Saved, SavedModel
+from emorag.bot.web.own_address import refuse_own_address
+from emorag.core.actions.caller import Caller, require_owner
+from emorag.core.engine import Engine
+from emorag.core.errors import ConflictError, InputError, ModelError
+from emorag.core.models.pool import label
+from emorag.core.models.server import providers
+from emorag.core.models.server.faults import UnreachableError
+
+Report: TypeAlias = Callable[[str], Awaitable[None]]
+"""Is told of each step that may take a while."""
+
+
+class Choices:
+    def __init__(
+        self, engine: Engine, caller: Caller, settings: Settings, control: Control, report: Report
+    ) -> None:
+        require_owner(engine, caller)
+        self._settings = settings
+        self._control = control
+        self._report = report
+
+    async def models_at(self, url: str, key: str) -> tuple[str, list[str]]:
+        """Also returns where they were found, since one server's releases differ in their port."""
+        server = self._server(url, key)
+        try:
+            return server.url, await self._models_of(server)
+        except UnreachableError:
+            if moved := providers.on_its_other_port(server.url):
+                # Any program may have that port, so it is not given the key.
+                with suppress(ModelError, InputError):
+                    if names := await self._models_of(SavedModel(url=moved[1])):
+                        return moved[1], names
+            raise
+
+    async def use_server(self, url: str, key: str, name: str) -> None:
+        """Some servers list their models for any key, so only an answer proves the choice."""
+        if not (name := unquoted(name)) or label(name) != name:
+            raise InputError("Choose one of the server's models.")
+        model = self._server(url, key).model_copy(update={"name": name})
+        trial = self._with_model(model)
+        await refuse_own_address(trial)
+        await self._report("Asking the model to say hello. One that must load first takes a while…")
+        await app.greet_model(trial)
+        await self._save(lambda old: old.model_copy(update={"model": model}))
+
+    async def use_built_in_model(self) -> None:
+        """It is downloaded when someone first talks to it."""
+        self._with_model(SavedModel())
+        await self._save(lambda old: old.model_copy(update={"model": SavedModel()}))
+
+    async def connect(self, platform: str, token: str) -> None:
+        self._require_free([TOKEN_SETTINGS[platform]])
+        if not (token := bare_secret(token)):
+            raise InputError("Paste the token first.")
+        await self._check(self._settings.with_saved(Saved(tokens={platform: token})), platform)
+        await self._save(
+            lambda old: old.model_copy(update={"tokens": old.tokens | {platform: token}})
+        )
+
+    async def check(self, platform: str) -> None:
+        """Connects again if the platform had failed, or a switch on its side has changed."""
+        before = self._control.findings.get(platform)
+        await self._check(self._settings, platform)
+        has_changed = before and before != self._control.findings[platform]
+        if has_changed or platform in self._control.faults:
+            await self._save(lambda old: old)
+
+    async def disconnect(self, platform: str) -> None:
+        def without(old: Saved) -> Saved:
+            kept = {name: token for name, token in old.tokens.items() if name != platform}
+            return old.model_copy(update={"tokens": kept})
+
+        await self._save(without)
+        self._control.findings.pop(platform, None)
+
+    async def _models_of(self, server: SavedModel) -> list[str]:
+        trial = self._with_model(server)
+        await refuse_own_address(trial)
+        await self._report("Asking the server for its models…")
+        return [name for name in await app.list_models(trial) if label(name) == name]
+
+    async def _check(self, settings: Settings, platform: str) -> None:
+        await self._report(f"Asking {platform.title()}…")
+        if not (findings := await app.check_platform(settings, platform)):
+            raise InputError("Paste the token first.")
+        for finding in findings:
+            if finding.fatal and not finding.ok:
+                raise InputError(finding.detail)
+        self._control.findings[platform] = findings
+
+    def _server(self, url: str, key: str) -> SavedModel:
+        """With no key typed, the saved one is used, and only for the URL that it was saved for."""
+        if not unquoted(url):
+            raise InputError("Give the server's address.")
+        checked = self._with_model(SavedModel(url=url, key=key))
+        url = checked.openai_base_url or ""
+        if re.search(r"[\s@?#]", url):
+            raise InputError("The address must have no password, space, ? or # in it.")
+        try:
+            httpx2.URL(url)
+        except (httpx2.InvalidURL, ValueError):
+            raise InputError("The address has a mistake in it. Copy it again.") from None
+        old = self._settings.saved.model
+        kept = old.key if old and old.url == url else ""
+        return SavedModel(url=url, key=reveal(checked.openai_api_key) or kept)
+
+    def _with_model(self, model: SavedModel) -> Settings:
+        self._require_free(MODEL_SETTINGS)
+        return self._settings.with_saved(Saved(model=model))
+
+    def _require_free(self, names: Iterable[str]) -> None:
+        if self._settings.fixed(names):
+            raise ConflictError("That is set in the environment or in .env, which comes first.")
+
+    async def _save(self, change: Callable[[Saved], Saved]) -> None:
+        await self._report("Applying it. Replies that are being written are finished first…")
+        async with self._control.changing:
+            home = self._settings.home
+            chosen = change(await asyncio.to_thread(saved.read, home))
+            settings = self._settings.with_saved(chosen)
+            await asyncio.to_thread(saved.write, home, chosen)
+            await self._control.restart(settings)

@@ -1,0 +1,49 @@
+"""The one place that turns an error into what people are told."""
+
+import errno
+import logging
+
+from emorag.bot.words.markup import plain
+from emorag.core.errors import (
+    DiskFullError,
+    EmoragError,
+    FilteredError,
+    InputError,
+    ModelBusyError,
+    ModelError,
+    ModelSetupError,
+    StorageError,
+    UnusableAnswerError,
+)
+from emorag.core.metrics import ERRORS
+
+log = logging.getLogger(__name__)
+
+_MUST_BE_MENDED = "Sorry, I cannot use the model until my owner mends it."
+# The first that fits is said. Only those that can pass by themselves invite another try.
+_APOLOGIES = {
+    FilteredError: "Sorry, the model's content filter stopped that. Take the scene another way.",
+    UnusableAnswerError: "Sorry, the model gave no usable answer to that. Put it another way.",
+    ModelSetupError: f"{_MUST_BE_MENDED} My log says how.",
+    ModelBusyError: "Sorry, the model's provider asks for a long pause. Come back later.",
+    ModelError: "Sorry, I could not get an answer from the model. Please try again in a moment.",
+    DiskFullError: "Sorry, my disk is full, so that was not saved. My owner must free some space.",
+    StorageError: "Sorry, I cannot use my database. It may be down, or its disk may be full.",
+    Exception: "Sorry, something went wrong on my side. Please try again in a moment.",
+}
+
+
+def apology(error: Exception) -> str:
+    """The cause goes to the log: it can name the operator's servers and folders."""
+    if isinstance(error, InputError):
+        return plain(str(error))
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        error = DiskFullError(f"The disk is full: {error}")
+    ERRORS.labels(type(error).__name__ if isinstance(error, EmoragError) else "unexpected").inc()
+    if isinstance(error, EmoragError):
+        log.error("%s", error)
+    else:
+        log.error("Unexpected failure", exc_info=error)
+    if isinstance(error, ModelSetupError) and error.mend_at:
+        return f"{_MUST_BE_MENDED} That is done on the Set-up page: {plain(error.mend_at)}"
+    return next(words for kind, words in _APOLOGIES.items() if isinstance(error, kind))

@@ -1,0 +1,1 @@
+"""A person's own log-ins, keys and data."""

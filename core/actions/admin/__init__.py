@@ -1,0 +1,1 @@
+"""Running a community or the bot: access, settings, spending and upkeep."""

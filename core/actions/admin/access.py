@@ -1,0 +1,153 @@
+"""Who may use the bot, how often, and with what standing in a community."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from emorag.core.actions.caller import (
+    ALLOWED,
+    Caller,
+    audited,
+    is_owner,
+    require_admin,
+    require_member,
+    require_owner,
+)
+from emorag.core.engine import Engine
+from emorag.core.errors import ForbiddenError, InputError, RateLimitError
+from emorag.core.places.place import PLATFORM_ID
+from emorag.core.storage.people import members, preferences
+from emorag.core.storage.story import lines
+
+Standing: TypeAlias = members.Standing
+AUDIT_PAGE, PEOPLE_PAGE = 15, 25
+_MEMBER = re.compile(r"(?:<@[!&]?|discord:|telegram:)?(-?[0-9]{1,20})>?")
+
+
+@dataclass(frozen=True)
+class Change:
+    id: int
+    time: float
+    actor: str | None
+    """None once that person's data has been erased."""
+    action: str
+    names: Mapping[str, str]
+    """What the actor and the people in the action are called, by id, as far as that is known."""
+
+
+@dataclass(frozen=True)
+class IdPage:
+    ids: Sequence[str]
+    next_after: str
+    """What to pass as `after` for the next page. It is empty on the last."""
+
+
+def read_member(platform: str, typed: str) -> str:
+    """Turns a mention or an id into the id of a person or role on that platform."""
+    if (match := _MEMBER.fullmatch(typed.strip("`"))) is None:
+        raise InputError("Give a mention or an id. On Telegram, you can reply to the person.")
+    return f"{platform}:{match[1]}"
+
+
+async def count_request(engine: Engine, caller: Caller, costly: bool) -> None:
+    """A front end calls this as each request arrives. One that calls a model is `costly`."""
+    rate = engine.costly_rate if costly else engine.cheap_rate
+    exempt = caller.person.is_operator or caller.has_owner_login
+    if not (exempt or await rate.take(caller.person.id)):
+        raise RateLimitError(f"Slow down a little: the limit is {rate.per_minute} a minute.")
+
+
+async def set_allowed(engine: Engine, caller: Caller, target: str, allowed: bool) -> None:
+    require_owner(engine, caller)
+    if not PLATFORM_ID.fullmatch(target):
+        raise InputError("Give an id such as discord:123 or telegram:-100123.")
+    change = f"{'let in' if allowed else 'shut out'} a chat or person"
+    async with audited(engine, caller, change) as tx:
+        await preferences.put(tx, target, ALLOWED, "yes" if allowed else None)
+
+
+async def let_in(engine: Engine, caller: Caller, after: str = "") -> IdPage:
+    """The chats and people that an owner has let in."""
+    require_owner(engine, caller)
+    return _page(await preferences.places_with(engine.database, ALLOWED, after, PEOPLE_PAGE + 1))
+
+
+async def players(engine: Engine, caller: Caller, after: str = "") -> IdPage:
+    """Those who have a line in the community."""
+    await require_admin(engine, caller)
+    community = caller.place.community
+    return _page(await lines.players_in(engine.database, community, after, PEOPLE_PAGE + 1))
+
+
+async def may_name_managers(engine: Engine, caller: Caller) -> bool:
+    return is_owner(engine, caller) or await caller.is_platform_admin()
+
+
+async def people_with(engine: Engine, caller: Caller, standing: Standing) -> list[str]:
+    await _require_authority(engine, caller, standing)
+    return await members.having(engine.database, caller.place.community, standing)
+
+
+async def set_standing(
+    engine: Engine, caller: Caller, standing: Standing, member: str, on: bool
+) -> list[str]:
+    """Makes or unmakes a manager, or blocks or unblocks someone. Returns all with that standing."""
+    await _require_authority(engine, caller, standing)
+    community = caller.place.community
+    if standing == "blocked" and on:
+        await _check_blockable(engine, caller, member)
+    async with audited(engine, caller, f"{standing}: {'add' if on else 'remove'} {member}") as tx:
+        await members.set_standing(tx, community, member, standing, on)
+        return await members.having(tx, community, standing)
+
+
+async def audit_trail(
+    engine: Engine, caller: Caller, page: int = 1, before: int | None = None
+) -> list[Change]:
+    """Newest first. With `before`, it starts below that id, which is quick however far back."""
+    await require_admin(engine, caller)
+    skip, community = (page - 1) * AUDIT_PAGE, caller.place.community
+    rows = await members.changes(engine.database, community, AUDIT_PAGE, skip, before)
+    people = {
+        each for row in rows for each in PLATFORM_ID.findall(f"{row['actor']} {row['action']}")
+    }
+    names = await names_of(engine, caller, people)
+    return [
+        Change(row["id"], row["time"], row["actor"] or None, row["action"], names) for row in rows
+    ]
+
+
+async def names_of(engine: Engine, caller: Caller, people: Iterable[str]) -> dict[str, str]:
+    """What they were called when they last changed something here, or else last played."""
+    await require_admin(engine, caller)
+    database, community, names = engine.database, caller.place.community, {}
+    for person in people:
+        name = await members.name_in_audit(database, community, person)
+        if name := name or await lines.latest_name(database, community, person):
+            names[person] = name
+    return names
+
+
+def _page(found: Sequence[str]) -> IdPage:
+    return IdPage(found[:PEOPLE_PAGE], found[PEOPLE_PAGE - 1] if found[PEOPLE_PAGE:] else "")
+
+
+async def _check_blockable(engine: Engine, caller: Caller, member: str) -> None:
+    """Nobody can shut out someone of their own rank or above."""
+    if member == caller.person.id:
+        raise ForbiddenError("You cannot block yourself.")
+    if member in engine.owners or await caller.is_other_admin(member):
+        raise ForbiddenError("An admin cannot be blocked.")
+    managers = await members.having(engine.database, caller.place.community, "manager")
+    if member in managers and not await may_name_managers(engine, caller):
+        raise ForbiddenError("Only an admin of this community can block a manager.")
+
+
+async def _require_authority(engine: Engine, caller: Caller, standing: Standing) -> None:
+    if standing == "blocked":
+        await require_admin(engine, caller)
+        return
+    await require_member(engine, caller)
+    if not await may_name_managers(engine, caller):
+        raise ForbiddenError("Only an admin of this community can do that, not a manager.")

@@ -1,0 +1,1 @@
+"""Finding, making, changing, importing and exporting characters."""

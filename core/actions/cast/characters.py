@@ -1,0 +1,182 @@
+"""Finding and deleting characters."""
+
+import asyncio
+import math
+
+from emorag.core.actions.caller import (
+    Caller,
+    audited,
+    is_admin,
+    require_admin,
+    require_member,
+    visible_scopes,
+)
+from emorag.core.cast.character import EVERYWHERE, Character, Profile
+from emorag.core.cast.lore.activation import Lorebook
+from emorag.core.cast.store import Listing
+from emorag.core.conversation.prompt.builder import LORE_SHARE
+from emorag.core.conversation.prompt.profile import tokens_needed
+from emorag.core.engine import Engine
+from emorag.core.errors import ForbiddenError, NotFoundError
+from emorag.core.importing import bundled
+from emorag.core.importing.exporter import avatar_of
+from emorag.core.importing.material import Material
+from emorag.core.models.chat import ChatModel
+from emorag.core.removal import changes
+from emorag.core.storage.memory import characters, memories
+from emorag.core.storage.story import lines
+from emorag.core.storage.story.sources import refs
+from emorag.core.text.words import counted, fold
+
+# For a card that fits this, the model's server need not be asked.
+_SMALLEST_USUAL_CONTEXT = 2048
+
+
+async def install_bundled(engine: Engine, needed: str | None = None, community: str = "") -> None:
+    """Installs all bundled characters, or only the `needed` one if that is its id."""
+    if needed:
+        needed = needed.strip().lower()
+        await bundled.install_bundled(engine.database, engine.importer, only=[needed])
+        if await engine.characters.with_id(community, needed):
+            return
+    await bundled.install_bundled(engine.database, engine.importer)
+
+
+async def not_installed(engine: Engine, community: str) -> list[Material]:
+    """The bundled characters that the bot's first start will install."""
+    taken = {listing.id for listing in await engine.characters.listings(community)}
+    every = await asyncio.to_thread(bundled.read_bundled)
+    return [material for each, material in every.items() if each not in taken]
+
+
+async def catalogue(engine: Engine, caller: Caller) -> list[tuple[Listing, bool]]:
+    """Every character, installed yet or not, and whether it comes with the bot."""
+    every = await asyncio.to_thread(bundled.read_bundled)
+    listed = {each: Listing(each, m.profile.name) for each, m in every.items() if m.profile}
+    listed |= {listing.id: listing for listing in await available(engine, caller)}
+    return [(listed[each], each in every) for each in sorted(listed)]
+
+
+async def available(engine: Engine, caller: Caller) -> list[Listing]:
+    await require_member(engine, caller)
+    return await engine.characters.listings(caller.place.community)
+
+
+async def gallery(engine: Engine, caller: Caller) -> list[tuple[Character, bool]]:
+    """Every character of the community, and whether it may play in this place."""
+    listed, here = await available(engine, caller), await engine.settings_at(caller.place)
+    found = [await engine.characters.with_id(caller.place.community, each.id) for each in listed]
+    in_order = sorted(filter(None, found), key=lambda each: fold(each.name))
+    return [(each, here.admits(each)) for each in in_order]
+
+
+async def to_show(engine: Engine, caller: Caller, character_id: str) -> Character:
+    """An admin may also open an adult character where it cannot play, as they may edit it."""
+    await require_member(engine, caller)
+    found = await engine.characters.with_id(caller.place.community, character_id)
+    if found is None:
+        raise NotFoundError("There is no such character here.")
+    return found if await is_admin(engine, caller) else await find(engine, caller, found.id)
+
+
+async def find(engine: Engine, caller: Caller, typed: str = "") -> Character:
+    """Finds a character by id or any name. Without either, it is the first one present."""
+    await require_member(engine, caller)
+    if typed and caller.person.is_operator:
+        # A chat's adult setting does not apply to the operator's command line.
+        return await engine.characters.named(caller.place.community, typed)
+    return await (await engine.settings_at(caller.place)).character(typed)
+
+
+async def is_unshared(engine: Engine, caller: Caller, typed: str) -> bool:
+    """Whether the caller's community has a character of this id or name, and none is shared."""
+    await require_member(engine, caller)
+    return await engine.characters.is_only_in(caller.place.community, typed)
+
+
+async def memory_count(engine: Engine, caller: Caller, character: Character) -> int:
+    await require_member(engine, caller)
+    return await memories.count(
+        engine.database, character.key, await visible_scopes(engine, caller)
+    )
+
+
+async def misfit(engine: Engine, caller: Caller, profile: Profile) -> str | None:
+    """Returns a warning if prompts here have no room for all of the profile, or for an entry."""
+    await require_member(engine, caller)
+    return await _misfit(engine, (await engine.settings_at(caller.place)).model, profile)
+
+
+async def check_default(engine: Engine) -> str | None:
+    """Refuses a default character that does not exist, and returns any warning about its size."""
+    character = await engine.characters.named(EVERYWHERE, engine.defaults.character)
+    return await _misfit(engine, engine.models.main, character.profile)
+
+
+async def _misfit(engine: Engine, model: ChatModel, profile: Profile) -> str | None:
+    found = [await _profile_misfit(engine, model, profile), await _lore_misfit(engine, profile)]
+    return " ".join(filter(None, found)) or None
+
+
+async def _lore_misfit(engine: Engine, profile: Profile) -> str | None:
+    if not (book := profile.lorebook):
+        return None
+    tuning = engine.defaults.tuning
+    most = int((tuning.context_tokens - tuning.reply_tokens) * LORE_SHARE)
+    count, room = await asyncio.to_thread(lambda: Lorebook(book).too_long(most))
+    limit = "the book's own token_budget" if room < most else "EMORAG_CONTEXT_TOKENS"
+    warning = (
+        f"{counted(count, 'lore entry')} can never be used, because all lore together gets "
+        f"{room:,} tokens. Split what is longer, or raise {limit}."
+    )
+    return warning if count else None
+
+
+async def _profile_misfit(engine: Engine, model: ChatModel, profile: Profile) -> str | None:
+    needed, tuning = await asyncio.to_thread(tokens_needed, profile), engine.defaults.tuning
+    if needed + tuning.reply_tokens <= min(tuning.context_tokens, _SMALLEST_USUAL_CONTEXT):
+        return None
+    budget = await engine.writer.budget_of(model)
+    if needed <= budget:
+        return None
+    lost = max(1, 100 - 100 * budget // needed)
+    context = math.ceil((needed + tuning.reply_tokens) / 1024) * 1024
+    return (
+        f"{profile.name}'s card does not fit, and about {lost}% of it is left out of each prompt. "
+        f"Shorten it, or raise EMORAG_CONTEXT_TOKENS and the server's context size to {context}."
+    )
+
+
+async def avatar(engine: Engine, owner: str, character_id: str) -> bytes | None:
+    character = await engine.characters.with_id(owner, character_id)
+    return await avatar_of(engine.database, character) if character else None
+
+
+async def deletable(engine: Engine, caller: Caller, typed: str) -> Character:
+    """Returns what `delete` would remove, so that a front end can ask first."""
+    await require_admin(engine, caller)
+    community, staying = caller.place.community, set()
+    if community == EVERYWHERE:
+        staying = {*await asyncio.to_thread(bundled.read_bundled), engine.defaults.character}
+    # By the typed id first, since a bundled character may not be installed yet.
+    if (wanted := fold(typed.strip())) not in staying:
+        wanted = (found := await engine.characters.exactly(community, typed)).id
+    if wanted in staying:
+        raise ForbiddenError(f"{wanted} comes with the bot or is its default, and stays.")
+    if found.owner != community:
+        raise ForbiddenError(
+            f"{found.name} is shared by every community, and cannot be deleted here."
+        )
+    return found
+
+
+async def delete(engine: Engine, caller: Caller, typed: str) -> Character:
+    """Removes one of the community's own characters, or its edits to a shared one."""
+    found = await deletable(engine, caller, typed)
+    async with audited(engine, caller, f"deleted {found.id}") as tx:
+        if not found.shared_canon:
+            spoken = await lines.ids_spoken_by(tx, found.owner, found.key)
+            heard = await memories.ids_of_players(tx, found.key)
+            await changes.discard(tx, found.owner, refs(spoken, heard))
+        await characters.remove(tx, found.owner, found.id)
+    return found

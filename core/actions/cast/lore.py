@@ -1,0 +1,141 @@
+"""Reading, changing and trying a character's lore, entry by entry."""
+
+import asyncio
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from emorag.core.actions.caller import Caller, check_size
+from emorag.core.actions.cast import authored, profiles
+from emorag.core.actions.forms import Edit, changes, outdated
+from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
+from emorag.core.cast.character import Character
+from emorag.core.cast.lore import editing
+from emorag.core.cast.lore.activation import Active, lorebook_of
+from emorag.core.cast.lore.book import Json, objects
+from emorag.core.cast.lore.keys import Allowance, Passage
+from emorag.core.cast.macros.expansion import Macros
+from emorag.core.cast.store import whole_profile
+from emorag.core.conversation.prompt.builder import LORE_SHARE
+from emorag.core.engine import Engine
+from emorag.core.errors import ConflictError, InputError
+from emorag.core.text.words import fold
+
+NEW_ENTRY = editing.texts_of(editing.NEW)
+_GONE = "Someone else has changed or removed that entry. Copy your text, and reload the page."
+
+
+@dataclass(frozen=True)
+class Fired:
+    active: Active
+    keys: Sequence[str]
+    """Those that the line has. It has none if the entry is constant, or another one woke it."""
+
+
+async def entries(
+    engine: Engine, caller: Caller, typed: str, search: str = ""
+) -> dict[str, dict[str, str]]:
+    """The fields of each entry that has the searched words, by handle."""
+    character = await profiles.to_edit(engine, caller, typed)
+    readable = await _readable(engine, caller, character)
+
+    def listed() -> dict[str, dict[str, str]]:
+        every = editing.by_handle(readable)
+        texts = {handle: editing.texts_of(entry) for handle, entry in every.items()}
+        wanted = fold(search)
+        return {
+            handle: each
+            for handle, each in texts.items()
+            if not wanted or wanted in fold(f"{each['name']} {each['keys']} {each['content']}")
+        }
+
+    return await asyncio.to_thread(listed)
+
+
+async def save_entry(
+    engine: Engine, caller: Caller, typed: str, handle: str | None, edits: Mapping[str, Edit]
+) -> None:
+    """Without a handle, it adds an entry."""
+    character, book = await _book(engine, caller, typed)
+    stored = objects(book.get("entries"))
+    if handle is None:
+        stored.append(old := editing.new_entry(stored))
+    else:
+        old = await _entry(stored, await _readable(engine, caller, character), handle)
+        # A card that replaced this one can have quite another entry under the same id.
+        if outdated(editing.texts_of(old), edits) >= {"keys", "content"}:
+            raise ConflictError(_GONE)
+    changed = changes(editing.texts_of(old), edits)
+    texts = editing.texts_of(new := editing.with_texts(old, changed))
+    if not texts["content"]:
+        raise InputError("Write what the character should know.")
+    if (
+        not (texts["keys"] or texts["constant"])
+        and texts["enabled"]
+        and "@@" not in texts["content"]
+    ):
+        raise InputError("Give a key that calls the entry up, or have it always included.")
+    await engine.moderate([text for text in changed.values() if text])
+    await _save(engine, caller, character, book, [new if e is old else e for e in stored])
+
+
+async def delete_entry(
+    engine: Engine, caller: Caller, typed: str, handle: str, shown: Mapping[str, Edit]
+) -> None:
+    """`shown` is the entry as the caller saw it. Words that they have not seen are not deleted."""
+    character, book = await _book(engine, caller, typed)
+    stored = objects(book.get("entries"))
+    gone = await _entry(stored, await _readable(engine, caller, character), handle)
+    if outdated(editing.texts_of(gone), shown) & {"name", "keys", "content"}:
+        raise ConflictError("Someone else has changed that entry. Reload the page to see it.")
+    await _save(engine, caller, character, book, [each for each in stored if each is not gone])
+
+
+async def try_line(engine: Engine, caller: Caller, typed: str, line: str) -> list[Fired]:
+    """The entries that a prompt would hold if the caller said that, whatever their delays."""
+    character = await authored.as_seen(
+        engine, caller, await profiles.to_edit(engine, caller, typed)
+    )
+    check_size(line, MAX_MESSAGE_CHARACTERS)
+    tuning, name = engine.defaults.tuning, caller.person.name
+    room = int((tuning.context_tokens - tuning.reply_tokens) * LORE_SHARE)
+
+    def fired() -> list[Fired]:
+        book, said = lorebook_of(character), f"{name}: {line}"
+        chosen = (
+            book.activate([said], Macros(character.profile, name), room, sys.maxsize)
+            if book
+            else []
+        )
+        passage, allowance = Passage(said), Allowance()
+        return [
+            Fired(each, [key.text for key in each.entry.keys if key.found(passage, allowance)])
+            for each in chosen
+        ]
+
+    return await asyncio.to_thread(fired)
+
+
+async def _book(engine: Engine, caller: Caller, typed: str) -> tuple[Character, Json]:
+    character = await profiles.to_edit(engine, caller, typed)
+    return character, (await whole_profile(engine.database, character)).lorebook or {}
+
+
+async def _readable(engine: Engine, caller: Caller, character: Character) -> list[Json]:
+    seen = await authored.as_seen(engine, caller, character)
+    return objects(((await whole_profile(engine.database, seen)).lorebook or {}).get("entries"))
+
+
+async def _entry(stored: Sequence[Json], readable: Sequence[Json], handle: str) -> Json:
+    wanted = (await asyncio.to_thread(editing.by_handle, readable)).get(handle)
+    if (found := next((each for each in stored if each == wanted), None)) is None:
+        raise ConflictError(_GONE)
+    return found
+
+
+async def _save(
+    engine: Engine, caller: Caller, character: Character, book: Json, kept: Sequence[Json]
+) -> None:
+    profile = character.profile.model_copy(update={"lorebook": book | {"entries": kept}})
+    async with profiles.editing(engine, caller, character, "the lore") as tx:
+        await engine.characters.save(tx, caller.place.community, character.id, profile, character)

@@ -1,0 +1,1 @@
+"""Reading and managing what characters remember."""

@@ -1,0 +1,232 @@
+"""Reading memories. Players read their own, and admins all that their place may recall."""
+
+import asyncio
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from emorag.core.actions.admin import access
+from emorag.core.actions.caller import Caller, check_size, is_admin, require_member, visible_scopes
+from emorag.core.actions.cast import authored, characters
+from emorag.core.actions.memory import managing
+from emorag.core.cast.character import Character
+from emorag.core.engine import Engine
+from emorag.core.errors import ForbiddenError, InputError, NotFoundError
+from emorag.core.memory.index.terms import terms
+from emorag.core.memory.memory import StoredMemory
+from emorag.core.memory.query import Hit, Query, Recollection
+from emorag.core.memory.ranking.strategies import STRATEGIES
+from emorag.core.memory.scope import CANON, part, whole
+from emorag.core.storage.memory import memories, memory_lists, mutes
+
+Wanted: TypeAlias = memory_lists.Wanted
+Only: TypeAlias = Literal["", "pinned", "muted"]
+MAX_SEARCH_CHARACTERS = 2000
+_CHAT_PAGE, _SEARCHED = 8, 400
+_PAGE, _MOMENTS, _MOST_PEOPLE, _COMPARED = 30, 180, 200, 5
+# In standard deviations of meaning.
+_NEAR, _NEAREST = 2.0, 3
+
+
+@dataclass(frozen=True)
+class Page:
+    character: Character
+    memories: Sequence[Recollection]
+    number: int
+    pages: int
+    exact: bool
+    """False if no memory has the words of a search, so that these are only near in meaning."""
+
+
+@dataclass(frozen=True)
+class Found:
+    memories: Sequence[StoredMemory]
+    muted: Sequence[int]
+    near: Sequence[StoredMemory] = ()
+    """For a search, those that lack its words and are close in meaning."""
+    passages: Mapping[int, str | None] | None = None
+    """For a search, the part of each long memory that matched."""
+    moments: Sequence[memory_lists.Moment] = ()
+    """The same memories as a timeline, and those that follow."""
+    following: int | None = None
+    """The id of the memory that the next page starts with."""
+    is_hidden: bool = False
+    """Whether it is empty because the author keeps this past private."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    character: Character
+    stored: StoredMemory
+    is_muted: bool
+    may_change: bool
+
+
+async def browse(
+    engine: Engine, caller: Caller, search: str = "", page: int = 1, character: str = ""
+) -> Page:
+    """Lists memories newest first, or best match first. Admins can also search canon."""
+    who = await characters.find(engine, caller, character)
+    scopes = await visible_scopes(engine, caller)
+    if search:
+        readable = await _readable(engine, caller, who)
+        exact, near = await _search(engine, caller, who, readable, search)
+        hits = [each.hit for each in exact or near[:_NEAREST]]
+    else:
+        author = None if await is_admin(engine, caller) else caller.person.id
+        listed = [scope for scope in scopes if scope != CANON]
+        ids = await memories.ids_by(engine.database, who.key, listed, author)
+        if author is None and not (await authored.sight(engine, caller, who)).additions:
+            added = await memories.visible_ids(
+                engine.database, ids, [part(scope, None) for scope in listed]
+            )
+            ids = [each for each in ids if each not in added]
+        hits = [Hit(each, 0, 0) for each in ids]
+    pages = max(math.ceil(len(hits) / _CHAT_PAGE), 1)
+    if not 1 <= page <= pages:
+        raise InputError(f"Choose a page from 1 to {pages}.")
+    hits = hits[(page - 1) * _CHAT_PAGE :][:_CHAT_PAGE]
+    shown = await memories.visible(engine.database, [e.memory_id for e in hits], scopes)
+    found = [Recollection(shown[hit.memory_id], hit) for hit in hits if hit.memory_id in shown]
+    return Page(who, found, page, pages, not search or bool(exact))
+
+
+async def look(
+    engine: Engine,
+    caller: Caller,
+    character: Character,
+    wanted: Wanted,
+    *,
+    canon: bool = False,
+    search: str = "",
+    only: Only = "",
+    start: int | None = None,
+) -> Found:
+    """A page of play, newest first, or of canon, in its order. `start` is a memory's id."""
+    db, readable = engine.database, await _readable(engine, caller, character)
+    if canon and not await is_admin(engine, caller):
+        raise ForbiddenError("Only an admin can read a character's past.")
+    if canon and CANON not in readable:
+        return Found([], [], is_hidden=True)
+    scopes = [scope for scope in readable if (scope == CANON) == canon]
+    muted = await mutes.muted(db, caller.place.community)
+    marked = await memory_lists.pinned_ids(db, character.key) if only == "pinned" else muted
+    if search:
+        results = await _search(engine, caller, character, scopes, search, 4 * _PAGE)
+        exact, near = (
+            [
+                each.stored
+                for each in some
+                if wanted.fits(each.stored) and (not only or each.stored.id in marked)
+            ][:_PAGE]
+            for some in results
+        )
+        passages = {each.stored.id: each.passage for some in results for each in some}
+        return Found(exact, muted, near[: _PAGE // 3], passages)
+    if only:
+        ids = sorted((n for n in marked if n <= (start or n)), reverse=True)
+        seen = await memories.visible(db, ids, scopes)
+        fitting = [s for n in ids if (s := seen.get(n)) and s.character_key == character.key]
+        fitting = list(filter(wanted.fits, fitting))
+        return Found(fitting[:_PAGE], muted, following=next((s.id for s in fitting[_PAGE:]), None))
+    first = await memory_lists.position_of(db, start) if start else None
+    order = await memory_lists.positions(db, character.key, scopes, wanted, first, _MOMENTS, canon)
+    shown = await memories.visible(db, [each.id for each in order[:_PAGE]], scopes)
+    return Found(
+        [shown[each.id] for each in order if each.id in shown],
+        muted,
+        moments=await memory_lists.moments(db, order),
+        following=next((each.id for each in order[_PAGE:]), None),
+    )
+
+
+async def open_memory(engine: Engine, caller: Caller, memory_id: int) -> Opened:
+    db, community = engine.database, caller.place.community
+    found = await memories.visible(db, [memory_id], await _readable(engine, caller))
+    for stored in (await authored.readable(engine, caller, found.values())).values():
+        if owner := await engine.characters.with_key(community, stored.character_key):
+            character = await characters.find(engine, caller, owner.id)
+            muted = memory_id in await mutes.muted(db, community)
+            may_change = stored.scope != CANON or managing.may_change_canon(caller, character)
+            return Opened(character, stored, muted, may_change)
+    raise NotFoundError("That memory is gone, or is not one that you can read here.")
+
+
+async def people(engine: Engine, caller: Caller, character: Character) -> dict[str, str]:
+    """The names, by id, of those whose memories the caller can read."""
+    own = {caller.person.id: caller.person.name}
+    if caller.place.private or not await is_admin(engine, caller):
+        return own
+    scopes = await visible_scopes(engine, caller)
+    ids = await memory_lists.authors(engine.database, character.key, scopes, _MOST_PEOPLE)
+    names = await access.names_of(engine, caller, ids)
+    # The people of an imported chat may never have played here.
+    for author in set(ids) - names.keys():
+        if name := await memory_lists.speaker_of(engine.database, character.key, scopes, author):
+            names[author] = name
+    return dict(sorted(((n, names.get(n, n)) for n in ids), key=lambda pair: pair[1].casefold()))
+
+
+async def compare_strategies(
+    engine: Engine, caller: Caller, character: Character, text: str
+) -> tuple[Query, dict[str, list[Recollection]]]:
+    """What each strategy would recall for the message, of all that the caller can read."""
+    scopes = await _readable(engine, caller, character)
+    check_size(text, MAX_SEARCH_CHARACTERS)
+    (encoding,) = await engine.encoder.texts([text])
+    query = Query(
+        text,
+        encoding,
+        await mutes.muted(engine.database, caller.place.community),
+        asker=caller.person.name,
+        author=caller.person.id,
+        listener=" ".join(character.profile.names),
+    )
+    return query, {
+        each.name: await engine.bank.recall(character.key, scopes, query, each.name, _COMPARED)
+        for each in STRATEGIES
+    }
+
+
+async def _readable(
+    engine: Engine, caller: Caller, character: Character | None = None
+) -> list[str]:
+    """For a player, their own part of each scope. So nothing else is even ranked."""
+    await require_member(engine, caller)
+    scopes = await visible_scopes(engine, caller)
+    if await is_admin(engine, caller):
+        hides_canon = character and not (await authored.sight(engine, caller, character)).original
+        return [scope for scope in scopes if not (hides_canon and scope == CANON)]
+    played = (scope for scope in scopes if scope != CANON and whole(scope)[1] is None)
+    return [part(scope, caller.person.id) for scope in played]
+
+
+async def _search(
+    engine: Engine,
+    caller: Caller,
+    character: Character,
+    scopes: Sequence[str],
+    text: str,
+    most: int = _SEARCHED,
+) -> tuple[list[Recollection], list[Recollection]]:
+    """Returns the memories that have all the words, and the others that are near in meaning."""
+    check_size(text, MAX_SEARCH_CHARACTERS)
+    (encoding,) = await engine.encoder.texts([text])
+    query = Query(text, encoding, author=caller.person.id)
+    found = await engine.bank.recall(character.key, scopes, query, "adaptive", most)
+    may = await authored.sight(engine, caller, character)
+    found = [each for each in found if may.shows(each.stored)]
+    exact = await asyncio.to_thread(_with_the_words, found, query)
+    taken = {each.stored.id for each in exact}
+    near = [e for e in found if e.hit.signals["meaning"] >= _NEAR and e.stored.id not in taken]
+    return exact, near
+
+
+def _with_the_words(found: Sequence[Recollection], query: Query) -> list[Recollection]:
+    wanted = query.wording.terms.keys()
+    return [
+        each
+        for each in found
+        if each.hit.signals["words"] and wanted <= set(terms(each.stored.memory.transcript("")))
+    ]

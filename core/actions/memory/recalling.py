@@ -1,0 +1,154 @@
+"""Looking at what a character recalls and feels. Nothing here writes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from emorag.core.actions.caller import (
+    Caller,
+    is_admin,
+    require_admin,
+    require_member,
+    require_owner,
+    visible_scopes,
+)
+from emorag.core.actions.cast import authored, characters
+from emorag.core.actions.play import personas
+from emorag.core.cast.character import Character
+from emorag.core.chronicle.line import Line
+from emorag.core.conversation.pipeline import Explanation
+from emorag.core.emotion.mood import Mood
+from emorag.core.emotion.negotiation.outcome import StoredNegotiation
+from emorag.core.emotion.relationship import Relationship
+from emorag.core.engine import Engine
+from emorag.core.errors import NotFoundError
+from emorag.core.memory.memory import StoredMemory
+from emorag.core.memory.query import Query, Recollection
+from emorag.core.memory.scope import CANON
+from emorag.core.places.audiences import located
+from emorag.core.storage.memory import memories, mutes, negotiations
+from emorag.core.storage.story import lines
+
+_LISTED, _REASONS = 10, 3
+
+
+@dataclass(frozen=True)
+class Behind(Explanation):
+    hidden: int
+    """How many more memories were recalled, which their author keeps from the caller."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    relationship: Relationship
+    reasons: Sequence[StoredMemory]
+
+
+@dataclass(frozen=True)
+class Feelings:
+    character: Character
+    mood: Mood
+    causes: Mapping[int, Line]
+    """The lines that the mood is about, by id."""
+    standing: Standing
+    """With the caller."""
+
+
+async def last_recall(engine: Engine, caller: Caller, reply_id: int | None = None) -> Behind | None:
+    """Only a player and the admins see the notes on that player."""
+    await require_member(engine, caller)
+    place = await located(engine.database, caller.place)
+    reply = await lines.reply_in(engine.database, place, reply_id)
+    found = await engine.pipeline.explain(place, reply.id) if reply else None
+    if not (reply and found):
+        return None
+    speaker = await engine.characters.with_key(place.community, reply.character_key or 0)
+    shows_lore = speaker and (await authored.sight(engine, caller, speaker)).profile
+    shown = await authored.readable(engine, caller, (each.stored for each in found.recalled))
+    recalled = [each for each in found.recalled if each.stored.id in shown]
+    sees_all_notes = not found.notes or await is_admin(engine, caller)
+    seen = replace(
+        found,
+        recalled=_with_later_words_in_place(recalled),
+        lore=found.lore if shows_lore else [],
+        notes=[note for note in found.notes if sees_all_notes or note.person == caller.person.id],
+    )
+    return Behind(**vars(seen), hidden=len(found.recalled) - len(recalled))
+
+
+def _with_later_words_in_place(recalled: Sequence[Recollection]) -> list[Recollection]:
+    """What may change a memory comes right after it, so that a short list shows both."""
+    rank = {each.stored.id: at for at, each in enumerate(recalled)}
+    return sorted(recalled, key=lambda each: rank.get(each.hit.follows or 0, rank[each.stored.id]))
+
+
+async def feelings(engine: Engine, caller: Caller, name: str = "") -> Feelings:
+    character = await characters.find(engine, caller, name)
+    gatherer = engine.pipeline.gatherer
+    mood = await gatherer.mood(await located(engine.database, caller.place), character)
+    playing = (await personas.of(engine, caller)).playing
+    standing = await _standing(engine, caller, character, caller.person.id, playing)
+    return Feelings(character, mood, await gatherer.causes(mood), standing)
+
+
+async def relationships(
+    engine: Engine, caller: Caller, character: Character, person: str
+) -> dict[str, Standing]:
+    """With each persona that they have played, by name. Only an admin sees someone else's."""
+    await (require_member if person == caller.person.id else require_admin)(engine, caller)
+    played = await lines.personas_played(engine.database, caller.place.community, person)
+    found = {name: await _standing(engine, caller, character, person, name) for name in played}
+    return {name: each for name, each in found.items() if each.relationship.exchanges}
+
+
+async def _standing(
+    engine: Engine, caller: Caller, character: Character, person: str, persona: str
+) -> Standing:
+    db = engine.database
+    place = await located(db, caller.place)
+    muted = set(await mutes.muted(db, place.community))
+    felt = await engine.pipeline.gatherer.relationship(place, character, person, persona, muted)
+    ids = felt.reasons(_REASONS)
+    found = await memories.visible(db, ids, place.visible_scopes)
+    return Standing(felt, [found[each] for each in ids if each in found])
+
+
+async def recall_canon(
+    engine: Engine,
+    caller: Caller,
+    character: Character,
+    text: str,
+    strategy: str,
+    k: int,
+    speaker: str = "",
+) -> list[Recollection]:
+    """The k best, and after them any later words that a prompt would have too."""
+    require_owner(engine, caller)
+    query = Query(text, await engine.encoder.query(text), asker=speaker)
+    return await engine.bank.recall(character.key, [CANON], query, strategy, k, with_later=True)
+
+
+async def recent_negotiations(engine: Engine, caller: Caller) -> list[StoredNegotiation]:
+    await require_admin(engine, caller)
+    found = await negotiations.recent(
+        engine.database, await visible_scopes(engine, caller), _LISTED
+    )
+    shown = await _readable(engine, caller, [each.memory_id for each in found])
+    return [each for each in found if each.memory_id in shown]
+
+
+async def negotiation(engine: Engine, caller: Caller, memory_id: int) -> StoredNegotiation:
+    await require_admin(engine, caller)
+    stored = await negotiations.about(
+        engine.database, memory_id, await visible_scopes(engine, caller)
+    )
+    if stored is None or not await _readable(engine, caller, [memory_id]):
+        # The same words whether or not it exists in another scope.
+        raise NotFoundError("There is no negotiation with that number here. See /negotiation.")
+    return stored
+
+
+async def _readable(
+    engine: Engine, caller: Caller, ids: Sequence[int]
+) -> Mapping[int, StoredMemory]:
+    found = await memories.visible(engine.database, ids, await visible_scopes(engine, caller))
+    return await authored.readable(engine, caller, found.values())

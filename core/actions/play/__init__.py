@@ -1,0 +1,1 @@
+"""Telling the story: turns, takes, scenes, personas and separate stories."""

@@ -1,0 +1,188 @@
+"""Turns a player's pictures, voice notes and text files into words. No file is ever kept."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from emorag.core.actions.caller import Caller, require_player
+from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS, is_shut_out, quoted_line
+from emorag.core.conversation.message import PlayerMessage, Quote
+from emorag.core.conversation.out_of_character import in_character, out_of_character
+from emorag.core.engine import Engine
+from emorag.core.errors import BudgetError, InputError, ModelError, PlatformError
+from emorag.core.media import pictures, sound
+from emorag.core.media.sent import Sent, are_opened_in, with_marks, with_marks_kept
+from emorag.core.places.budget import Work, billed_to
+from emorag.core.places.place import Place
+from emorag.core.storage.story import lines
+from emorag.core.text.decoding import decode
+from emorag.core.text.words import excerpt, storable
+
+log = logging.getLogger(__name__)
+
+# The most that Telegram hands to a bot.
+MAX_BYTES = 20 * 2**20
+MAX_TEXT_BYTES = 256 * 2**10
+MAX_SECONDS = 300
+MOST_IN_A_TURN = 10
+_SIDE_PIXELS = 1024
+_DESCRIPTION_CHARACTERS, _TRANSCRIPT_CHARACTERS = 600, 6000
+_FETCH_SECONDS = 60
+_OPENING = {
+    "picture": "look at that picture",
+    "voice": "listen to that voice note",
+    "text": "read that file",
+}
+# One at a time, since a large picture takes hundreds of megabytes, and apart from turns' threads.
+_DECODING = ThreadPoolExecutor(1, thread_name_prefix="decoding")
+
+Fetch: TypeAlias = Callable[[], Awaitable[bytes]]
+
+
+class TakenIn(NamedTuple):
+    sent: Sent
+    notice: str = ""
+    """What to tell the player, if it could not be seen, heard or read."""
+    is_silent: bool = False
+    guidance: str = ""
+    """The out-of-character part of a long message."""
+
+
+class _SilenceError(Exception):
+    pass
+
+
+def needs_opening(engine: Engine, sent: Sent) -> bool:
+    models = {"picture": engine.media.describer, "voice": engine.media.transcriber}
+    return sent.words is None and (sent.kind == "text" or models.get(sent.kind) is not None)
+
+
+async def opens_quoted(engine: Engine, place: Place, quote: Quote, replied_to: str | None) -> bool:
+    """False if the files were opened before, or are those of someone who is shut out."""
+    line = await quoted_line(engine, quote, replied_to)
+    unopened = [each for each in quote.media if needs_opening(engine, each)]
+    if line and not quote.forwarded and are_opened_in(line.text, unopened):
+        return False
+    return not await is_shut_out(engine, place, line.author if line else quote.author.id)
+
+
+async def take_in(engine: Engine, caller: Caller, sent: Sent, number: int, fetch: Fetch) -> TakenIn:
+    """`number` counts the turn's files from 1. If this fails, the turn still goes on."""
+    await require_player(engine, caller)
+    if not needs_opening(engine, sent):
+        return TakenIn(sent)
+    try:
+        _check_stated(sent, number)
+        if sent.kind == "text":
+            return await _read(sent, await _fetched(sent, fetch))
+        with billed_to(caller.place.community, caller.person.id, work=Work.MEDIA):
+            async with engine.ledger.metering():
+                words = await _in_words(engine, sent, await _fetched(sent, fetch))
+        return TakenIn(replace(sent, words=storable(words)))
+    except _SilenceError:
+        return TakenIn(replace(sent, words=""), "I heard no speech in that voice note.", True)
+    except BudgetError:
+        raise
+    except InputError as error:
+        cause = str(error)
+    except ModelError as error:
+        log.error("%s", error)
+        cause = "the model for that failed"
+    return TakenIn(replace(sent, words=""), f"I could not {_OPENING[sent.kind]}, because {cause}.")
+
+
+async def attach(
+    engine: Engine, caller: Caller, message: PlayerMessage, files: Sequence[tuple[Sent, bytes]]
+) -> tuple[PlayerMessage, list[str]]:
+    """For a front end with no inbox. Returns the message with its files in words, and notices."""
+    if len(files) > MOST_IN_A_TURN:
+        raise InputError(f"Send at most {MOST_IN_A_TURN} files at a time.")
+    taken = [
+        await take_in(engine, caller, sent, number, partial(_given, data))
+        for number, (sent, data) in enumerate(files, start=1)
+    ]
+    opened = [each.sent for each in taken]
+    notices = filter(None, [*(each.notice for each in taken), notice_of_cut(message.text, opened)])
+    return replace(message, text=line_of(message.text, opened)), list(dict.fromkeys(notices))
+
+
+def line_of(text: str, sent: Sequence[Sent]) -> str:
+    """A text that fits a message by itself is not refused for what came with it."""
+    return with_marks(text, sent)[: max(MAX_MESSAGE_CHARACTERS, len(text))]
+
+
+def notice_of_cut(text: str, sent: Sequence[Sent]) -> str:
+    """Empty if the line holds all that came with the message."""
+    if line_of(text, sent) == with_marks(text, sent):
+        return ""
+    return f"I read only the first {MAX_MESSAGE_CHARACTERS:,} characters. Send the rest in parts."
+
+
+async def line_after_edit(engine: Engine, message_id: str, text: str, sent: Sequence[Sent]) -> str:
+    """A new caption keeps what was seen and heard, so no model is asked again."""
+    line = await lines.shown_by(engine.database, message_id) if sent else None
+    return with_marks_kept(line.text, text, sent)[:MAX_MESSAGE_CHARACTERS] if line else text
+
+
+def _check_stated(sent: Sent, number: int) -> None:
+    if number > MOST_IN_A_TURN:
+        raise InputError(f"a turn takes only {MOST_IN_A_TURN} files")
+    sound.check_seconds(sent.seconds, MAX_SECONDS)
+    pictures.check_pixels(sent.pixels)
+    _check_bytes(sent, sent.size)
+
+
+def _check_bytes(sent: Sent, size: int) -> None:
+    if sent.kind == "text" and size > MAX_TEXT_BYTES:
+        raise InputError(f"I read only text files of up to {MAX_TEXT_BYTES >> 10} KiB")
+    if size > MAX_BYTES:
+        raise InputError(f"it is over {MAX_BYTES >> 20} MiB")
+
+
+async def _given(data: bytes) -> bytes:
+    if not data:
+        raise InputError("it is empty, or came as a link, which I do not follow")
+    return data
+
+
+async def _fetched(sent: Sent, fetch: Fetch) -> bytes:
+    try:
+        async with asyncio.timeout(_FETCH_SECONDS):
+            data = await fetch()
+    except (PlatformError, TimeoutError) as error:
+        log.warning("A player's file could not be fetched. %s", error)
+        raise InputError("it could not be fetched") from None
+    _check_bytes(sent, len(data))
+    return data
+
+
+async def _read(sent: Sent, data: bytes) -> TakenIn:
+    try:
+        text = await asyncio.wrap_future(_DECODING.submit(decode, data, sent.name))
+    except InputError:
+        raise InputError("it is not text, or is damaged") from None
+    # More than a line holds is kept, so that the cut is noticed.
+    text, guidance = storable(text).strip()[: 2 * MAX_MESSAGE_CHARACTERS], ""
+    if not text:
+        raise InputError("it is empty")
+    if sent.is_long_message:
+        text, guidance = in_character(text), out_of_character(text)
+    return TakenIn(replace(sent, words=text), guidance=guidance)
+
+
+async def _in_words(engine: Engine, sent: Sent, data: bytes) -> str:
+    describer, transcriber = engine.media.describer, engine.media.transcriber
+    if sent.kind == "picture" and describer:
+        shrinking = _DECODING.submit(lambda: pictures.as_jpeg(pictures.read(data, _SIDE_PIXELS)))
+        described = await describer.describe(await asyncio.wrap_future(shrinking))
+        return excerpt(described, _DESCRIPTION_CHARACTERS)
+    heard = await asyncio.wrap_future(_DECODING.submit(sound.read, data, MAX_SECONDS))
+    if await asyncio.wrap_future(_DECODING.submit(heard.is_silent)):
+        raise _SilenceError
+    if transcriber and (said := await transcriber.transcribe(heard)):
+        return excerpt(said, _TRANSCRIPT_CHARACTERS)
+    raise InputError("no words could be made out in it")

@@ -1,0 +1,188 @@
+"""Changing a reply: another take, an earlier one, new words, a continuation, or taking it back."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeAlias
+
+from emorag.core.actions.caller import (
+    Caller,
+    audit,
+    check_text,
+    require_admin,
+    require_member,
+    require_player,
+)
+from emorag.core.actions.play import message_changes, personas
+from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
+from emorag.core.actions.play.turns import OnReply, WhenStored, write_reply
+from emorag.core.cast.character import Character
+from emorag.core.chronicle.line import MAX_ASIDE_CHARACTERS, Aside, Line
+from emorag.core.conversation.turn import StoredTurn, Turn
+from emorag.core.engine import Engine
+from emorag.core.errors import ConflictError, InputError, NotFoundError
+from emorag.core.places.audiences import located
+from emorag.core.places.scene import Scene
+from emorag.core.removal import changes
+from emorag.core.storage.database import Transaction
+from emorag.core.storage.mail import outbox_rows
+from emorag.core.storage.people import erasure
+from emorag.core.storage.story import asides, lines, takes
+from emorag.core.storage.story.sources import LINE, Ref, refs
+
+_NOT_YOURS = "Only the player who was answered, or an admin, can do that."
+_MOVED_ON = (
+    "The story has moved on from that reply, and later lines build on it. "
+    "Only the latest turn can be retried or continued; /rewrite changes an older reply."
+)
+
+Show: TypeAlias = Callable[[Scene, Character, str], Awaitable[WhenStored]]
+"""Prepares a front end's messages for a reply's new text, and returns the step that queues them."""
+
+
+async def reply_shown_by(engine: Engine, message_id: str) -> int:
+    line = await lines.shown_by(engine.database, message_id)
+    if not (line and line.id and line.character_key):
+        raise NotFoundError("That message is not a character's reply that I still remember.")
+    return line.id
+
+
+async def compose_retry(
+    engine: Engine,
+    caller: Caller,
+    reply_id: int | None = None,
+    hint: str = "",
+    on_reply: OnReply | None = None,
+    beside: Sequence[Aside] = (),
+) -> Turn:
+    """Writes another take of the last reply, or of the given one if it is in the last turn."""
+    reply = _replies(await _own_last_turn(engine, caller, reply_id), reply_id)[-1]
+    scene, character = await _speaker_of(engine, caller, reply)
+    person, given = caller.person.id, list(beside)
+    if hint:
+        await require_player(engine, caller)
+        await check_text(engine, hint, MAX_ASIDE_CHARACTERS)
+        given.append(Aside("hint", person, (await personas.of(engine, caller)).name, hint))
+    return await write_reply(engine, scene, character, person, on_reply, (), reply.id, given)
+
+
+async def compose_more(
+    engine: Engine,
+    caller: Caller,
+    reply_id: int | None = None,
+    on_reply: OnReply | None = None,
+    beside: Sequence[Aside] = (),
+) -> Turn:
+    """Has the last speaker go on. With `reply_id`, only if that is still the last reply."""
+    reply = _replies(await _own_last_turn(engine, caller, reply_id))[-1]
+    if reply_id not in (None, reply.id):
+        raise ConflictError(_MOVED_ON)
+    scene, character = await _speaker_of(engine, caller, reply)
+    return await write_reply(engine, scene, character, caller.person.id, on_reply, asides=beside)
+
+
+async def choose_take(
+    engine: Engine, caller: Caller, number: int, show: Show | None, reply_id: int | None = None
+) -> None:
+    """Steps to another take, counted from 1. What answered the present one goes."""
+    reply = _replies(await _own_last_turn(engine, caller, reply_id), reply_id)[-1]
+    reply_id, community = reply.id or 0, caller.place.community
+    kept = await takes.of(engine.database, reply_id)
+    if not kept:
+        raise NotFoundError("That reply has only one take. /retry writes another.")
+    if not 1 <= number <= len(kept):
+        raise InputError(f"Choose a take from 1 to {len(kept)}.")
+    take = kept[number - 1]
+    if take.chosen:
+        raise ConflictError(f"Take {number} is the one that stands now.")
+    queue = await show(*await _speaker_of(engine, caller, reply), take.text) if show else None
+    async with engine.database.transaction() as tx:
+        await tx.lock(community)
+        if await takes.of(tx, reply_id) != kept:
+            raise ConflictError("That reply has just changed. Try again.")
+        ours = {reply_id, *(each.line_id for each in kept)}
+        answers = [each for each in await lines.with_answers(tx, [reply_id]) if each not in ours]
+        shown = [
+            *await outbox_rows.withdraw(tx, reply_id),
+            *await outbox_rows.messages_showing(tx, answers),
+        ]
+        await changes.discard(tx, community, refs(answers))
+        await changes.reword(tx, community, {Ref(LINE, reply_id): take.text})
+        await takes.choose(tx, reply_id, take.line_id)
+        if queue:
+            await queue(tx, StoredTurn(reply_id, take.text, reply.author, shown, number, len(kept)))
+    await engine.settle()
+
+
+async def rewrite(
+    engine: Engine, caller: Caller, text: str, show: Show, reply_id: int | None = None
+) -> None:
+    """Gives the last reply, or any other in this chat, the caller's words. Memory follows."""
+    await require_player(engine, caller)
+    here = await engine.settings_at(caller.place)
+    place, person = here.place, caller.person.id
+    reply = await lines.reply_in(engine.database, place, reply_id)
+    if reply is None or reply.id is None:
+        raise NotFoundError("There is no such reply in this chat.")
+    if reply.author != person:
+        await require_admin(engine, caller, _NOT_YOURS)
+    if not (text := text.strip()):
+        raise InputError("Give the reply's new text.")
+    await check_text(engine, text, MAX_MESSAGE_CHARACTERS)
+    scene, character = await _speaker_of(engine, caller, reply)
+    queue = await show(scene, character, text)
+    async with engine.database.transaction() as tx:
+        await erasure.lock_people(tx, [person])
+        await tx.lock(place.community)
+        if not await lines.by_id(tx, [reply.id]):
+            raise NotFoundError("That reply is gone.")
+        await message_changes.reword(tx, caller, reply, text)
+        if reply.author != person:
+            await audit(tx, caller, "rewrote a reply to another player")
+        shown = await outbox_rows.withdraw(tx, reply.id)
+        await queue(tx, StoredTurn(reply.id, text, reply.author, shown))
+    await engine.settle()
+
+
+async def undo(
+    engine: Engine,
+    caller: Caller,
+    also: Callable[[Transaction, Sequence[str]], Awaitable[None]] | None = None,
+    reply_id: int | None = None,
+) -> list[Line]:
+    """Removes the last turn, and returns its lines. `also` gets the messages that showed them."""
+    turn = await _own_last_turn(engine, caller, reply_id)
+    # Other players' lines that shared the reply stay: only they may take those back.
+    undone = [line for line in turn if line.author == turn[-1].author]
+    ids = [line.id for line in undone if line.id]
+    async with engine.database.transaction() as tx:
+        shown = await outbox_rows.messages_showing(tx, ids)
+        await changes.discard(tx, caller.place.community, refs(ids))
+        await asides.keep_for(tx, caller.place, "", ())
+        if also:
+            await also(tx, shown)
+    engine.worker.wake()
+    return undone
+
+
+async def _own_last_turn(engine: Engine, caller: Caller, reply_id: int | None = None) -> list[Line]:
+    """`reply_id` must be in it."""
+    await require_member(engine, caller)
+    turn = await lines.last_turn(engine.database, await located(engine.database, caller.place))
+    if reply_id is not None and not _replies(turn, reply_id):
+        raise ConflictError(_MOVED_ON)
+    if not turn:
+        raise NotFoundError("There is no reply in this scene yet.")
+    if {line.author for line in _replies(turn)} != {caller.person.id}:
+        await require_admin(engine, caller, _NOT_YOURS)
+    return turn
+
+
+def _replies(turn: Sequence[Line], reply_id: int | None = None) -> list[Line]:
+    return [line for line in turn if line.character_key and reply_id in (None, line.id)]
+
+
+async def _speaker_of(engine: Engine, caller: Caller, reply: Line) -> tuple[Scene, Character]:
+    scene = await (await engine.settings_at(caller.place)).scene()
+    character = next((each for each in scene.cast if each.key == reply.character_key), None)
+    if character is None:
+        raise ConflictError("That character has left the scene.")
+    return scene, character

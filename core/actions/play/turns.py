@@ -1,0 +1,167 @@
+"""Playing a turn: `compose` writes a reply and stores nothing, and `commit` stores it.
+
+Between them they apply access, budgets, moderation and personas, pick who speaks, and refuse a
+reply that was written from text erased meanwhile.
+"""
+
+import itertools
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
+
+from emorag.core.actions.play.attention import speakers
+from emorag.core.actions.play.hearing import hear
+from emorag.core.cast.character import Character
+from emorag.core.chronicle.line import Aside, Line
+from emorag.core.chronicle.sources import Sources, is_same, still_standing
+from emorag.core.conversation.message import PlayerMessage
+from emorag.core.conversation.speaker_picker import named_in
+from emorag.core.conversation.turn import StoredTurn, Turn
+from emorag.core.engine import Engine
+from emorag.core.errors import OvertakenError
+from emorag.core.metrics import STAGE_SECONDS
+from emorag.core.personality.schedule import Schedule
+from emorag.core.places.budget import Work, billed_to
+from emorag.core.places.place import Place
+from emorag.core.places.scene import Scene
+from emorag.core.removal import changes
+from emorag.core.storage.database import Transaction
+from emorag.core.storage.mail import outbox_rows
+from emorag.core.storage.people import erasure
+from emorag.core.storage.personality import reports
+from emorag.core.storage.story import initiatives, lines, takes
+from emorag.core.storage.story.sources import refs
+
+_MOST_REWRITES = 2
+
+OnReply: TypeAlias = Callable[[Scene, Character, Callable[[], str]], None]
+"""Called as a reply grows, with who is speaking and a function that reads the text so far."""
+WhenStored: TypeAlias = Callable[[Transaction, StoredTurn], Awaitable[None]]
+Deliver: TypeAlias = Callable[[Turn], Awaitable[WhenStored]]
+"""Prepares a front end's messages for a reply, and returns the step that queues them.
+
+That step runs in the turn's transaction. `commit` calls this again if it changes the reply.
+"""
+
+
+async def compose(
+    engine: Engine,
+    place: Place,
+    messages: Sequence[PlayerMessage],
+    on_reply: OnReply | None = None,
+    beside: Sequence[Aside] = (),
+) -> Turn:
+    """Writes one reply to the messages. It is billed to the sender of the last."""
+    heard = await hear(engine, place, messages)
+    scene, payer = heard.scene, messages[-1].sender.id
+    first, *waiting = await speakers(engine, scene, messages, heard.lines[-1])
+    asides = [*beside, *heard.asides]
+    turn = await write_reply(engine, scene, first, payer, on_reply, heard.lines, None, asides)
+    return _with_next_speakers(turn, waiting, scene.banter)
+
+
+async def compose_next(engine: Engine, previous: Turn, on_reply: OnReply | None = None) -> Turn:
+    """Writes the reply of the first character in `previous.waiting`, once that turn is stored."""
+    first, *waiting = previous.waiting
+    turn = await write_reply(engine, previous.scene, first, previous.payer, on_reply)
+    return _with_next_speakers(turn, waiting, previous.banter_left)
+
+
+async def commit(engine: Engine, turn: Turn, deliver: Deliver | None = None) -> StoredTurn:
+    """Stores the turn. Raises `OvertakenError` if its player or its community was erased.
+
+    If text that its prompt held was removed meanwhile, the reply is written again, at most twice.
+    After that it only loses the sentences that repeat that text. One that nobody asked for is
+    given up instead.
+    """
+    for rewrites in itertools.count():
+        also = await deliver(turn) if deliver else None
+        with STAGE_SECONDS.labels("store").time():
+            async with engine.database.transaction() as tx:
+                standing = await _guard(tx, turn)
+                if is_same(turn.sources, standing):
+                    stored = await _store(engine, tx, turn)
+                    if also:
+                        await also(tx, stored)
+                    break
+        if turn.unasked:
+            raise OvertakenError
+        if rewrites >= _MOST_REWRITES:
+            turn = await engine.pipeline.limited_to(turn, standing)
+        else:
+            # It is not the player's doing, so only the community pays.
+            said = [new.line for new in turn.new_lines]
+            given = [aside for aside in standing.asides if not aside.id]
+            new = await write_reply(
+                engine, turn.scene, turn.character, "", None, said, turn.replaces, given
+            )
+            turn = replace(new, erasures=turn.erasures)
+    engine.worker.wake()
+    return stored
+
+
+async def _guard(tx: Transaction, turn: Turn) -> Sources:
+    """Keeps removals waiting until the transaction ends, and returns the sources that stand."""
+    await erasure.lock_people(tx, {new.line.author for new in turn.new_lines})
+    await tx.lock(turn.scene.place.community)
+    if await erasure.erasures(tx, turn.erasures) != turn.erasures:
+        raise OvertakenError
+    standing = await still_standing(tx, turn.sources)
+    if turn.answered.id and not await lines.by_id(tx, [turn.answered.id]):
+        raise OvertakenError
+    return standing
+
+
+async def _store(engine: Engine, tx: Transaction, turn: Turn) -> StoredTurn:
+    place, replaced, earlier = turn.scene.place, [], []
+    if turn.replaces:
+        replaced = await outbox_rows.messages_showing(
+            tx, await lines.with_answers(tx, [turn.replaces])
+        )
+        # The takes of an edited line answered words that are gone, so they go with it.
+        earlier = [] if turn.new_lines else await takes.detach(tx, turn.replaces)
+        await changes.discard(tx, place.community, refs([turn.replaces]))
+    elif turn.new_lines or turn.unasked:
+        await takes.drop_all(tx, place.conversation)
+    reply_id = await engine.pipeline.record(tx, turn)
+    count = await takes.add(tx, reply_id, earlier) if earlier else 1
+    if turn.unasked:
+        if not await initiatives.count_unasked(tx, place, *turn.unasked):
+            raise OvertakenError
+    elif turn.scene.invites and turn.new_lines:
+        await initiatives.enrol(tx, place, answered=True)
+    if not place.private and not turn.history[1:]:
+        bare = replace(place, peers=(), story=None)
+        weekly = Schedule.starting(bare, turn.answered.said_at, time_zone=turn.scene.zone)
+        await reports.put_schedule(tx, weekly, keep_existing=True)
+    return StoredTurn(reply_id, turn.reply, turn.addressee, replaced, take=count, takes=count)
+
+
+def _with_next_speakers(turn: Turn, waiting: Sequence[Character], banter_left: int) -> Turn:
+    """Those whom the player named answer first. After them, a character may call on another."""
+    others = [each for each in turn.scene.cast if each.key != turn.character.key]
+    if not waiting and banter_left and (named := named_in(turn.reply, others)):
+        waiting, banter_left = named[:1], banter_left - 1
+    return replace(turn, waiting=waiting, banter_left=banter_left)
+
+
+async def write_reply(
+    engine: Engine,
+    scene: Scene,
+    character: Character,
+    payer: str,
+    on_reply: OnReply | None,
+    said: Sequence[Line] = (),
+    replaces: int | None = None,
+    asides: Sequence[Aside] = (),
+) -> Turn:
+    """The step that every kind of turn shares. The caller has authorised it."""
+    # Nobody may see any part of a reply before it has passed moderation.
+    on_text = partial(on_reply, scene, character) if on_reply and not engine.moderator else None
+    with engine.traffic.live(), billed_to(scene.place.community, payer, work=Work.REPLIES):
+        turn = await engine.pipeline.compose(
+            scene, character, payer, said, replaces, asides, on_text
+        )
+    await engine.moderate([turn.reply])
+    return turn

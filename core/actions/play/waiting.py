@@ -1,0 +1,81 @@
+"""Web chat's messages, which wait in the inbox from when they are accepted until their reply."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from emorag.core.actions.caller import Caller, require_player
+from emorag.core.actions.play import turns
+from emorag.core.conversation.message import PlayerMessage
+from emorag.core.conversation.turn import StoredTurn, Turn
+from emorag.core.engine import Engine
+from emorag.core.errors import OvertakenError, RateLimitError
+from emorag.core.places.place import WEB, Place
+from emorag.core.storage.database import Transaction
+from emorag.core.storage.mail import inbox_rows
+from emorag.core.storage.story import lines
+
+MOST_WAITING = 8
+_MOST_READ = 1000
+
+
+@dataclass(frozen=True)
+class Waiting:
+    place: Place
+    message: PlayerMessage
+    typed: str
+    """The text as it was typed, which is given back if no reply can be written."""
+
+
+_PAYLOAD = TypeAdapter(Waiting)
+
+
+async def accept(engine: Engine, new: Waiting) -> None:
+    """Does nothing for a message whose id has come before."""
+    place, sender = new.place, new.message.sender
+    await require_player(engine, Caller(sender, place))
+    if len(await in_chat(engine, place)) >= MOST_WAITING:
+        raise RateLimitError(f"{MOST_WAITING} of your messages are waiting for a reply already.")
+    payload = _PAYLOAD.dump_json(new).decode()
+    async with engine.database.transaction() as tx:
+        await inbox_rows.accept(tx, new.message.id, place.conversation, sender.id, payload)
+
+
+async def in_chat(engine: Engine, place: Place) -> list[Waiting]:
+    """Oldest first."""
+    return await _in(engine, place.conversation)
+
+
+async def everywhere(engine: Engine) -> list[Waiting]:
+    conversations = await inbox_rows.unfinished(engine.database, WEB)
+    return [each for conversation in conversations for each in await _in(engine, conversation)]
+
+
+async def answer(engine: Engine, place: Place, message_id: str, on_reply: turns.OnReply) -> None:
+    """Does nothing if the message waits no longer. If this fails, it goes on waiting."""
+
+    async def finish(tx: Transaction, _: StoredTurn) -> None:
+        if not await inbox_rows.cancel(tx, message_id):
+            raise OvertakenError
+
+    async def deliver(_: Turn) -> turns.WhenStored:
+        return finish
+
+    for each in await in_chat(engine, place):
+        if each.message.id == message_id:
+            turn = await turns.compose(engine, place, [each.message], on_reply)
+            await turns.commit(engine, turn, deliver)
+
+
+async def withdraw(engine: Engine, message_id: str) -> None:
+    async with engine.database.transaction() as tx:
+        await inbox_rows.cancel(tx, message_id)
+
+
+async def is_answered(engine: Engine, message_id: str) -> bool:
+    return await lines.shown_by(engine.database, message_id) is not None
+
+
+async def _in(engine: Engine, conversation: str) -> list[Waiting]:
+    rows = await inbox_rows.waiting(engine.database, conversation, _MOST_READ)
+    return [_PAYLOAD.validate_json(row["payload"]) for row in rows if row["payload"]]

@@ -1,0 +1,1 @@
+"""Personality reports: running, reading and scheduling them."""

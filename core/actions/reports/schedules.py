@@ -1,0 +1,223 @@
+"""When and where a community's reports are posted."""
+
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from emorag.core.actions.account.places import Channel, as_a_whole
+from emorag.core.actions.caller import Caller, audited, is_owner, require_admin
+from emorag.core.actions.forms import Edit, changes
+from emorag.core.actions.reports import assessments
+from emorag.core.cast.character import Character
+from emorag.core.engine import Engine
+from emorag.core.errors import EditConflictError, ForbiddenError, InputError, NotFoundError
+from emorag.core.personality.assessor import Cost
+from emorag.core.personality.periods import period_as_typed
+from emorag.core.personality.schedule import Schedule, next_time
+from emorag.core.places.audiences import coverage, located
+from emorag.core.places.place import Place
+from emorag.core.places.place_settings import ZONE
+from emorag.core.storage.database import Reader, Transaction
+from emorag.core.storage.people import preferences
+from emorag.core.storage.personality import reports
+from emorag.core.text.clock import zone_named
+
+OFF = "off"
+_SHORTEST_PERIOD_SECONDS = 20 * 3600
+FEWEST_NEW_MEMORIES = 10
+_NOTICE_SECONDS = 24 * 3600
+# A community's preference: an admin chose its schedule, or the default one was announced there.
+_AWARENESS, _CHOSEN, _ANNOUNCED = "report schedule", "chosen", "announced"
+
+
+@dataclass(frozen=True)
+class Play:
+    """What a character has gained since its last report."""
+
+    character: Character
+    scope: str
+    new_memories: int
+    last_at: float
+
+
+@dataclass(frozen=True)
+class FirstReport:
+    """Reports are about to start where nobody asked for them."""
+
+    schedule: Schedule
+    characters: Sequence[Character]
+    cost: Cost
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """These characters were played, but too little for a report."""
+
+    plays: Sequence[Play]
+
+
+Notice = FirstReport | Skipped
+PostNotice = Callable[[Transaction, Place, Notice], Awaitable[None]]
+
+
+async def current(engine: Engine, caller: Caller) -> Schedule:
+    await require_admin(engine, caller)
+    if caller.place.private:
+        raise InputError("Reports are scheduled for servers and groups. Here, use /assess.")
+    stored = await reports.schedule_of(engine.database, caller.place.community)
+    zone = (await engine.settings_at(caller.place)).zone
+    if stored:
+        return await _in_force(engine, engine.database, stored)
+    default = Schedule.starting(caller.place, time.time(), time_zone=zone)
+    return default if engine.defaults.weekly_reports else replace(default, due_at=None)
+
+
+async def _awareness(db: Reader, schedule: Schedule) -> str | None:
+    """Returns None if the community has yet to hear of its schedule."""
+    # Earlier releases noted no choice, but only an admin can have changed these.
+    if not (schedule.has_default_period and reports.is_posted(schedule.place)):
+        return _CHOSEN
+    return (await preferences.resolve(db, [schedule.place.community])).get(_AWARENESS)
+
+
+async def _in_force(engine: Engine, db: Reader, schedule: Schedule) -> Schedule:
+    """The default stays stored while the owner has it off, so that it can be switched on again."""
+    if engine.defaults.weekly_reports or await _awareness(db, schedule) == _CHOSEN:
+        return schedule
+    return replace(schedule, due_at=None)
+
+
+async def _choose(tx: Transaction, schedule: Schedule) -> None:
+    community = schedule.place.community
+    await reports.put_schedule(tx, schedule)
+    await preferences.put(tx, community, _AWARENESS, _CHOSEN, community)
+
+
+async def propose(engine: Engine, caller: Caller, period: str = "", zone: str = "") -> Schedule:
+    """Returns what `change` would store. An empty period stays as it is.
+
+    With no zone given, the community's applies. If it has none, the schedule keeps its own.
+    """
+    before, now = await current(engine, caller), time.time()
+    if period.lower() == OFF:
+        return replace(before, due_at=None)
+    usual = (await engine.settings_at(caller.place)).chosen.get(ZONE, before.time_zone)
+    time_zone = await zone_named(zone) if zone else usual
+    wanted = Schedule.starting(caller.place, now, period or before.cron, time_zone)
+    first = wanted.due_at or now
+    for _ in range(3):
+        second = next_time(wanted.cron, time_zone, first) or float("inf")
+        if second - first < _SHORTEST_PERIOD_SECONDS and not is_owner(engine, caller):
+            raise ForbiddenError("Only the bot's owner can schedule more than one report a day.")
+        first = min(second, first + 366 * 86400)
+    return wanted
+
+
+async def change(engine: Engine, caller: Caller, period: str = "", zone: str = "") -> Schedule:
+    wanted = await propose(engine, caller, period, zone)
+    async with audited(engine, caller, _for_audit(wanted)) as tx:
+        await tx.lock(caller.place.community)
+        await _choose(tx, wanted)
+    return wanted
+
+
+def texts_of(schedule: Schedule) -> dict[str, str]:
+    """The fields that `save` takes. With no channel, reports are only read in the web app."""
+    return {
+        "period": period_as_typed(schedule.cron) if schedule.due_at else OFF,
+        "zone": schedule.time_zone,
+        "channel": schedule.place.conversation if reports.is_posted(schedule.place) else "",
+    }
+
+
+async def save(
+    engine: Engine, caller: Caller, edits: Mapping[str, Edit], channels: Sequence[Channel]
+) -> Schedule:
+    """Changes the schedule from outside its channel. `channels` are those the caller can view."""
+    before = await current(engine, caller)
+    changed = changes(texts_of(before), edits)
+    texts, place, community = texts_of(before) | changed, before.place, caller.place.community
+    if "channel" in changed:
+        offered = {each.place.conversation: each.place for each in channels}
+        offered[""] = as_a_whole(community)
+        if changed["channel"] not in offered:
+            raise NotFoundError("That is not a channel that you can view.")
+        place = offered[changed["channel"]]
+    wanted = replace(await propose(engine, caller, texts["period"], texts["zone"]), place=place)
+    async with audited(engine, caller, _for_audit(wanted)) as tx:
+        await tx.lock(community)
+        stored = await reports.schedule_of(tx, community)
+        now = texts_of(await _in_force(engine, tx, stored) if stored else before)
+        if now != texts_of(before):
+            raise EditConflictError(now)
+        await _choose(tx, wanted)
+    return wanted
+
+
+def _for_audit(schedule: Schedule) -> str:
+    return f"schedule: {schedule.in_words()}"
+
+
+async def request_due_reports(engine: Engine, post: PostNotice) -> None:
+    """The next time is counted from now, so any number of missed runs makes one report.
+
+    A notice is posted in the transaction that moves the schedule on, so it is posted once.
+    """
+    now = time.time()
+    for schedule in await reports.due(engine.database, now):
+        is_on = (await _in_force(engine, engine.database, schedule)).due_at is not None
+        plays = await _plays(engine, schedule.place) if is_on else []
+        if await _awareness(engine.database, schedule):
+            await _run(engine, schedule, plays, now, post)
+        elif ready := [p.character for p in plays if p.new_memories >= FEWEST_NEW_MEMORIES]:
+            await _announce(engine, schedule, ready, now, post)
+        else:
+            await _run(engine, schedule, [], now, post)
+
+
+async def _plays(engine: Engine, place: Place) -> list[Play]:
+    database, plays = engine.database, []
+    place = await located(database, place)
+    for key in await reports.characters_in(database, [place.shared_scope, *place.room_scopes]):
+        covered = await coverage(database, place, key)
+        count, last_at = await reports.news(database, key, covered.scope, covered.scopes)
+        if count and (character := await engine.characters.with_key(place.community, key)):
+            plays.append(Play(character, covered.scope, count, last_at))
+    return plays
+
+
+async def _announce(
+    engine: Engine, schedule: Schedule, ready: Sequence[Character], now: float, post: PostNotice
+) -> None:
+    """Puts the first report off, so that an admin has time to stop it."""
+    later, community = replace(schedule, due_at=now + _NOTICE_SECONDS), schedule.place.community
+    notice = FirstReport(later, ready, await assessments.cost(engine))
+    async with engine.database.transaction() as tx:
+        await tx.lock(community)
+        if await reports.advance(tx, schedule, later.due_at):
+            await preferences.put(tx, community, _AWARENESS, _ANNOUNCED, community)
+            await post(tx, schedule.place, notice)
+
+
+async def _run(
+    engine: Engine, schedule: Schedule, plays: Sequence[Play], now: float, post: PostNotice
+) -> None:
+    place, skipped = schedule.place, []
+    previous = schedule.time_before(schedule.due_at or now)
+    async with engine.database.transaction() as tx:
+        await tx.lock(place.community)
+        if not await reports.advance(
+            tx, schedule, next_time(schedule.cron, schedule.time_zone, now)
+        ):
+            return
+        for play in plays:
+            last = await reports.latest(tx, play.character.key, play.scope)
+            if last and last.finished_at is None:
+                continue
+            if play.new_memories >= FEWEST_NEW_MEMORIES:
+                await reports.request(tx, play.character.key, place, play.scope)
+            elif play.last_at > previous:
+                skipped.append(play)
+        if skipped and reports.is_posted(place):
+            await post(tx, place, Skipped(skipped))
+    engine.worker.wake()

@@ -1,0 +1,135 @@
+"""What a prompt held. Its ids are stored with the answer, so that a removal can follow them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from emorag.core.chronicle.line import Aside, Line
+from emorag.core.chronicle.note import Note
+from emorag.core.memory.memory import StoredMemory
+from emorag.core.places.place import Place
+from emorag.core.removal import changes
+from emorag.core.storage.database import Reader, Transaction
+from emorag.core.storage.memory import memories
+from emorag.core.storage.people import personas, preferences
+from emorag.core.storage.story import asides, lines, notes, sources
+from emorag.core.storage.story.sources import (
+    COPY,
+    LINE,
+    MEMORY,
+    NOTE,
+    SCENE,
+    SUMMARY,
+    TURN,
+    Ref,
+    Source,
+)
+from emorag.core.storage.story.summaries import Summary
+
+
+class Written(NamedTuple):
+    """A persona or a scene note."""
+
+    author: str
+    text: str
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Sources:
+    place: Place
+    character: int
+    window: Sequence[Line] = ()
+    """An unbroken stretch of what the character witnessed in this conversation."""
+    quoted: Sequence[Line] = ()
+    memories: Sequence[StoredMemory] = ()
+    summary: Summary = field(default_factory=Summary)
+    written: Sequence[Written] = ()
+    notes: Sequence[Note] = ()
+    asides: Sequence[Aside] = ()
+
+    def texts(self) -> Iterator[str]:
+        for line in (*self.window, *self.quoted):
+            yield from (line.speaker, line.text)
+        for stored in self.memories:
+            memory = stored.memory
+            yield from (memory.speaker or "", memory.text, memory.reply or "")
+        yield self.summary.text
+        for each in self.written:
+            yield from (each.name, each.text)
+        yield from (note.text for note in self.notes)
+        for aside in self.asides:
+            yield from (aside.speaker, aside.text)
+
+
+async def record(tx: Transaction, reader: Ref, held: Sources) -> None:
+    """Every line in `held` must be stored by now."""
+    found = set(_listed(held))
+    await sources.add(tx, reader, found)
+    if any(each.kind == COPY for each in found):
+        await changes.request_dropping_copies(tx, at_once=bool(held.asides))
+
+
+def _listed(held: Sources) -> Iterator[Source]:
+    if ids := [line.id or 0 for line in held.window]:
+        yield Source(SCENE, max(ids), min(ids), held.place.conversation)
+    yield from (Source(LINE, line.id or 0) for line in held.quoted)
+    for stored in held.memories:
+        line, answered = stored.memory.line_id, stored.memory.reply
+        yield Source(TURN if answered else LINE, line) if line else Source(MEMORY, stored.id)
+    if held.summary.text:
+        yield Source(SUMMARY, held.summary.id)
+    yield from (Source(NOTE, note.id) for note in held.notes)
+    yield from (Source(COPY, author=each.author, words=each.text) for each in held.written)
+    # An app's chat is private, and so goes whole when its one player erases.
+    for aside in (each for each in held.asides if not each.is_from_an_app):
+        sent = (
+            e.id or 0 for e in held.window if e.platform_id and e.platform_id == aside.message_id
+        )
+        copy = Source(COPY, next(sent, 0), author=aside.author, words=aside.text)
+        yield Source(LINE, aside.line_id) if aside.line_id else copy
+
+
+async def still_standing(db: Reader, held: Sources) -> Sources:
+    """Returns the sources without any that were removed or changed since they were read."""
+    place, summary, written = held.place, held.summary, held.written
+    ids = [*(e.id for e in (*held.window, *held.quoted)), *(e.line_id for e in held.asides)]
+    said = await lines.by_id(db, list(filter(None, ids)))
+    remembered = await memories.texts(db, [stored.id for stored in held.memories])
+    if summary.text:
+        now = await sources.texts(db, [Ref(SUMMARY, summary.id)])
+        summary = summary if [summary.text] == [e.text for e in now.values()] else Summary()
+    if written:
+        kept = await personas.kept_by(db, place.community, {each.author for each in written})
+        texts = {persona.description for persona in kept}
+        texts.update(note.text for note in await scene_note(db, place))
+        written = [each for each in written if each.text in texts]
+    noted = await notes.visible(db, [note.id for note in held.notes], place.visible_scopes)
+    waiting = await asides.existing(db, [aside.id for aside in held.asides if aside.id])
+
+    def unchanged(some: Sequence[Line]) -> list[Line]:
+        return [e for e in some if not e.id or (e.id in said and said[e.id].text == e.text)]
+
+    return replace(
+        held,
+        window=unchanged(held.window),
+        quoted=unchanged(held.quoted),
+        memories=[
+            stored
+            for stored in held.memories
+            if remembered.get(stored.id) == (stored.memory.text, stored.memory.reply)
+        ],
+        summary=summary,
+        written=written,
+        notes=[n for n in held.notes if n.id in noted and noted[n.id].text == n.text],
+        asides=[a for a in held.asides if a.id in (None, *waiting) and a.line_id in (None, *said)],
+    )
+
+
+def is_same(before: Sources, now: Sources) -> bool:
+    return list(before.texts()) == list(now.texts())
+
+
+async def scene_note(db: Reader, place: Place) -> list[Written]:
+    row = await preferences.nearest(db, place.chain, preferences.NOTE)
+    return [Written(row["author"] or "", row["value"])] if row else []

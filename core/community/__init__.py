@@ -1,1 +1,0 @@
-"""What a community spends, and what becomes of its people's data."""

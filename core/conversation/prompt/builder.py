@@ -1,0 +1,243 @@
+"""Builds a turn's prompt within a token budget.
+
+The shape is one system message, then user and assistant in strict turns, which every chat
+template accepts. Players' words, remembered or recent, appear only in user messages. Whatever
+changes from turn to turn stands beside the latest line, so that a server can cache all before it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+
+from emorag.core.cast.character import Character
+from emorag.core.cast.lore.activation import Active, lorebook_of
+from emorag.core.cast.macros.expansion import Circumstances, Macros
+from emorag.core.chronicle.line import Line
+from emorag.core.chronicle.window import lines_to_keep
+from emorag.core.conversation.prompt.memories import MemoryPrompt
+from emorag.core.conversation.prompt.profile import PROFILE_SHARE, ProfilePrompt, shared
+from emorag.core.memory.query import Recollection
+from emorag.core.models import tokens
+from emorag.core.models.chat import Message
+from emorag.core.places.style import Style
+from emorag.core.text.clock import Clock, gap_mark
+from emorag.core.text.quoting import defused, quoted, spoken, unbracketed
+
+_SCENE_OPENS = "[The scene begins.]"
+_SCENE_GOES_ON = "[The scene is under way.]"
+_YOUR_TURN = "[Continue the scene.]"
+
+# Shares of the budget. The scene's lines get whatever the others leave.
+_POST_HISTORY_SHARE = 0.1
+_LATEST_SHARE = 0.35
+_SETTING_SHARE = 0.15
+_PRESENT_SHARE = 0.15
+_REQUESTS_SHARE = 0.12
+_SUMMARY_SHARE = 0.08
+_DEPTH_NOTE_SHARE = 0.1
+LORE_SHARE, _LORE_SHARE_OF_REST = 0.25, 0.45
+_MEMORY_SHARE, _MEMORY_SHARE_OF_REST = 0.17, 0.3
+# Memories are read anew at every turn, so those that hardly matter must stay a small part.
+_AMPLE_SHARE_OF_CACHED, _AMPLE_PER_PLACE = 0.15, 32
+_FEWEST_PLACES = 10
+_FRAME_TOKENS = 50
+_ASIDE_TOKENS = 2
+
+
+@dataclass(frozen=True)
+class Background:
+    """What the character knows beside its profile, the scene's lines and its memories."""
+
+    setting: Sequence[str] = ()
+    """What holds for the whole scene."""
+    present: Sequence[str] = ()
+    """What holds for this turn."""
+    requests: Sequence[str] = ()
+    """What is asked of this reply. It stands last, where a model heeds it best."""
+    style: Style = field(default_factory=Style)
+    summary: str = ""
+    """It is used only if the prompt does not hold the scene from its start."""
+    from_the_start: bool = True
+    """Whether the lines that are given begin with the scene's first."""
+    earlier_lines: int = 0
+    """How many the scene has before those. It is counted only for a character with lore."""
+    clock: Clock | None = None
+    scene_notes: Sequence[str] = ()
+    """As they were written. Of all that people write, only these may hold macros."""
+    circumstances: Circumstances = field(default_factory=Circumstances)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: list[Message]
+    recalled: list[Recollection]
+    """The memories that fitted."""
+    window: list[Line]
+    """The lines that fitted."""
+    from_the_start: bool
+    lore: list[str]
+    """The titles of the entries that it holds."""
+    variables: Mapping[str, str]
+    """The scene's, as its macros left them."""
+
+
+class PromptBuilder:
+    """Fits the profile and recent lines first, so that recall can leave those lines out."""
+
+    def __init__(
+        self,
+        character: Character,
+        lines: Sequence[Line],
+        user: str,
+        budget: int,
+        background: Background,
+    ) -> None:
+        self._character = character
+        scene = background.circumstances
+        scene = replace(scene, persona=quoted(unbracketed(scene.persona)), lines=_latest(lines))
+        self._macros = Macros(character.profile, quoted(unbracketed(user)), scene)
+        notes = [self._macros.scene_note(note).strip() for note in background.scene_notes]
+        setting = [*(f"Scene: {note}" for note in notes if note), *background.setting]
+        self._budget, self._clock = budget, background.clock
+        profile = ProfilePrompt(
+            character.profile, self._macros, int(budget * PROFILE_SHARE), background.style
+        )
+        self._left = budget - profile.cost - _FRAME_TOKENS
+        self._closing = self._spend(profile.post_history(self._share(_POST_HISTORY_SHARE)))
+        turns = list(map(self._turn, lines, [None, *lines]))
+        # Held back, so that notes and lore never crowd out the line to be answered.
+        held = min(tokens.estimate_prompt(turns[-1:]), self._share(_LATEST_SHARE))
+        self._left -= held
+        self._requests = self._framed(background.requests, _REQUESTS_SHARE)
+        self._present = self._framed(background.present, _PRESENT_SHARE)
+        self._setting = self._framed(setting, _SETTING_SHARE)
+        depth, note = profile.depth_note(self._share(_DEPTH_NOTE_SHARE))
+        self._asides = [(depth, self._spend(f"[{note}]"))] if note else []
+        constant = self._fit_lore(lines, background.earlier_lines)
+        examples = profile.examples()
+        kept = self._fit_examples(examples, profile.room_for_examples)
+        for_memories = min(self._share(_MEMORY_SHARE), int(self._left * _MEMORY_SHARE_OF_REST))
+        self._left += held - for_memories
+
+        costs = [tokens.estimate_prompt([turn]) for turn in turns]
+        whole = background.from_the_start and lines_to_keep(costs, self._left) == len(costs)
+        summary = [] if whole else [background.summary]
+        self._summary = self._framed(summary, _SUMMARY_SHARE, keeping=held)
+        count = lines_to_keep(costs, self._left)
+        self._whole = whole
+        self.window, self._turns = list(lines[-count:]), turns[-count:]
+        self._left += for_memories
+        if count == 1:
+            room = max(held, self._left - for_memories) - tokens.PER_MESSAGE
+            self._turns[0]["content"] = tokens.clip(self._turns[0]["content"], room)
+        self._left -= tokens.estimate_prompt(self._turns)
+        # With long posts, a window that has just dropped lines must drop more at the next turn.
+        self._slides = count < len(costs) and self._left - for_memories < sum(costs[-2:])
+        if whole:
+            kept += self._fit_examples(examples[len(kept) :], self._left - for_memories)
+        self._system = profile.system(constant, kept)
+
+    def finish(self, recollections: Sequence[Recollection]) -> Prompt:
+        cached = tokens.estimate(self._system) + tokens.estimate_prompt(self._turns)
+        places = max(_FEWEST_PLACES, sum(not each.hit.follows for each in recollections))
+        memory_prompt = MemoryPrompt(self._character.name, self._macros.peek, self._clock)
+        memories, recalled = memory_prompt.write(
+            recollections,
+            most=min(self._left, 2 * int(self._budget * _MEMORY_SHARE)),
+            ample=max(_AMPLE_PER_PLACE * places, int(cached * _AMPLE_SHARE_OF_CACHED)),
+        )
+        opening = [_SCENE_OPENS if self._whole else _SCENE_GOES_ON, *self._setting]
+        changing = [*self._keyed_lore, *self._summary, memories, *self._present]
+        turns = [_changing(opening) if self._slides else _from_user(opening)]
+        latest = self._start_of_latest()
+        for place, turn in enumerate(self._turns):
+            turns += self._asides_at(len(self._turns) - place)
+            turns += [_from_user(changing), turn] if place == latest else [turn]
+        if latest == len(self._turns):
+            turns.append(_from_user([*changing, _YOUR_TURN]))
+        turns += [*self._asides_at(0), _from_user([self._closing, *self._requests])]
+        system: Message = {"role": "system", "content": self._system}
+        messages, variables = [system, *_merged(turns)], self._macros.variables
+        return Prompt(messages, recalled, self.window, self._whole, self._lore, variables)
+
+    def _start_of_latest(self) -> int:
+        """Where the lines begin that are answered together. At the end if the last is its own."""
+        last, key = self.window[-1], self._character.key
+        together = takewhile(
+            lambda line: line.character_key != key and line.turn == last.turn, reversed(self.window)
+        )
+        return len(self.window) - len(list(together))
+
+    def _share(self, share: float, keeping: int = 0) -> int:
+        return max(0, min(int(self._budget * share), self._left - keeping - _ASIDE_TOKENS))
+
+    def _spend(self, text: str) -> str:
+        self._left -= tokens.estimate(text) + bool(text)
+        return text
+
+    def _asides_at(self, depth: int) -> list[Message]:
+        here = (text for wanted, text in self._asides if min(wanted, len(self._turns)) == depth)
+        return [_changing([text]) for text in here]
+
+    def _framed(self, texts: Sequence[str], share: float, keeping: int = 0) -> list[str]:
+        framed = [defused(f"[{quoted(_unframed(text))}]") for text in texts if text.strip()]
+        return [self._spend(text) for text in shared(framed, self._share(share, keeping))]
+
+    def _fit_lore(self, lines: Sequence[Line], earlier: int) -> list[Active]:
+        """Returns the entries that are always there. The others go near the latest line."""
+        book = lorebook_of(self._character)
+        said = [f"{line.speaker}: {line.text}" for line in lines] if book else []
+        room = min(self._share(LORE_SHARE), int(self._left * _LORE_SHARE_OF_REST))
+        lore = book.activate(said, self._macros, room, earlier) if book else []
+        self._left -= sum(active.cost for active in lore)
+        self._lore = [active.entry.title for active in lore]
+        self._asides += [(a.entry.depth, f"[{a.text}]") for a in lore if a.entry.depth is not None]
+        placed = [active for active in lore if active.entry.depth is None]
+        placed.sort(key=lambda active: not active.entry.before)
+        self._keyed_lore = [f"[{active.text}]" for active in placed if not active.entry.stable]
+        return [active for active in placed if active.entry.stable]
+
+    def _fit_examples(self, examples: Sequence[str], room: int) -> list[str]:
+        floor, kept = max(0, self._left - room), []
+        for example in examples:
+            if self._left - tokens.estimate(example) - 1 < floor:
+                break
+            kept.append(self._spend(example))
+        return kept
+
+    def _turn(self, line: Line, before: Line | None) -> Message:
+        if line.character_key == self._character.key:
+            return {"role": "assistant", "content": defused(line.text)}
+        gap = line.said_at - before.said_at if before and self._clock else 0
+        return _from_user([gap_mark(gap), spoken(line.speaker, line.text)])
+
+
+def _latest(lines: Sequence[Line]) -> dict[str, str]:
+    by_kind = {"lastcharmessage" if e.character_key else "lastusermessage": e for e in lines}
+    found = by_kind | {"lastmessage": lines[-1]}
+    return {name: quoted(unbracketed(line.text)) for name, line in found.items()}
+
+
+def _from_user(parts: Sequence[str]) -> Message:
+    return {"role": "user", "content": "\n".join(filter(None, parts))}
+
+
+def _changing(parts: Sequence[str]) -> Message:
+    return {**_from_user(parts), "changes": True}
+
+
+def _unframed(note: str) -> str:
+    text = note.strip()
+    return unbracketed(text[1:-1] if text.startswith("[") and text.endswith("]") else text)
+
+
+def _merged(turns: Sequence[Message]) -> list[Message]:
+    merged: list[Message] = []
+    for turn in (turn for turn in turns if turn["content"]):
+        if merged and merged[-1]["role"] == turn["role"]:
+            merged[-1]["content"] += f"\n\n{turn['content']}"
+            if turn.get("changes"):
+                merged[-1]["changes"] = True
+        else:
+            merged.append(turn.copy())
+    return merged

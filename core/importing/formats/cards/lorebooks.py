@@ -1,0 +1,151 @@
+"""Lorebooks in their several dialects, brought to the card specification's shape."""
+
+from functools import cache
+from typing import Any
+
+from emorag.core.cast.lore.book import Json, mapping, objects
+from emorag.core.cast.lore.entry import (
+    HONOURED_DECORATORS,
+    decorators,
+    flag,
+    is_for_other_uses,
+    key_list,
+    number,
+)
+from emorag.core.importing.formats.cards.fields import spelling
+
+# The specification's name, then SillyTavern's, NovelAI's, Agnai's, Risu's or Backyard's.
+_ENTRY_NAMES = {
+    "keys": ("key", "keywords"),
+    "secondary_keys": ("keysecondary", "secondkey"),
+    "content": ("text", "entry", "value"),
+    "insertion_order": ("order", "insertorder", "weight"),
+    "constant": ("forceActivation", "alwaysActive"),
+    "name": ("displayName",),
+    "id": ("uid",),
+    **dict.fromkeys(("enabled", "disable", "selective", "comment", "position", "extensions"), ()),
+}
+_BOOK_NAMES: dict[str, tuple[str, ...]] = dict.fromkeys(
+    ("name", "entries", "scan_depth", "token_budget", "recursive_scanning"), ()
+)
+# Where SillyTavern itself puts its fields when it embeds a book in a card.
+_EXTENSION_NAMES = {
+    **{
+        name: name
+        for name in (
+            "selectiveLogic",
+            "useProbability",
+            "probability",
+            "depth",
+            "role",
+            "group",
+            "sticky",
+            "cooldown",
+            "delay",
+            "vectorized",
+            "triggers",
+        )
+    },
+    "scanDepth": "scan_depth",
+    "caseSensitive": "case_sensitive",
+    "matchWholeWords": "match_whole_words",
+    "excludeRecursion": "exclude_recursion",
+    "preventRecursion": "prevent_recursion",
+    "delayUntilRecursion": "delay_until_recursion",
+    "groupOverride": "group_override",
+    "groupWeight": "group_weight",
+    "useGroupScoring": "use_group_scoring",
+    "automationId": "automation_id",
+    "displayIndex": "display_index",
+    "activationPercent": "probability",
+}
+_spelled = cache(spelling)
+_IGNORED = {
+    "sticky": "sticky lore and cooldowns",
+    "cooldown": "sticky lore and cooldowns",
+    "vectorized": "matching by vector",
+    "automation_id": "automations",
+    "role": "message roles",
+}
+
+
+def standalone(value: Any) -> Json | None:
+    """The book in a file, if that is what the file is."""
+    if isinstance(value, list):
+        first = _renamed(mapping(value[0]), _ENTRY_NAMES) if value else {}
+        # With `text`, it is a list of memories.
+        is_lore = {"keys", "content"} <= first.keys() and "text" not in map(spelling, value[0])
+        return {"entries": value} if is_lore else None
+    value = _renamed(mapping(value), _BOOK_NAMES)
+    if value.get("spec") == "lorebook_v3":
+        return mapping(value.get("data"))
+    if value.get("type") == "risu" and isinstance(value.get("data"), list):
+        return {"entries": value["data"]}
+    if not isinstance(value.get("entries"), dict | list):
+        return None
+    keyed = any("keys" in _renamed(entry, _ENTRY_NAMES) for entry in _entries(value))
+    return value if keyed or not value["entries"] else None
+
+
+def normalised(book: Json) -> Json:
+    book = _renamed(book, _BOOK_NAMES)
+    entries = _entries(book)
+    # SillyTavern's `originalData` is a stale second copy of the whole book.
+    rest = {field: value for field, value in book.items() if field != "originalData"}
+    return rest | {
+        "extensions": mapping(book.get("extensions")),
+        "entries": list(map(_entry, entries)),
+    }
+
+
+def ignored_features(book: Json) -> list[str]:
+    found = set()
+    for entry in book["entries"]:
+        found |= {what for field, what in _IGNORED.items() if entry["extensions"].get(field)}
+        if is_for_other_uses(entry["extensions"]):
+            found.add("lore entries that are only for outlets, impersonation and the like")
+        if decorators(entry["content"]).keys() - HONOURED_DECORATORS:
+            found.add("some lore decorators")
+        fires = entry["keys"] or flag(entry.get("constant")) or "@@" in entry["content"]
+        if entry["enabled"] and not (fires and entry["content"]):
+            found.add("lore entries that have no keys or no text")
+    return sorted(found)
+
+
+def _entries(book: Json) -> list[Json]:
+    entries = book.get("entries")
+    return objects(list(entries.values()) if isinstance(entries, dict) else entries)
+
+
+def _renamed(fields: Json, names: dict[str, tuple[str, ...]]) -> Json:
+    renamed, written = dict(fields), {spelling(field): field for field in fields}
+    for standard, others in names.items():
+        for other in (standard, *others):
+            if standard not in renamed and (field := written.get(_spelled(other))):
+                renamed[standard] = renamed.pop(field)
+    return renamed
+
+
+def _entry(written: Json) -> Json:
+    entry = _renamed(written, _ENTRY_NAMES)
+    moved: dict[str, Any] = {
+        new: entry.pop(old) for old, new in _EXTENSION_NAMES.items() if old in entry
+    }
+    if (position := number(entry.get("position"), -1)) >= 0:
+        moved["position"] = int(position)
+        entry["position"] = "after_char" if position else "before_char"
+    if "secondary_keys" in entry:
+        entry["secondary_keys"] = key_list(entry["secondary_keys"])
+    disabled = flag(entry.pop("disable", None))
+    order = number(
+        entry.get("insertion_order"),
+        number(mapping(entry.get("contextConfig")).get("budgetPriority"), 100),
+    )
+    return entry | {
+        "keys": key_list(entry.get("keys")),
+        "content": str(entry.get("content") or ""),
+        "enabled": flag(entry.get("enabled"), True) and not disabled,
+        "insertion_order": int(order) if order == int(order) else order,
+        "use_regex": flag(entry.get("use_regex")),
+        "extensions": mapping(entry.get("extensions")) | moved,
+    }

@@ -1,0 +1,111 @@
+"""The shape that every chat reader gives, and how it becomes memories."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from emorag.core.cast.character import id_from_name
+from emorag.core.errors import InputError
+from emorag.core.importing.formats.limits import MAX_MEMORIES, at_most
+from emorag.core.importing.formats.speakers import choose
+from emorag.core.importing.formats.times import dated
+from emorag.core.importing.material import Material
+from emorag.core.memory.memory import Memory
+from emorag.core.text.words import counted, fold, tidy_name
+
+SYSTEM, ATTACHMENT, FORWARDED = "system message", "attachment", "forwarded message"
+BOT = "bot"
+GUEST = "guest:"
+"""Before the name of an author who has no account here. No person's erasure takes their words."""
+
+
+@dataclass
+class Chat:
+    name: str
+    format: str
+    title: str = ""
+    personal: bool = False
+    """Whether it is one player's own role-play, and so the words of whoever imports it."""
+    lines: list[Memory] = field(default_factory=list)
+    by_players: list[bool] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def add(
+        self,
+        who: str,
+        said: str,
+        when: object = None,
+        by_player: bool = True,
+        account: str | None = None,
+    ) -> None:
+        """`account` is the sender's id on their platform, or `BOT`, if the export says."""
+        if said := said.replace("\0", "").strip():
+            line = Memory(said, tidy_name(who), time_label=str(when or ""), author=account)
+            self.lines.append(line)
+            self.by_players.append(by_player)
+
+    def with_character(self, speaker: str | None) -> Material:
+        """For a log that says which lines are a player's."""
+        cast = [m.speaker for m, own in zip(self.lines, self.by_players, strict=True) if not own]
+        if not cast:
+            raise InputError(f"{self.name} is a chat log with no messages from a character.")
+        return self._material(choose(speaker, cast, self.name))
+
+    def among_people(self, speaker: str | None) -> Material:
+        """For an export in which anyone may be the character, or nobody."""
+        if not self.lines:
+            raise InputError(f"{self.name} is {self.format} with no messages that have text.")
+        character = choose(speaker, (m.speaker for m in self.lines), self.name) if speaker else ""
+        self.by_players = [fold(line.speaker or "") != fold(character) for line in self.lines]
+        return self._material(character)
+
+    def _material(self, character: str) -> Material:
+        # Two messages make one memory.
+        at_most(self.lines, self.name, 2 * MAX_MEMORIES, "messages")
+        # Nobody can be asked to retype an export's dates.
+        lines = dated([(self.name, line) for line in self.lines], refuse_unclear=False)
+        memories = self._with_replies(lines, character, _may_share)
+        material = Material(
+            memories=at_most(list(map(self._attributed, memories)), self.name),
+            paired=self._with_replies(lines, character, lambda cue, reply: True),
+            suggested_id=id_from_name(character or self.title) if character or self.title else "",
+            name=character,
+            played=True,
+            format=self.format,
+            unused=[counted(count, kind) for kind, count in self.left_out.items() if count],
+        )
+        if label := next((line.time_label for line in lines if line.time_label), None):
+            material.warnings.append(
+                f"Times such as {label!r} name no certain day, so they were kept as written."
+            )
+        return material
+
+    def _with_replies(
+        self, lines: Sequence[Memory], character: str, may_share: Callable[[Memory, Memory], bool]
+    ) -> list[Memory]:
+        memories: list[Memory] = []
+        unanswered = None
+        for line, by_player in zip(lines, self.by_players, strict=True):
+            if by_player:
+                unanswered = len(memories)
+            elif unanswered is not None and fold(line.speaker or "") == fold(character):
+                at, unanswered = unanswered, None
+                if may_share(memories[at], line):
+                    memories[at] = replace(memories[at], reply=line.text)
+                    continue
+            memories.append(line)
+        return memories
+
+    def _attributed(self, memory: Memory) -> Memory:
+        if self.personal or _has_account(memory):
+            return memory
+        return replace(memory, author=f"{GUEST}{memory.speaker}")
+
+
+def _has_account(line: Memory) -> bool:
+    return line.author not in (None, BOT)
+
+
+def _may_share(cue: Memory, reply: Memory) -> bool:
+    """Erasure takes a whole memory, so one person's must hold no other person's words."""
+    return reply.author == BOT or not (_has_account(cue) or _has_account(reply))

@@ -1,0 +1,93 @@
+"""The text of EPUB books, Word documents and web pages."""
+
+import io
+import posixpath
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+from emorag.core.errors import InputError
+from emorag.core.importing.formats.cards import charx
+from emorag.core.importing.formats.html_page import Element, parse_page, text_of
+from emorag.core.text.decoding import decode
+from emorag.core.text.words import counted
+
+EPUB_INDEX, WORD_BODY = "META-INF/container.xml", "word/document.xml"
+MAX_MARKUP_BYTES = 32 * 2**20
+MAX_WORD_TAGS = 1_000_000
+_ENCRYPTION = "META-INF/encryption.xml"
+
+
+class Document(NamedTuple):
+    format: str
+    text: str
+    unused: list[str]
+
+
+def from_pages(kind: str, pages: Sequence[Element], unused: Sequence[str] = ()) -> Document:
+    tags = {"picture": "img", "navigation menu": "nav"}
+    counts = {what: sum(len(p.findall(f".//{tag}")) for p in pages) for what, tag in tags.items()}
+    unused = [*unused, *(counted(count, what) for what, count in counts.items() if count)]
+    return Document(kind, "\n\n".join(map(text_of, pages)), unused)
+
+
+def read_epub(data: bytes, name: str) -> Document:
+    files = charx.unpack(data, name)
+    try:
+        paths, asides = _reading_order(files)
+        _check_size([files[path] for path in paths], name)
+    except (LookupError, ValueError, ElementTree.ParseError) as error:
+        raise InputError(f"{name} is a damaged EPUB book. Download it again.") from error
+    # Fonts may be encrypted in a book that is not.
+    locked = unquote(files.get(_ENCRYPTION, b""))
+    if any(path in locked for path in paths):
+        raise InputError(f"{name} is an EPUB book that is locked with DRM. Use an unlocked copy.")
+    pages = [parse_page(decode(files[path], f"{path} in {name}"), name) for path in paths]
+    unused = [f"{counted(asides, 'page')} outside the reading order"] if asides else []
+    return from_pages("an EPUB book", pages, unused)
+
+
+def _reading_order(files: dict[str, bytes]) -> tuple[list[str], int]:
+    """The chapters' paths, and how many pages stand aside from them."""
+    index = _xml(files[EPUB_INDEX]).findall(".//{*}rootfile")[0].attrib["full-path"]
+    package = _xml(files[index])
+    links = {item.get("id"): item.attrib["href"] for item in package.findall(".//{*}item")}
+    spine = package.findall(".//{*}itemref")
+    chapters = (links[item.get("idref")] for item in spine if item.get("linear") != "no")
+    folder = posixpath.dirname(index)
+    paths = [posixpath.normpath(posixpath.join(folder, unquote(link))) for link in chapters]
+    return paths, len(spine) - len(paths)
+
+
+def _xml(data: bytes) -> ElementTree.Element:
+    return ElementTree.fromstring(data[:MAX_MARKUP_BYTES].lstrip())
+
+
+def read_docx(data: bytes, name: str) -> Document:
+    import mammoth
+
+    files = charx.unpack(data, name)
+    markup = [content for path, content in files.items() if path.endswith((".xml", ".rels"))]
+    _check_size(markup, name)
+    if sum(part.count(b"<") for part in markup) > MAX_WORD_TAGS:
+        raise InputError(f"{name} has over {MAX_WORD_TAGS:,} XML tags. Save it as plain text.")
+    try:
+        # Packed again, so that the library meets only sizes that have been checked.
+        converted = mammoth.convert_to_html(
+            io.BytesIO(charx.zipped(files)),
+            convert_image=mammoth.images.img_element(lambda _: {}),
+            include_embedded_style_map=False,
+        )
+    except Exception as error:  # The library raises many kinds of error on damaged files.
+        raise InputError(f"{name} is a damaged Word document. Save it again.") from error
+    parts = {"header": "page headers", "footer": "page footers", "comments": "comments"}
+    unused = [what for part, what in parts.items() if any(f"word/{part}" in p for p in files)]
+    return from_pages("a Word document", [parse_page(converted.value, name)], unused)
+
+
+def _check_size(parts: Sequence[bytes], name: str) -> None:
+    if sum(map(len, parts)) > MAX_MARKUP_BYTES:
+        raise InputError(
+            f"{name} unpacks to over {MAX_MARKUP_BYTES >> 20} MiB of text. Split it into parts."
+        )

@@ -1,0 +1,187 @@
+"""The one place that picks a file's reader, by what is in the file and by its extension."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import chain
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+from emorag.core.cast.card_limits import MAX_CARD_BYTES
+from emorag.core.errors import InputError
+from emorag.core.importing.formats import documents, memory_file, script_table, unread
+from emorag.core.importing.formats.cards import charx
+from emorag.core.importing.formats.cards.reading import read_card_json, read_container
+from emorag.core.importing.formats.chats import discord, roles, silly_tavern, stamped, telegram
+from emorag.core.importing.formats.data_sets import character_eval, character_llm
+from emorag.core.importing.formats.front_matter import without_wrapping
+from emorag.core.importing.formats.html_page import parse_page
+from emorag.core.importing.formats.limits import check_lines
+from emorag.core.importing.formats.profile_text import read_profile_text
+from emorag.core.importing.formats.prose import read_prose
+from emorag.core.importing.formats.records import Records, keys_of
+from emorag.core.importing.formats.script import read_screenplay, read_script
+from emorag.core.importing.formats.subtitles import read_subtitles
+from emorag.core.importing.material import Material
+from emorag.core.text.decoding import check_size, decode, json_items, json_lines, parse_json
+
+_Content = TypeVar("_Content")
+_Reader = Callable[[_Content, str, str | None], Material | None]
+"""Takes the content, the file's name and the chosen speaker. Gives None for another format."""
+
+# Not `{{char}}` or `[Enter Holmes]`, with which a text may open.
+_JSON = re.compile(r'\s*+(?:\{(?!\{)|\[\s*+(?:[{"\]]|\[\s*+[\[{"]|\Z))')
+_JSON_LINE = re.compile(r'(?m)^\{ *"[^"\n]*" *:')
+_HTML = re.compile(r"(?is)\s*+(?:<\?xml[^>]*+>\s*+|<!--.{0,500}?-->\s*+)*+<(?:!doctype )?html\b")
+# Left in text that was copied from a terminal.
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_OPENING_CHARACTERS = 2000
+
+
+def read_file(data: bytes, name: str, speaker: str | None) -> Material:
+    check_size(len(data), name)
+    members = []
+    if data.startswith(charx.SIGNATURES):
+        if len(data) > MAX_CARD_BYTES:
+            raise InputError(
+                f"{name} is over {MAX_CARD_BYTES >> 20} MiB, the limit for a ZIP archive "
+                "such as a card, a book or a Word document."
+            )
+        members = charx.paths_in(data, name)
+    for member, read_document in _DOCUMENTS.items():
+        if member in members:
+            return _read_document(read_document(data, name), name, speaker)
+    unread.refuse_by_content(data, members, name)
+    if card := read_container(data, name):
+        return card
+    unread.refuse_by_name(name)
+    text = _COLOUR_CODE.sub("", decode(data, name))
+    if not text.strip():
+        raise InputError(f"{name} is empty.")
+    check_lines(text, name)
+    suffix = PurePath(name).suffix.lower()[1:]
+    promised, readers = next(
+        (kind for suffixes, kind in _BY_EXTENSION.items() if suffix in suffixes.split()),
+        ("", (_read_text_file,)),
+    )
+    if material := _first((*_UNMISTAKABLE, *readers), text, name, speaker):
+        return material
+    raise InputError(f"{name} is named as {promised}. If it is plain text, rename it to .txt.")
+
+
+def _first(
+    readers: Iterable[_Reader[_Content]], content: _Content, name: str, speaker: str | None
+) -> Material | None:
+    return next(filter(None, (read(content, name, speaker) for read in readers)), None)
+
+
+def _read_plain(text: str, name: str, speaker: str | None) -> Material:
+    work = without_wrapping(text)
+    material = _first(_PLAIN, work, name, speaker) or read_prose(work, name, speaker)
+    if work != text:
+        material.unused.append("the front matter or licence around the text")
+    return material
+
+
+def _read_text_file(text: str, name: str, speaker: str | None) -> Material:
+    return silly_tavern.as_chat_if_exported(_read_plain(text, name, speaker), text, name)
+
+
+def _read_document(document: documents.Document, name: str, speaker: str | None) -> Material:
+    check_lines(document.text, name)
+    material = _first((stamped.read_chat, _read_profile), document.text, name, speaker)
+    material = material or _read_plain(document.text, name, speaker)
+    material.format = f"{document.format} that holds {material.format}"
+    material.unused += document.unused
+    return material
+
+
+def _read_html(text: str, name: str, speaker: str | None) -> Material:
+    page = parse_page(text, name)
+    return _first(_PAGES, page, name, speaker) or _read_document(
+        documents.from_pages("a web page", [page]), name, speaker
+    )
+
+
+def _read_if_html(text: str, name: str, speaker: str | None) -> Material | None:
+    return _read_html(text, name, speaker) if _HTML.match(text) else None
+
+
+def _read_profile(text: str, name: str, speaker: str | None) -> Material | None:
+    return read_profile_text(text, name)
+
+
+def _read_if_json(text: str, name: str, speaker: str | None) -> Material | None:
+    # Looking past the first line keeps JSON Lines that start badly from passing for prose.
+    is_json = _JSON.match(text) or _JSON_LINE.search(text, 0, _OPENING_CHARACTERS)
+    return _read_json(text, name, speaker) if is_json else None
+
+
+def _read_json(text: str, name: str, speaker: str | None) -> Material:
+    try:
+        value = parse_json(text, name)
+    except InputError:
+        first = text.lstrip().partition("\n")[0]
+        # A value that is laid out over several lines leaves its first line open.
+        if first.startswith("[") or first.strip() == "{":
+            raise
+        return _read_records(json_lines(text, name), name, speaker)
+    if material := _first(_VALUES, value, name, speaker) or read_card_json(value, name, len(text)):
+        return material
+    if isinstance(value, list):
+        return _read_records(json_items(value, name), name, speaker)
+    if "text" not in keys_of(value) and not any(fits(keys_of(value)) for fits, _ in _RECORDS):
+        raise InputError(
+            f"{name} is JSON, but not a card, lorebook, chat or data set, and has no `text`."
+        )
+    return _read_records([(f"{name}, line 1", value)], name, speaker)
+
+
+def _read_records(records: Records, name: str, speaker: str | None) -> Material:
+    if (first := next(rest := iter(records), None)) is None:
+        raise InputError(f"{name} is empty.")
+    if {"mapping", "current_node"} <= (keys := keys_of(first[1])):
+        raise InputError(
+            f"{name} is ChatGPT's export of a whole account, which cannot be imported. "
+            "Copy the one chat into a text file, with a name and a colon before each message."
+        )
+    read = next((read for fits, read in _RECORDS if fits(keys)), memory_file.read_records)
+    return read(chain([first], rest), name, speaker)
+
+
+# Within each table, the first reader that knows the content reads it.
+_DOCUMENTS = {documents.EPUB_INDEX: documents.read_epub, documents.WORD_BODY: documents.read_docx}
+_UNMISTAKABLE: tuple[_Reader[str], ...] = (
+    _read_if_html,
+    discord.read_text,
+    stamped.read_chat,
+    read_subtitles,
+    _read_profile,
+    _read_if_json,
+    discord.read_csv,
+)
+_DIALOGUE = (script_table.read_headed, read_screenplay, read_script, script_table.read_bare)
+_PLAIN = (character_llm.read_biography, *_DIALOGUE)
+_BY_EXTENSION: dict[str, tuple[str, tuple[_Reader[str], ...]]] = {
+    "json jsonl ndjson": ("JSON", (_read_json,)),
+    "html htm xhtml": ("HTML", (_read_html,)),
+    "csv tsv": (
+        "a table, but has no columns that can be told apart. Give it the header speaker,text",
+        (*_DIALOGUE, script_table.read_lines_alone),
+    ),
+    "srt vtt": ("subtitles, but has no time codes such as 00:00:01,000 --> 00:00:03,000", ()),
+    "epub docx": ("a book or document, but is not one, or is damaged", ()),
+    "png charx byaf zip jpg jpeg webp": ("a picture or an archive, but is not one", ()),
+}
+_PAGES = (telegram.read_page, discord.read_page)
+_VALUES: tuple[_Reader[Any], ...] = (
+    telegram.read_json,
+    discord.read_json,
+    character_eval.read_profiles,
+)
+_RECORDS = (
+    (silly_tavern.is_log, silly_tavern.read_log),
+    (character_eval.is_dialogue, character_eval.read_dialogues),
+    (character_llm.is_interview, character_llm.read_interviews),
+    (character_llm.is_training_scene, character_llm.read_training),
+    (roles.is_chat, roles.read_chat),
+)

@@ -1,0 +1,112 @@
+"""Copies a story's contents out of the database, into a `StoryFile`."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from emorag.core.emotion.vector import HIGHEST, LOWEST
+from emorag.core.importing.stories import sources
+from emorag.core.importing.stories.story_file import (
+    StoryFile,
+    StoryLine,
+    StoryMemory,
+    StoryNote,
+    StoryPersona,
+    StorySummary,
+)
+from emorag.core.places.place import Place
+from emorag.core.storage.database import Reader, Row
+from emorag.core.storage.memory import memories, mutes
+from emorag.core.storage.people import erasure, personas
+from emorag.core.storage.story import notes, stories, variables
+
+
+def scopes_of(place: Place) -> list[str]:
+    """All that the place's story was told under here, whoever could see the channel at the time.
+
+    A private thread is a room of its own, and so is left out everywhere but in that thread.
+    """
+    rooms = filter(None, (place.conversation, place.parent, place.room))
+    return list({place.shared_scope, *(replace(place, room=room).scope for room in rooms)})
+
+
+async def read_out(db: Reader, place: Place, ids: Mapping[int, str], file: StoryFile) -> None:
+    """Fills the file with the place's story. `ids` names the characters by their keys."""
+    rows = await stories.rows_in(db, place, scopes_of(place))
+    muted = set(await mutes.muted(db, place.community))
+    await asyncio.to_thread(_fill, file, rows, ids, muted)
+    await sources.read_out(db, file)
+    file.personas = await _personas(db, place, {line.author for line in file.lines})
+    if any(line.in_scene for line in file.lines):
+        file.variables = await variables.of_scene(db, place)
+    for key, name in ids.items():
+        if name in file.cast:
+            file.noted[name] = await notes.noted_through(db, place.conversation, key)
+    file.erasures = {p: n for p, n in (await erasure.erasures(db, file.people)).items() if n}
+
+
+def _fill(
+    file: StoryFile,
+    rows: Mapping[str, Sequence[Row]],
+    ids: Mapping[int, str],
+    muted: Collection[int],
+) -> None:
+    witnesses: defaultdict[int, list[str]] = defaultdict(list)
+    for row in rows["witnesses"]:
+        witnesses[row["line_id"]] += filter(None, [ids.get(row["character_key"])])
+    file.lines = [
+        StoryLine(
+            **_fields(row),
+            character=ids.get(row["character_key"]),
+            witnesses=witnesses[row["id"]],
+        )
+        for row in rows["lines"]
+        # A take that was not chosen has no witness.
+        if row["character_key"] is None or (row["character_key"] in ids and witnesses[row["id"]])
+    ]
+    file.memories = [
+        StoryMemory(
+            **_fields(row),
+            character=ids[row["character_key"]],
+            line=row["line_id"],
+            sequence=None if row["line_id"] else row["story"],
+            muted=row["id"] in muted,
+        )
+        for row in rows["memories"]
+        if row["character_key"] in ids
+    ]
+    file.notes = [
+        StoryNote(**dict(row), character=ids[row["character_key"]])
+        for row in rows["notes"]
+        if row["character_key"] in ids
+    ]
+    file.summaries = [
+        StorySummary(**dict(row), character=ids[row["character_key"]])
+        for row in rows["summaries"]
+        if row["character_key"] in ids
+    ]
+
+
+def _fields(row: Row) -> dict[str, Any]:
+    fields = dict(row)
+    if row["emotion"] is not None:
+        scores = memories.unpack(row["emotion"]).clip(LOWEST, HIGHEST)
+        fields["emotion"] = [round(float(score), 3) for score in scores]
+    return fields
+
+
+async def _personas(db: Reader, place: Place, players: Collection[str]) -> list[StoryPersona]:
+    """The story's own, and those that its players brought into it."""
+    chosen = await personas.choices(db, place)
+    return [
+        StoryPersona(
+            person=each.person,
+            name=each.name,
+            description=each.description,
+            playing=chosen.get(each.person) == each.id,
+        )
+        for each in await personas.kept_at(db, place, {*players, *chosen})
+        if each.story or (each.person in players and chosen.get(each.person) == each.id)
+    ]

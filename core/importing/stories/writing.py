@@ -1,0 +1,243 @@
+"""Stores a `StoryFile`'s contents in a hidden story, under new ids and a page at a time."""
+
+import uuid
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from emorag.core.chronicle.line import Line
+from emorag.core.chronicle.note import TOPICS, Note
+from emorag.core.errors import ConflictError
+from emorag.core.importing.stories import hidden_stories
+from emorag.core.importing.stories.hidden_stories import in_pages
+from emorag.core.importing.stories.sources import SourceWriter, readers_in
+from emorag.core.importing.stories.story_file import (
+    StoryFile,
+    StoryLine,
+    StoryMemory,
+    StoryNote,
+    StorySummary,
+)
+from emorag.core.memory.bank import Bank
+from emorag.core.memory.memory import Encoding, Memory
+from emorag.core.places.place import Person, Place
+from emorag.core.removal import changes
+from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.memory import memories, mutes
+from emorag.core.storage.people import erasure, personas
+from emorag.core.storage.story import lines, notes, stories, summaries, variables
+from emorag.core.storage.story.sources import LINE, MEMORY, NOTE, SUMMARY, Ref, refs
+from emorag.core.storage.story.stories import Story
+from emorag.core.storage.story.summaries import Summary
+from emorag.core.text.words import tidy_name
+
+CHANGED = (
+    "This channel or one of the story's players changed something that the import relies on, "
+    "such as by erasing their data. Nothing was imported. Send the file again."
+)
+
+
+def what_is_encoded(record: StoryMemory) -> Memory:
+    """It is the same for the characters who only overheard a line, so they share the work."""
+    return Memory(record.text, record.speaker, record.reply, author=record.author)
+
+
+@dataclass
+class StoryWriter:
+    database: Database
+    bank: Bank
+    story: Story
+    place: Place
+    file: StoryFile
+    keys: Mapping[str, int]
+    """The characters' keys, by their ids. Whatever belongs to another is left out."""
+    left_out: Collection[str]
+    """The people whose part is erased again."""
+    erasures: Mapping[str, int]
+    """As they were counted when `left_out` was decided."""
+    _lines: dict[int | None, int] = field(default_factory=dict)
+    _memories: dict[int | None, int] = field(default_factory=dict)
+    _records: dict[Ref, int] = field(default_factory=dict)
+    _subjects: dict[int, int] = field(default_factory=dict)
+    _digests: set[tuple[str, str | None]] = field(default_factory=set)
+
+    async def write(self, encodings: Mapping[Memory, Encoding]) -> None:
+        file = self.file
+        known = (line for line in file.lines if line.character in (None, *self.keys))
+        said = sorted(known, key=lambda line: line.in_scene)
+        for some_lines in in_pages(said):
+            async with self._page() as tx:
+                await self._add_lines(tx, some_lines)
+        for name in self.keys:
+            for own in in_pages([each for each in file.memories if each.character == name]):
+                async with self._page() as tx:
+                    await self._add_memories(tx, self.keys[name], own, encodings)
+        for some_notes in in_pages(file.notes):
+            async with self._page() as tx:
+                await self._add_notes(tx, some_notes)
+        for some_summaries in in_pages(file.summaries):
+            async with self._page() as tx:
+                await self._add_summaries(tx, some_summaries)
+        stored = self._records | {
+            Ref(kind, old or 0): new
+            for kind, ids in ((LINE, self._lines), (MEMORY, self._memories))
+            for old, new in ids.items()
+        }
+        sources = SourceWriter(file, self.place.conversation, stored)
+        for readers in in_pages(list(readers_in(file))):
+            async with self._page() as tx:
+                for reader, listed in readers:
+                    await sources.add(tx, reader, listed)
+        for person in self.left_out:
+            await self._erase(person, stored)
+
+    async def _erase(self, person: str, stored: Mapping[Ref, int]) -> None:
+        """It keeps to this story, since they may have played elsewhere after they erased."""
+
+        def new(old: Iterable[Ref]) -> list[Ref]:
+            return [Ref(ref.kind, stored[ref]) for ref in old if ref in stored]
+
+        said = (each.id for each in self.file.lines if each.author == person)
+        theirs = new(refs(said, (each.id for each in self.file.memories if each.author == person)))
+        readers = new(r for r, own in readers_in(self.file) if person in {e.author for e in own})
+        for page in list(in_pages(theirs)) or [[]]:
+            async with self._page() as tx:
+                await changes.erase(tx, self.place.community, page, Person(person, ""), readers)
+            readers = []
+
+    async def check(self, tx: Transaction) -> None:
+        unchanged = await erasure.erasures(tx, self.erasures) == self.erasures
+        if not (unchanged and await stories.is_arriving(tx, self.story)):
+            raise ConflictError(CHANGED)
+
+    async def take_up_scene(self, tx: Transaction, importer: str) -> None:
+        """Goes on where the file left off. The channel must just have switched to the story."""
+        file, stored = self.file, self._lines
+        if scene := [stored[e.id] for e in file.lines if e.in_scene and e.id in stored]:
+            await stories.begin_scene_at(tx, self.place.conversation, scene[0])
+        # Nothing says whose words a variable holds.
+        await variables.open_scene(
+            tx, self.place, importer, {} if self.left_out else file.variables
+        )
+        for name, key in self.keys.items():
+            last = file.noted.get(name)
+            read = (e.id for e in file.lines if not e.in_scene or last is None or e.id <= last)
+            through = max((stored.get(each, 0) for each in read), default=0)
+            await notes.set_noted_through(tx, self.place, key, through)
+        await self._add_personas(tx)
+
+    @asynccontextmanager
+    async def _page(self) -> AsyncIterator[Transaction]:
+        async with hidden_stories.page_of(self.database, self.place.community, self.story.id) as tx:
+            await self.check(tx)
+            yield tx
+
+    async def _add_lines(self, tx: Transaction, records: Sequence[StoryLine]) -> None:
+        for each in records:
+            line = Line(
+                speaker=each.speaker,
+                text=each.text,
+                author=each.author,
+                said_at=each.said_at,
+                character_key=self.keys.get(each.character or ""),
+                # Its end tells turns apart, and its start grows with each export and import.
+                turn=f"story {self.story.id} {each.turn[-180:]}",
+                answers=self._lines.get(each.answers),
+                persona=each.persona,
+            )
+            witnesses = list({self.keys[name] for name in each.witnesses if name in self.keys})
+            felt = np.array(each.emotion, np.float32) if each.emotion else None
+            self._lines[each.id] = await lines.add(tx, self.place, line, witnesses, emotion=felt)
+
+    async def _add_memories(
+        self,
+        tx: Transaction,
+        character: int,
+        records: Sequence[StoryMemory],
+        encodings: Mapping[Memory, Encoding],
+    ) -> None:
+        items = [(self._memory(e), _as_rated(encodings[what_is_encoded(e)], e)) for e in records]
+        added = await self.bank.add(tx, character, self.place.scope, items)
+        for each, number in zip(records, added, strict=True):
+            self._memories[each.id] = number
+            if each.pinned_for:
+                await memories.pin(tx, number, each.pinned_for)
+        muted = [self._memories[each.id] for each in records if each.muted]
+        await mutes.mute(tx, self.place.community, muted)
+
+    def _memory(self, record: StoryMemory) -> Memory:
+        line_id = self._lines.get(record.line)
+        # One chat log can have been imported both before and after the channel was restricted.
+        is_repeat = (record.character, record.digest) in self._digests
+        self._digests.add((record.character, record.digest))
+        return replace(
+            what_is_encoded(record),
+            time=record.time,
+            time_label=record.time_label,
+            story=self.place.conversation if line_id else record.sequence or uuid.uuid4().hex,
+            source_id=record.source_id,
+            digest=None if is_repeat else record.digest,
+            line_id=line_id,
+            conversation=self.place.conversation,
+        )
+
+    async def _add_notes(self, tx: Transaction, records: Sequence[StoryNote]) -> None:
+        for each in records:
+            if each.character not in self.keys or each.person in self.left_out:
+                continue
+            subject = each.subject or each.id
+            note = Note(
+                id=0,
+                subject=self._subjects.get(subject, 0),
+                person=each.person,
+                topic=each.topic if each.topic in TOPICS else "other",
+                text=each.text,
+                since=each.since,
+                persona=each.persona,
+            )
+            cited = [self._lines[line] for line in each.cites if line in self._lines]
+            added = await notes.add(tx, self.place, self.keys[each.character], note, cited)
+            self._records[Ref(NOTE, each.id)] = added
+            self._subjects.setdefault(subject, added)
+
+    async def _add_summaries(self, tx: Transaction, records: Sequence[StorySummary]) -> None:
+        said = [each for each in self.file.lines if each.id in self._lines]
+        start = next((self._lines[each.id] - 1 for each in said if each.in_scene), None)
+        for each in (each for each in records if each.character in self.keys):
+            covered = (
+                e.id
+                for e in reversed(said)
+                if e.id <= each.through_line and e.in_scene == each.in_scene
+            )
+            summary = Summary(each.text, self._lines.get(next(covered, None), 0), 0, each.outdated)
+            # No scene starts after a negative id, so those of earlier scenes are never used.
+            scene = start if each.in_scene and start is not None else -1
+            added = await summaries.add(tx, self.place, self.keys[each.character], summary, scene)
+            self._records[Ref(SUMMARY, each.id)] = added
+
+    async def _add_personas(self, tx: Transaction) -> None:
+        people = self.file.people.difference(self.left_out)
+        kept = {(e.person, e.name): e for e in await personas.kept_at(tx, self.place, people)}
+        chosen: dict[str, int | None] = dict.fromkeys(people)
+        wanted = {
+            (e.person, tidy_name(e.name)): e for e in self.file.personas if e.person in people
+        }
+        for (person, name), each in wanted.items():
+            known = kept.get((person, name))
+            if known and each.description in (None, known.description):
+                number = known.id
+            else:
+                number = await personas.add(tx, self.place, person, name, each.description)
+            if each.playing:
+                chosen[person] = number
+        await personas.choose(tx, self.place, chosen)
+
+
+def _as_rated(encoding: Encoding, record: StoryMemory) -> Encoding:
+    """The file's feeling may have come from a slower rater, or from a person."""
+    if record.emotion is None:
+        return encoding
+    scores = np.array(record.emotion, np.float32)
+    return replace(encoding, emotion=scores, rater=record.rater or encoding.rater)

@@ -1,0 +1,1 @@
+"""A bank's memories as arrays and word indexes in this process."""

@@ -1,0 +1,1 @@
+"""Chooses among the indexed memories: the strategies and their signals."""

@@ -1,0 +1,1 @@
+"""Turns text into semantic vectors, in this process."""

@@ -1,0 +1,1 @@
+"""Where a conversation happens, who is there, and the settings and budgets that apply."""

@@ -1,0 +1,176 @@
+"""Daily token budgets. Every model is metered, so background work cannot escape them."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from emorag.core.errors import BudgetError, StorageError
+from emorag.core.metrics import TOKENS
+from emorag.core.models import spending
+from emorag.core.models.chat import ChatModel, Completion
+from emorag.core.models.wrapper import ModelWrapper, Request
+from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.people import erasure, preferences, usage, withdrawals
+
+log = logging.getLogger(__name__)
+
+PERSON_BUDGET, COMMUNITY_BUDGET = "person_budget", "community_budget"
+
+
+class Work(StrEnum):
+    """What tokens are spent on. The values are stored."""
+
+    REPLIES = "replies"
+    SUMMARIES = "summaries"
+    EMOTION = "emotion"
+    REPORTS = "reports"
+    MEDIA = "media"
+
+
+@dataclass(frozen=True, order=True)
+class _Payer:
+    community: str
+    person: str
+    background: bool
+    work: Work
+    began: float
+
+
+_PAYER: ContextVar[_Payer | None] = ContextVar("payer", default=None)
+
+
+@contextmanager
+def billed_to(
+    community: str, person: str = "", *, work: Work, background: bool = False
+) -> Iterator[None]:
+    """Calls made outside this, as by the operator's command line, are billed to nobody."""
+    token = _PAYER.set(_Payer(community, person, background, work, time.time()))
+    try:
+        yield
+    finally:
+        _PAYER.reset(token)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Tokens a day; 0 is no limit."""
+
+    community: int
+    person_here: int
+    person_everywhere: int
+
+
+class Ledger:
+    def __init__(self, database: Database, per_person: int, per_community: int) -> None:
+        self._database = database
+        self._per_person = per_person
+        self._per_community = per_community
+        self._owed: Counter[_Payer] = Counter()
+        self._recording = asyncio.Lock()
+
+    async def limits(self, community: str) -> Limits:
+        """A community's admins can tighten the operator's limits, and never loosen them."""
+        chosen = await preferences.resolve(self._database, [community])
+        caps = [self._per_community, int(chosen.get(COMMUNITY_BUDGET, 0))]
+        community_limit = min(filter(None, caps), default=0)
+        return Limits(community_limit, int(chosen.get(PERSON_BUDGET, 0)), self._per_person)
+
+    async def check(self) -> None:
+        if (payer := _PAYER.get()) is None:
+            return
+        limits = await self.limits(payer.community)
+        if not any(vars(limits).values()):
+            return
+        spent = await usage.today(self._database, payer.community, payer.person)
+        owed = self._owed_by(payer)
+        for name, limit in vars(limits).items():
+            if limit and getattr(spent, name) + owed[name] >= limit:
+                whose = "This community's" if name == "community" else "Your"
+                raise BudgetError(f"{whose} budget for today is used up. It renews at 00:00 UTC.")
+
+    @asynccontextmanager
+    async def metering(self) -> AsyncIterator[None]:
+        """Refuses if a budget is spent, and otherwise charges what the calls inside it cost."""
+        await self.check()
+        with spending.counting() as spent:
+            try:
+                yield
+            finally:
+                await self.charge(sum(spent))
+
+    async def charge(self, tokens: int) -> None:
+        if tokens and (payer := _PAYER.get()):
+            TOKENS.labels("background" if payer.background else "live").inc(tokens)
+            self._owed[payer] += tokens
+        await self.settle()
+
+    async def settle(self) -> None:
+        """Records what is owed. If that fails it stays owed, so no paid answer is lost over it."""
+        if self._owed:
+            # Cancelled around its commit, the write could be lost or made twice.
+            await asyncio.shield(self._record())
+
+    async def _record(self) -> None:
+        async with self._recording:
+            if not (owed := self._owed.copy()):
+                return
+            by_work: Counter[tuple[str, str]] = Counter()
+            try:
+                async with self._database.transaction() as tx:
+                    # A person's own chats are a community with their id.
+                    ids = {each for payer in owed for each in (payer.person, payer.community)}
+                    await erasure.lock_people(tx, ids - {""})
+                    bills = [(await _as_known_now(tx, payer), owed[payer]) for payer in owed]
+                    # In one order, so that two processes cannot wait for each other's rows.
+                    for payer, tokens in sorted(bills):
+                        await usage.add(tx, payer.community, payer.person, tokens, payer.background)
+                        by_work[payer.community, payer.work.value] += tokens
+                    for (community, work), tokens in sorted(by_work.items()):
+                        await usage.add_work(tx, community, work, tokens)
+            except StorageError as error:
+                log.warning("Token usage will be recorded later. %s", error)
+            else:
+                self._owed -= owed
+
+    def _owed_by(self, payer: _Payer) -> Counter[str]:
+        """What counts against each of the payer's `Limits` and is not recorded yet."""
+        owed: Counter[str] = Counter()
+        for debtor, tokens in self._owed.items():
+            here = debtor.community == payer.community
+            same = bool(payer.person) and debtor.person == payer.person
+            owed["community"] += tokens * here
+            owed["person_here"] += tokens * (here and same)
+            owed["person_everywhere"] += tokens * same
+        return owed
+
+
+async def _as_known_now(tx: Transaction, payer: _Payer) -> _Payer:
+    """Work that was under way when someone erased their data must not bring their id back."""
+
+    async def known_as(name: str) -> str:
+        erased = await withdrawals.latest(tx, name, "erased") >= payer.began
+        return usage.stand_in(name) if erased else name
+
+    return replace(
+        payer, community=await known_as(payer.community), person=await known_as(payer.person)
+    )
+
+
+class Metered(ModelWrapper):
+    def __init__(self, model: ChatModel, ledger: Ledger) -> None:
+        super().__init__(model)
+        self._ledger = ledger
+
+    async def _call(self, request: Request) -> Completion:
+        async with self._ledger.metering():
+            return await super()._call(request)
+
+    async def close(self) -> None:
+        await self._ledger.settle()
+        await self._model.close()

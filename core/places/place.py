@@ -1,0 +1,102 @@
+"""Where a conversation happens, and so which memories it forms and may see."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from emorag.core.memory.scope import CANON, STORY, community_scope, part
+
+TERMINAL, WEB = "terminal", "web"
+PLATFORM_ID = re.compile(r"discord:\d+|telegram:-?\d+")
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    """`discord:123`, `telegram:456` or `terminal:name`. Display names never identify anyone."""
+    name: str
+    remote: bool = field(default=False, compare=False)
+    """Whether they came in through the web, where a terminal user's id gives no rights."""
+
+    @property
+    def is_terminal_user(self) -> bool:
+        return self.id.startswith(f"{TERMINAL}:")
+
+    @property
+    def is_operator(self) -> bool:
+        """Whether they use the bot's own terminal, and so have access to its database anyway."""
+        return self.is_terminal_user and not self.remote
+
+    @property
+    def is_chat(self) -> bool:
+        """Whether this is a Telegram group or channel that someone is speaking as."""
+        return self.id.startswith("telegram:-")
+
+
+@dataclass(frozen=True)
+class Place:
+    conversation: str
+    """The channel, thread or chat: `discord:ID`, `telegram:CHAT` or `telegram:CHAT/TOPIC`."""
+    community: str
+    """The server or group. In a DM it is the person's own id: a community of one."""
+    private: bool = False
+    room: str | None = None
+    """The restricted channel or private thread whose audience this place has, if any."""
+    parent: str | None = None
+    """The channel that a thread belongs to."""
+    age_restricted: bool = False
+    character: str = ""
+    """The id of the character, in a chat that is always with the same one."""
+    peers: tuple[str, ...] = ()
+    """The other rooms with the same audience. The core fills in this and what follows."""
+    story: int | None = None
+    """The separate story that is being told here, if any."""
+    linked: tuple[str, ...] = ()
+    """In a private chat, the communities from which the person wants their own lines recalled."""
+
+    @property
+    def platform(self) -> str:
+        return self.conversation.partition(":")[0]
+
+    @property
+    def scope(self) -> str:
+        """The scope of memories formed here."""
+        return (*self.room_scopes, self.shared_scope)[0]
+
+    @property
+    def room_scopes(self) -> tuple[str, ...]:
+        rooms = (self.room, *self.peers) if self.room and not self.private else ()
+        return tuple(self._in_story(f"room:{self.community}/{room}") for room in rooms)
+
+    @property
+    def shared_scope(self) -> str:
+        """The scope that the whole community shares, or in a separate story, all who are in it."""
+        return self._in_story(self.community_scope)
+
+    @property
+    def community_scope(self) -> str:
+        return f"private:{self.community}" if self.private else community_scope(self.community)
+
+    @property
+    def visible_scopes(self) -> tuple[str, ...]:
+        # What a community adds to a shared character's past is canon to its stories.
+        parts = [part(self.community_scope, None)] if self.story else []
+        parts += (part(community_scope(each), self.community) for each in self.linked)
+        return (CANON, self.shared_scope, *self.room_scopes, *parts)
+
+    def _in_story(self, key: str) -> str:
+        return f"{key}{STORY}{self.story}" if self.story else key
+
+    @property
+    def chain(self) -> tuple[str, ...]:
+        """The places whose settings apply here, the most specific first."""
+        return tuple(dict.fromkeys((*self.story_chain, *self.outside_story.story_chain)))
+
+    @property
+    def story_chain(self) -> tuple[str, ...]:
+        """The same for what a story owns. Outside a story, it is the whole chain."""
+        places = filter(None, (self.conversation, self.parent, self.community))
+        return tuple(dict.fromkeys(map(self._in_story, places)))
+
+    @property
+    def outside_story(self) -> "Place":
+        return replace(self, story=None)

@@ -1,0 +1,121 @@
+"""The settings that apply in one place: the channel's, then the community's, then the defaults."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from emorag.core.cast.character import Character
+from emorag.core.cast.store import CharacterStore
+from emorag.core.defaults import Defaults
+from emorag.core.errors import ForbiddenError
+from emorag.core.models.chat import ChatModel, Sampling
+from emorag.core.models.pool import ModelPool
+from emorag.core.models.sampling import Sampled
+from emorag.core.places.place import TERMINAL, Place
+from emorag.core.places.scene import Scene
+from emorag.core.places.style import Style
+from emorag.core.places.switches import SWITCHES
+from emorag.core.storage.people import preferences
+
+STRATEGY, MODEL = "strategy", "model"
+CHARACTER, NOTE = preferences.CHARACTER, preferences.NOTE
+ZONE, REAL_TIME = preferences.ZONE, preferences.REAL_TIME
+# These three are followed by a character's id.
+OWN_MODEL, OWN_SAMPLING, OWN_VOICE = "model of ", "sampling of ", "voice of "
+
+
+@dataclass(frozen=True)
+class PlaceSettings:
+    place: Place
+    chosen: Mapping[str, str]
+    _defaults: Defaults
+    _characters: CharacterStore
+    _models: ModelPool
+
+    @property
+    def strategy(self) -> str:
+        return self.chosen.get(STRATEGY, self._defaults.strategy)
+
+    @property
+    def model(self) -> ChatModel:
+        return self._offered(MODEL) or self._models.main
+
+    def model_of(self, character: Character) -> ChatModel:
+        """A character's own model outranks the channel's."""
+        return self._offered(OWN_MODEL + character.id) or self.model
+
+    def sampling_of(self, character: Character) -> Sampling:
+        return dict(json.loads(self.chosen.get(OWN_SAMPLING + character.id, "{}")))
+
+    def voice_of(self, character: Character) -> str:
+        """As the speech server names it. It is empty if the character has none."""
+        return self.chosen.get(OWN_VOICE + character.id, self._defaults.speech_voice)
+
+    def _offered(self, name: str) -> ChatModel | None:
+        """A choice lapses when the owner takes that model off the list."""
+        spec = self.chosen.get(name, "")
+        return self._models.named(spec) if spec in self._defaults.offered_models else None
+
+    def _models_for(self, character: Character) -> list[ChatModel]:
+        spare, sampling = self._defaults.fallback_model, self.sampling_of(character)
+        models = [self.model_of(character), *([self._models.named(spare)] if spare else [])]
+        return [Sampled(model, sampling) if sampling else model for model in models]
+
+    @property
+    def zone(self) -> str:
+        return self.chosen.get(ZONE, "UTC")
+
+    @property
+    def follows_real_time(self) -> bool:
+        return self.chosen.get(REAL_TIME) != "off"
+
+    def switch(self, name: str) -> str:
+        return self.chosen.get(name, SWITCHES[name].values[0])
+
+    @property
+    def invites(self) -> bool:
+        """Whether characters may speak here unasked."""
+        return any(self.switch(name) == "on" for name in ("speak-first", "join-in"))
+
+    def admits(self, character: Character) -> bool:
+        adult = self.place.age_restricted or self.switch("adult") == "on"
+        local = any(key.startswith(f"{TERMINAL}:") for key in self.place.chain)
+        return adult or local or not character.profile.adult
+
+    async def named(self, typed: str) -> Character:
+        character = await self._characters.named(self.place.community, typed)
+        if not self.admits(character):
+            raise ForbiddenError(
+                "That character is marked adult. Use an age-restricted channel, or have an admin "
+                "mark this chat with /channel adult on."
+            )
+        return character
+
+    async def cast(self) -> list[Character]:
+        ids = filter(None, self.chosen.get(CHARACTER, "").split(","))
+        found = [await self._characters.with_id(self.place.community, each) for each in ids]
+        present = [character for character in found if character and self.admits(character)]
+        return present or [await self.named(self._defaults.character)]
+
+    async def character(self, typed: str = "") -> Character:
+        """The named character, or else the first one present."""
+        return await self.named(typed) if typed else (await self.cast())[0]
+
+    async def scene(self) -> Scene:
+        cast = await self.cast()
+        return Scene(
+            self.place,
+            cast,
+            self.strategy,
+            {character.key: self._models_for(character) for character in cast},
+            has_note=NOTE in self.chosen,
+            banter=int(self.switch("banter")),
+            own_voices=len(cast) > 1 or self.switch("voice") == "own",
+            buttons=self.switch("buttons") == "on",
+            speaks=self.switch("speech") != "never",
+            faces=self.switch("faces") == "on",
+            style=Style(*map(self.switch, ("length", "style", "person"))),
+            invites=self.invites,
+            zone=self.zone,
+            follows_real_time=self.follows_real_time,
+        )

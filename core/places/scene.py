@@ -1,0 +1,36 @@
+"""Who plays in a place, and how."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from emorag.core.cast.character import Character
+from emorag.core.models.chat import ChatModel
+from emorag.core.places.place import Place
+from emorag.core.places.style import Style
+
+
+@dataclass(frozen=True)
+class Scene:
+    place: Place
+    cast: Sequence[Character]
+    strategy: str
+    models: Mapping[int, Sequence[ChatModel]]
+    """For each character's key, the model to use, then any to fall back on."""
+    has_note: bool
+    banter: int
+    """How many times in a row the characters may answer each other."""
+    own_voices: bool
+    """Whether replies are shown under the characters' names, rather than the bot's."""
+    buttons: bool
+    speaks: bool
+    """Whether any replies are to be read aloud."""
+    faces: bool
+    style: Style
+    invites: bool
+    """Whether characters may speak here unasked."""
+    zone: str
+    follows_real_time: bool
+
+    @property
+    def keys(self) -> list[int]:
+        return [character.key for character in self.cast]

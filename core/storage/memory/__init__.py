@@ -1,0 +1,1 @@
+"""Queries on characters and their memories."""

@@ -1,0 +1,1 @@
+"""Queries on people and places: standing, choices, spending and erasure."""

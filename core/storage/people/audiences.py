@@ -1,0 +1,82 @@
+"""Who can see each restricted channel, and moving what was said there into its room."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from emorag.core.memory.scope import community_of, community_scope
+from emorag.core.places.place import WEB, Place
+from emorag.core.storage.database import Reader, Transaction, distinct
+from emorag.core.storage.memory import memories
+from emorag.core.storage.story import stories
+
+
+async def of(db: Reader, community: str) -> dict[str, str]:
+    rows = await db.fetch("SELECT room, audience FROM audiences WHERE community = $1", community)
+    return {row["room"]: row["audience"] for row in rows}
+
+
+async def put(tx: Transaction, community: str, audiences: Mapping[str, str]) -> None:
+    await tx.lock(community)
+    await tx.execute("DELETE FROM audiences WHERE community = $1", community)
+    await tx.execute_many(
+        "INSERT INTO audiences VALUES ($1, $2, $3)",
+        [(community, *pair) for pair in audiences.items()],
+    )
+
+
+async def alike(db: Reader, community: str, room: str) -> list[str]:
+    """Returns all rooms with this room's audience, itself included, or none if it is not known."""
+    rows = await db.fetch(
+        "SELECT room FROM audiences WHERE community = $1 AND audience ="
+        " (SELECT audience FROM audiences WHERE community = $1 AND room = $2) ORDER BY room",
+        community,
+        room,
+    )
+    return [row["room"] for row in rows]
+
+
+async def open_conversations(db: Reader, community: str) -> list[str]:
+    scopes = [community_scope(community), *await _story_scopes(db, community)]
+    found = [await distinct(db, "memories", "conversation", "scope = $1", s) for s in scopes]
+    # What is imported for the community as a whole belongs to no channel.
+    return sorted(each for each in set().union(*found) if not each.startswith(f"{WEB}:"))
+
+
+async def _story_scopes(db: Reader, community: str) -> list[str]:
+    return [
+        Place(story.conversation, community, story=story.id).shared_scope
+        for story in await stories.in_community(db, community)
+    ]
+
+
+async def move_into_room(tx: Transaction, place: Place) -> None:
+    await tx.lock(place.community)
+    for story in (None, *(each.id for each in await stories.told_in(tx, place.chain))):
+        await _narrow(tx, replace(place, story=story))
+
+
+async def _narrow(tx: Transaction, place: Place) -> None:
+    old = place.shared_scope
+    rows = await tx.fetch(
+        "SELECT id, character_key FROM memories WHERE scope = $1 AND conversation = $2",
+        old,
+        place.conversation,
+    )
+    for character in {row["character_key"] for row in rows}:
+        ids = [row["id"] for row in rows if row["character_key"] == character]
+        await memories.move(tx, character, ids, old, place.scope)
+    for table in ("lines", "summaries", "notes"):
+        await tx.execute(
+            f"UPDATE {table} SET scope = $3 WHERE conversation = $1 AND scope = $2",
+            place.conversation,
+            old,
+            place.scope,
+        )
+
+
+async def communities_played_in(db: Reader) -> set[str]:
+    """Every server and group that has memories."""
+    rows = await db.fetch(
+        "SELECT DISTINCT scope FROM banks WHERE scope LIKE 'community:%' OR scope LIKE 'room:%'"
+    )
+    return {community_of(row["scope"]) for row in rows}

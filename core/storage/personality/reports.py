@@ -1,0 +1,186 @@
+"""When reports are due, and which have been asked for and posted."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from emorag.core.cast.character import EVERYWHERE
+from emorag.core.personality.schedule import Schedule
+from emorag.core.places.place import WEB, Place
+from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.mail import jobs
+from emorag.core.storage.memory.hidden import SHOWN
+
+_PLACE = TypeAdapter(Place)
+
+
+@dataclass(frozen=True)
+class Request:
+    id: int
+    character_key: int
+    scope: str
+    place: Place
+    announced: bool
+    requested_at: float
+    finished_at: float | None
+    asked_by: str
+    """Who pays for it. It is empty for a scheduled report, which the community pays for."""
+    started_at: float | None
+    failure: str
+    """Why it stopped, in words that anyone there may read."""
+
+
+def is_posted(place: Place) -> bool:
+    """A report that was asked for in no chat is only read in the web app."""
+    return place.platform != WEB and place.community != EVERYWHERE
+
+
+def job_kind(platform: str) -> str:
+    """Only a process that serves the platform can post there."""
+    return f"report:{platform}"
+
+
+def _request(row: Row) -> Request:
+    return Request(
+        row["id"],
+        row["character_key"],
+        row["scope"],
+        _PLACE.validate_json(row["place"]),
+        bool(row["announced"]),
+        row["requested_at"],
+        row["finished_at"],
+        row["asked_by"],
+        row["started_at"],
+        row["failure"],
+    )
+
+
+def _schedule(row: Row) -> Schedule:
+    return Schedule(
+        _PLACE.validate_json(row["place"]), row["cron"], row["time_zone"], row["due_at"]
+    )
+
+
+async def request(
+    tx: Transaction, character: int, place: Place, scope: str, asked_by: str = ""
+) -> None:
+    rows = await tx.fetch(
+        "INSERT INTO reports (character_key, scope, place, announced, requested_at, asked_by)"
+        " VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
+        character,
+        scope,
+        _PLACE.dump_json(place).decode(),
+        int(bool(asked_by)),
+        time.time(),
+        asked_by,
+    )
+    await jobs.add(tx, job_kind(place.platform if is_posted(place) else WEB), [rows[0]["id"]])
+
+
+async def with_id(db: Reader, report_id: int) -> Request | None:
+    rows = await db.fetch("SELECT * FROM reports WHERE id = $1", report_id)
+    return _request(rows[0]) if rows else None
+
+
+async def latest(db: Reader, character: int, scope: str) -> Request | None:
+    rows = await db.fetch(
+        "SELECT * FROM reports WHERE scope = $1 AND character_key = $2 ORDER BY id DESC LIMIT 1",
+        scope,
+        character,
+    )
+    return _request(rows[0]) if rows else None
+
+
+async def start(tx: Transaction, report_id: int) -> None:
+    await tx.execute("UPDATE reports SET started_at = $1 WHERE id = $2", time.time(), report_id)
+
+
+async def answers_so_far(db: Reader, request: Request) -> int:
+    """Baselines grow and are never finished, so one counts only if it began after the request."""
+    rows = await db.fetch(
+        "WITH runs AS (SELECT id, baseline_id, is_baseline, started_at FROM assessments"
+        "  WHERE scope = $1 AND character_key = $2 AND (finished_at IS NULL OR finished_at > $3))"
+        " SELECT COUNT(*) AS found FROM answers WHERE assessment_id IN ("
+        "  SELECT id FROM runs WHERE is_baseline = 0 OR started_at >= $3"
+        "  UNION SELECT id FROM assessments"
+        "  WHERE id IN (SELECT baseline_id FROM runs) AND started_at >= $3)",
+        request.scope,
+        request.character_key,
+        request.requested_at,
+    )
+    return int(rows[0]["found"])
+
+
+async def finish(tx: Transaction, report_id: int, failure: str) -> bool:
+    """False if it was finished already, and so must not be posted again."""
+    rows = await tx.fetch(
+        "UPDATE reports SET finished_at = $1, asked_by = '', failure = $3"
+        " WHERE id = $2 AND finished_at IS NULL RETURNING id",
+        time.time(),
+        report_id,
+        failure,
+    )
+    return bool(rows)
+
+
+async def characters_in(db: Reader, scopes: Sequence[str]) -> list[int]:
+    query = f"SELECT DISTINCT character_key FROM banks WHERE scope IN ({placeholders(scopes)})"
+    return sorted(row["character_key"] for row in await db.fetch(query, *scopes))
+
+
+async def news(db: Reader, character: int, scope: str, scopes: Sequence[str]) -> tuple[int, float]:
+    """Counts the memories in `scopes` since the last report in `scope`, and dates the newest."""
+    rows = await db.fetch(
+        "SELECT COUNT(*) AS found, MAX(stored_at) AS newest FROM memories"
+        f" WHERE character_key = $1 AND scope IN ({placeholders(scopes, 3)}) AND {SHOWN}"
+        " AND id > (SELECT COALESCE(MAX(newest_memory), 0) FROM assessments a"
+        "  WHERE a.scope = $2 AND a.character_key = $1 AND a.result IS NOT NULL)",
+        character,
+        scope,
+        *scopes,
+    )
+    return rows[0]["found"], rows[0]["newest"] or 0
+
+
+async def schedule_of(db: Reader, community: str) -> Schedule | None:
+    rows = await db.fetch("SELECT * FROM schedules WHERE community = $1", community)
+    return _schedule(rows[0]) if rows else None
+
+
+async def due(db: Reader, now: float) -> Sequence[Schedule]:
+    return list(
+        map(
+            _schedule,
+            await db.fetch(
+                "SELECT * FROM schedules WHERE due_at <= $1"
+                " AND community NOT IN (SELECT community FROM departures)",
+                now,
+            ),
+        )
+    )
+
+
+async def put_schedule(tx: Transaction, schedule: Schedule, keep_existing: bool = False) -> None:
+    update = "UPDATE SET place = $2, cron = $3, time_zone = $4, due_at = $5"
+    await tx.execute(
+        "INSERT INTO schedules VALUES ($1, $2, $3, $4, $5)"
+        f" ON CONFLICT (community) DO {'NOTHING' if keep_existing else update}",
+        schedule.place.community,
+        _PLACE.dump_json(schedule.place).decode(),
+        schedule.cron,
+        schedule.time_zone,
+        schedule.due_at,
+    )
+
+
+async def advance(tx: Transaction, schedule: Schedule, due_at: float | None) -> bool:
+    """False if someone else has moved it on first."""
+    rows = await tx.fetch(
+        "UPDATE schedules SET due_at = $1 WHERE community = $2 AND due_at = $3 RETURNING community",
+        due_at,
+        schedule.place.community,
+        schedule.due_at,
+    )
+    return bool(rows)

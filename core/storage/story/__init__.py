@@ -1,0 +1,1 @@
+"""Queries on what was said, and on what was written from it."""

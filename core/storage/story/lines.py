@@ -1,0 +1,380 @@
+"""The transcript of each conversation."""
+
+from collections.abc import Mapping, Sequence
+
+from emorag.core.arrays import Floats
+from emorag.core.chronicle.line import Line
+from emorag.core.emotion.vector import Feeling
+from emorag.core.places.place import Place
+from emorag.core.storage.database import Reader, Row, Transaction, distinct, pages, placeholders
+from emorag.core.storage.memory import memories
+
+_COLUMNS = (
+    "speaker",
+    "text",
+    "author",
+    "said_at",
+    "character_key",
+    "platform_id",
+    "turn",
+    "answers",
+    "persona",
+    "id",
+)
+_SELECTED = ", ".join(f"l.{name}" for name in _COLUMNS)
+_SCENE_START = "COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)"
+_NO_END = 2**62
+
+
+def _line(row: Row, memory_id: int | None = None) -> Line:
+    return Line(**{name: row[name] for name in _COLUMNS}, memory_id=memory_id)
+
+
+async def add(
+    tx: Transaction,
+    place: Place,
+    line: Line,
+    witnesses: Sequence[int],
+    recall: str | None = None,
+    emotion: Floats | None = None,
+) -> int:
+    values = {name: getattr(line, name) for name in _COLUMNS[:-1]} | {
+        "conversation": place.conversation,
+        "community": place.community,
+        "scope": place.scope,
+        "recall": recall,
+        "emotion": None if emotion is None else memories.pack(emotion),
+    }
+    rows = await tx.fetch(
+        f"INSERT INTO lines ({', '.join(values)}) VALUES ({placeholders(list(values))})"
+        " RETURNING id",
+        *values.values(),
+    )
+    line_id = int(rows[0]["id"])
+    await tx.execute_many(
+        "INSERT INTO witnesses VALUES ($1, $2)", [(line_id, key) for key in witnesses]
+    )
+    return line_id
+
+
+async def recent(
+    db: Reader, place: Place, character: int, limit: int, before: int | None = None, after: int = 0
+) -> list[Line]:
+    """The current scene's last lines that the character was there for, oldest first."""
+    return await _witnessed(db, place, character, limit, before, after, in_scene=True)
+
+
+async def before_scene(
+    db: Reader, place: Place, character: int, after: int, limit: int
+) -> list[Line]:
+    """The same for the scenes that have ended."""
+    return await _witnessed(db, place, character, limit, None, after, in_scene=False)
+
+
+async def _witnessed(
+    db: Reader,
+    place: Place,
+    character: int,
+    limit: int,
+    before: int | None,
+    after: int,
+    in_scene: bool,
+) -> list[Line]:
+    rows = await db.fetch(
+        f"SELECT {_SELECTED},"
+        " (SELECT MAX(m.id) FROM memories m WHERE m.line_id = l.id AND m.character_key = $2)"
+        " AS memory_id"
+        " FROM lines l JOIN witnesses w ON w.line_id = l.id AND w.character_key = $2"
+        " WHERE l.conversation = $1 AND l.id < $4 AND l.id > $5"
+        f" AND l.id {'>' if in_scene else '<='} {_SCENE_START}"
+        f" AND l.scope IN ({placeholders(place.visible_scopes, 6)})"
+        " ORDER BY l.id DESC LIMIT $3",
+        place.conversation,
+        character,
+        limit,
+        before or _NO_END,
+        after,
+        *place.visible_scopes,
+    )
+    return [_line(row, row["memory_id"]) for row in reversed(rows)]
+
+
+async def count_before(db: Reader, place: Place, character: int, line_id: int | None) -> int:
+    """How many of the current scene's lines the character witnessed before that one."""
+    rows = await db.fetch(
+        "SELECT COUNT(*) AS total FROM lines JOIN witnesses w ON w.line_id = id"
+        f" AND w.character_key = $2 WHERE conversation = $1 AND id > {_SCENE_START} AND id < $3",
+        place.conversation,
+        character,
+        line_id or _NO_END,
+    )
+    return int(rows[0]["total"])
+
+
+async def feelings(
+    db: Reader, place: Place, character: int, limit: int, before: int | None = None
+) -> list[Feeling]:
+    """What the character felt in its last replies here, oldest first."""
+    rows = await db.fetch(
+        "SELECT l.said_at, l.emotion, l.author, a.id AS answered FROM lines l"
+        # A character that goes on from its own line has no new cause.
+        " LEFT JOIN lines a ON a.id = l.answers AND COALESCE(a.character_key, 0) <> $2"
+        " WHERE l.conversation = $1 AND l.character_key = $2 AND l.emotion IS NOT NULL"
+        f" AND l.id < $4 AND l.scope IN ({placeholders(place.visible_scopes, 5)})"
+        " ORDER BY l.id DESC LIMIT $3",
+        place.conversation,
+        character,
+        limit,
+        before or _NO_END,
+        *place.visible_scopes,
+    )
+    return [
+        Feeling(row["said_at"], memories.unpack(row["emotion"]), row["author"], row["answered"])
+        for row in reversed(rows)
+    ]
+
+
+async def last_reply_by(db: Reader, place: Place, character: int, before: int | None) -> Row | None:
+    """Its `recall`, and whether it is `in_scene`."""
+    rows = await db.fetch(
+        f"SELECT recall, id > {_SCENE_START} AS in_scene FROM lines WHERE conversation = $1"
+        " AND character_key = $2 AND id < $3 AND recall IS NOT NULL ORDER BY id DESC LIMIT 1",
+        place.conversation,
+        character,
+        before or _NO_END,
+    )
+    return rows[0] if rows else None
+
+
+async def is_in_scope(db: Reader, line_id: int, scopes: Sequence[str]) -> bool:
+    rows = await db.fetch("SELECT scope FROM lines WHERE id = $1", line_id)
+    return any(row["scope"] in scopes for row in rows)
+
+
+async def emotions(db: Reader, ids: Sequence[int]) -> dict[int, Floats]:
+    query = (
+        f"SELECT id, emotion FROM lines WHERE id IN ({placeholders(ids)}) AND emotion IS NOT NULL"
+    )
+    return {row["id"]: memories.unpack(row["emotion"]) for row in await db.fetch(query, *ids)}
+
+
+async def last_reply(db: Reader, place: Place, reply_id: int | None = None) -> Row | None:
+    """That reply if it was given here, or without an id the last one."""
+    rows = await db.fetch(
+        "SELECT * FROM lines WHERE conversation = $1 AND id BETWEEN $2 AND $3"
+        f" AND recall IS NOT NULL AND scope IN ({placeholders(place.visible_scopes, 4)})"
+        " ORDER BY id DESC LIMIT 1",
+        place.conversation,
+        *((0, _NO_END) if reply_id is None else (reply_id, reply_id)),
+        *place.visible_scopes,
+    )
+    return rows[0] if rows else None
+
+
+async def reply_in(db: Reader, place: Place, reply_id: int | None) -> Line | None:
+    return _line(row) if (row := await last_reply(db, place, reply_id)) else None
+
+
+async def last_reply_to(db: Reader, place: Place, person: str, since: float) -> Line | None:
+    """The latest reply here to that person, if it is that recent."""
+    rows = await db.fetch(
+        "SELECT * FROM (SELECT * FROM lines WHERE conversation = $1 ORDER BY id DESC LIMIT 50)"
+        " AS latest WHERE author = $2 AND said_at >= $3 AND recall IS NOT NULL"
+        f" AND id > {_SCENE_START} ORDER BY id DESC LIMIT 1",
+        place.conversation,
+        person,
+        since,
+    )
+    return _line(rows[0]) if rows else None
+
+
+async def last_said_at(db: Reader, conversation: str) -> float:
+    query = "SELECT said_at FROM lines WHERE conversation = $1 ORDER BY id DESC LIMIT 1"
+    return max((row["said_at"] for row in await db.fetch(query, conversation)), default=0)
+
+
+async def players_in_scene(db: Reader, conversation: str) -> set[str]:
+    rows = await db.fetch(
+        "SELECT DISTINCT author FROM lines WHERE conversation = $1 AND character_key IS NULL"
+        f" AND id > {_SCENE_START}",
+        conversation,
+    )
+    return {row["author"] for row in rows}
+
+
+async def last_turn(db: Reader, place: Place) -> list[Line]:
+    """The lines of the latest turn that got an answer, if it is in the current scene."""
+    reply = await last_reply(db, place)
+    rows = reply and await db.fetch(
+        "SELECT * FROM lines WHERE conversation = $1 AND turn = $2"
+        f" AND id > {_SCENE_START} ORDER BY id",
+        place.conversation,
+        reply["turn"],
+    )
+    return [_line(row) for row in rows or ()]
+
+
+async def community_of(db: Reader, line_id: int) -> str | None:
+    rows = await db.fetch("SELECT community FROM lines WHERE id = $1", line_id)
+    return str(rows[0]["community"]) if rows else None
+
+
+async def communities_of(db: Reader, person: str, limit: int) -> list[str]:
+    """Those in whose open channels they have played, the latest first."""
+    rows = await db.fetch(
+        "SELECT community FROM lines WHERE author = $1 AND scope = 'community:' || community"
+        " GROUP BY community ORDER BY MAX(id) DESC LIMIT $2",
+        person,
+        limit,
+    )
+    return [row["community"] for row in rows]
+
+
+async def all_communities_of(db: Reader, person: str) -> list[str]:
+    return await distinct(db, "lines", "community", "author = $1", person)
+
+
+async def players_in(db: Reader, community: str, after: str, limit: int) -> list[str]:
+    return await distinct(
+        db, "lines", "author", "community = $1", community, after=after, limit=limit
+    )
+
+
+async def shown_by(db: Reader, message_id: str) -> Line | None:
+    """Finds the line, a person's or a character's, that a platform message shows."""
+    rows = await db.fetch(
+        "SELECT * FROM lines WHERE platform_id = $1 UNION ALL"
+        " SELECT l.* FROM deliveries d JOIN lines l ON l.id = d.line_id WHERE d.message_id = $1",
+        message_id,
+    )
+    return _line(rows[0]) if rows else None
+
+
+async def same_exchange(db: Reader, line_id: int) -> list[int]:
+    """The line, and if it is an answer, the lines before it back to the player's."""
+    rows = await db.fetch(
+        "WITH RECURSIVE chain (id, answers) AS (SELECT id, answers FROM lines WHERE id = $1"
+        " UNION SELECT l.id, l.answers FROM lines l JOIN chain c ON l.id = c.answers"
+        ") SELECT id FROM chain",
+        line_id,
+    )
+    return [row["id"] for row in rows]
+
+
+async def with_answers(db: Reader, ids: Sequence[int]) -> list[int]:
+    """The lines, the answers to them, the answers to those, and so on."""
+    found: list[int] = []
+    for page in pages(ids):
+        rows = await db.fetch(
+            "WITH RECURSIVE chain (id) AS ("
+            f" SELECT id FROM lines WHERE id IN ({placeholders(page)})"
+            " UNION SELECT l.id FROM lines l JOIN chain c ON l.answers = c.id"
+            ") SELECT id FROM chain",
+            *page,
+        )
+        found += (row["id"] for row in rows)
+    return sorted(set(found))
+
+
+async def by_id(db: Reader, ids: Sequence[int]) -> dict[int, Line]:
+    found: dict[int, Line] = {}
+    for page in pages(ids):
+        query = f"SELECT {_SELECTED} FROM lines l WHERE id IN ({placeholders(page)})"
+        found |= {row["id"]: _line(row) for row in await db.fetch(query, *page)}
+    return found
+
+
+async def with_replies_by(db: Reader, character: int, ids: Sequence[int]) -> list[Line]:
+    """Returns the lines, and that character's direct answers to them."""
+    if not ids:
+        return []
+    listed = placeholders(ids, 2)
+    rows = await db.fetch(
+        f"SELECT * FROM lines WHERE id IN ({listed})"
+        f" UNION ALL SELECT * FROM lines WHERE answers IN ({listed}) AND character_key = $1",
+        character,
+        *ids,
+    )
+    return list(map(_line, rows))
+
+
+async def ids_spoken_by(db: Reader, community: str, character: int) -> list[int]:
+    query = "SELECT id FROM lines WHERE community = $1 AND character_key = $2"
+    return [row["id"] for row in await db.fetch(query, community, character)]
+
+
+async def recent_speakers(db: Reader, community: str, limit: int) -> Sequence[Row]:
+    """Returns the `author` and `speaker` of players' latest lines."""
+    return await db.fetch(
+        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines"
+        " WHERE community = $1 AND character_key IS NULL ORDER BY id DESC LIMIT $2) AS latest",
+        community,
+        limit,
+    )
+
+
+async def latest_name(db: Reader, community: str, person: str) -> str | None:
+    """What they were last called, as themselves if they have played so lately."""
+    rows = await db.fetch(
+        "SELECT speaker FROM (SELECT id, speaker, persona, character_key FROM lines"
+        " WHERE author = $1 AND community = $2 ORDER BY id DESC LIMIT 50) AS latest"
+        " WHERE character_key IS NULL ORDER BY persona <> '', id DESC LIMIT 1",
+        person,
+        community,
+    )
+    return str(rows[0]["speaker"]) if rows else None
+
+
+async def personas_played(db: Reader, community: str, person: str) -> list[str]:
+    """The names of those that they have played lately. The empty one is the person themselves."""
+    rows = await db.fetch(
+        "SELECT DISTINCT persona FROM (SELECT persona FROM lines"
+        " WHERE author = $1 AND community = $2 ORDER BY id DESC LIMIT 600) AS latest",
+        person,
+        community,
+    )
+    return sorted(row["persona"] for row in rows)
+
+
+async def pass_answers_on(tx: Transaction, reply_id: int) -> None:
+    """Lets its answers outlive a reply, as answers to the line before it. Takes go with it."""
+    await tx.execute(
+        "UPDATE lines SET answers = (SELECT answers FROM lines WHERE id = $1)"
+        " WHERE answers = $1 AND id NOT IN (SELECT line_id FROM takes)",
+        reply_id,
+    )
+
+
+async def rename(tx: Transaction, line: Line) -> None:
+    """Gives a stored line the speaker, persona and platform id that `line` has."""
+    await tx.execute(
+        "UPDATE lines SET speaker = $2, persona = $3, platform_id = $4 WHERE id = $1",
+        line.id,
+        line.speaker,
+        line.persona,
+        line.platform_id,
+    )
+    await tx.execute("UPDATE memories SET speaker = $2 WHERE line_id = $1", line.id, line.speaker)
+
+
+async def delete(tx: Transaction, ids: Sequence[int]) -> None:
+    """Only for `removal.changes`, which also sees to everything made from them."""
+    # Newest first, because SQLite refuses to cascade down a very long chain of answers.
+    for page in pages(sorted(ids, reverse=True)):
+        await tx.execute(f"DELETE FROM lines WHERE id IN ({placeholders(page)})", *page)
+
+
+async def rewrite(tx: Transaction, texts: Mapping[int, str]) -> None:
+    """Only for `removal.changes`, as `delete` is."""
+    if texts:
+        await tx.execute_many("UPDATE lines SET text = $2 WHERE id = $1", list(texts.items()))
+
+
+async def start_scene(tx: Transaction, conversation: str) -> None:
+    await tx.execute(
+        "INSERT INTO scenes (conversation, starts_after)"
+        " VALUES ($1, (SELECT COALESCE(MAX(id), 0) FROM lines))"
+        " ON CONFLICT (conversation) DO UPDATE SET starts_after = excluded.starts_after",
+        conversation,
+    )
+    await tx.execute("DELETE FROM asides WHERE conversation = $1", conversation)

@@ -1,0 +1,1 @@
+"""Working with text in any script: decoding, cutting, HTML, words and translatable messages."""

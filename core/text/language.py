@@ -1,0 +1,121 @@
+"""Sentences for people, which stay data until a front end puts them in its reader's language.
+
+A sentence is a whole English literal with named values, such as `"{name} has left."`. A value's
+format is Python's own, or one of these:
+
+- `{names:list}`, `{names:and}` and `{names:or}` join a list.
+- `{when:date}` and `{when:time}` write a `datetime`.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from gettext import NullTranslations
+from string import Formatter
+from typing import Any, Literal
+
+from babel import Locale, dates, lists, numbers
+
+_LISTS: Mapping[str, Any] = {"list": "standard-narrow", "and": "standard", "or": "or"}
+
+
+@dataclass(frozen=True)
+class Language(Formatter):
+    code: str
+    """As Babel names it, such as `pt_BR`."""
+    catalogue: NullTranslations = field(default_factory=NullTranslations)
+
+    @cached_property
+    def locale(self) -> Locale:
+        return Locale.parse(self.code)
+
+    def get_field(
+        self, field_name: str, args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> tuple[Any, str]:
+        """A translation can name a value, and cannot reach into it."""
+        return kwargs[field_name], field_name
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec in _LISTS:
+            return lists.format_list(list(map(str, value)), _LISTS[format_spec], self.locale)
+        if isinstance(value, datetime) and format_spec == "date":
+            return dates.format_date(value, "long", self.locale)
+        if isinstance(value, datetime) and format_spec == "time":
+            return dates.format_time(value, "short", locale=self.locale)
+        if isinstance(value, int | float):
+            group, point = numbers.get_group_symbol, numbers.get_decimal_symbol
+            marks = str.maketrans({",": group(self.locale), ".": point(self.locale)})
+            return format(value, format_spec).translate(marks)
+        return format(value, format_spec)
+
+
+ENGLISH = Language("en_GB")
+_CURRENT = ContextVar("language", default=ENGLISH)
+
+
+def current_language() -> Language:
+    return _CURRENT.get()
+
+
+@contextmanager
+def speaking(language: Language) -> Iterator[None]:
+    token = _CURRENT.set(language)
+    try:
+        yield
+    finally:
+        _CURRENT.reset(token)
+
+
+class Text:
+    """A sentence that is translated when `str` is called on it. A value may be another `Text`."""
+
+    def __init__(self, template: str, /, **values: object) -> None:
+        self.template = template
+        self.values = values
+
+    def translated(self, language: Language) -> str:
+        """The template in that language, with its values still to be filled in."""
+        return language.catalogue.gettext(self.template) if self.template else ""
+
+    def __str__(self) -> str:
+        language = current_language()
+        words = self.translated(language)
+        # Without values, braces are only braces, as in a sentence about `{{char}}`.
+        return language.vformat(words, (), self.values) if self.values else words
+
+    def __repr__(self) -> str:
+        return f"Text({self.template!r}, **{self.values!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Text) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.template)
+
+
+class Count(Text):
+    """A sentence whose form follows a number, which it knows as `{count}`."""
+
+    def __init__(self, one: str, many: str, count: int, /, **values: object) -> None:
+        super().__init__(one, count=count, **values)
+        self.many = many
+        self.count = count
+
+    def translated(self, language: Language) -> str:
+        return language.catalogue.ngettext(self.template, self.many, self.count)
+
+
+def say(template: str, /, **values: object) -> str:
+    """For front ends, which know their reader. The core hands over a `Text`."""
+    return str(Text(template, **values))
+
+
+def say_count(one: str, many: str, count: int, /, **values: object) -> str:
+    return str(Count(one, many, count, **values))
+
+
+def say_list(items: Iterable[object], joined_by: Literal["list", "and", "or"] = "list") -> str:
+    return current_language().format_field(items, joined_by)
