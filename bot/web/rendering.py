@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from emorag.bot.web import drawings
+from emorag.bot.web import drawings, sentences
 from emorag.bot.web.fields import BASED_ON
 from emorag.bot.words import markdown
 from emorag.bot.words.reasons import reason_for
@@ -21,6 +21,7 @@ from emorag.core.memory.memory import moment_of
 from emorag.core.models import tokens
 from emorag.core.text.clock import time_zones
 from emorag.core.text.html import to_markdown
+from emorag.core.text.language import current_language
 from emorag.core.text.words import counted, excerpt
 
 _THEMES = ("light", "dark")
@@ -59,13 +60,12 @@ def _local(context: Context, seconds: float) -> datetime:
 
 @pass_context
 def _day(context: Context, seconds: float) -> str:
-    local = _local(context, seconds)
-    return f"{local.day} {local:%B} {local.year}"
+    return current_language().format_field(_local(context, seconds), "date")
 
 
 @pass_context
 def _hour(context: Context, seconds: float) -> str:
-    return f"{_local(context, seconds):%H:%M}"
+    return current_language().format_field(_local(context, seconds), "time")
 
 
 TEMPLATES = Environment(
@@ -87,9 +87,14 @@ TEMPLATES.filters |= {
     "excerpt": excerpt,
     "version": version,
     "feeling": vector.feeling_of,
-    "thousands": "{:,}".format,
+    "thousands": sentences.number,
+    "number": sentences.number,
 }
 TEMPLATES.globals |= {
+    "say": sentences.say,
+    "say_count": sentences.say_count,
+    "say_list": sentences.say_list,
+    "language": current_language,
     "drawings": drawings,
     "vector": vector,
     "tokens": tokens,

@@ -1,0 +1,56 @@
+"""Puts sentences on a page, in the reader's language. A translation is text, and never HTML.
+
+A sentence may hold `code`, **emphasis**, and a [link] to the address in its value `link`.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from markupsafe import Markup, escape
+
+from emorag.core.text import language
+from emorag.core.text.language import Count, Language, Text, current_language
+
+_MARKS = {
+    r"`([^`]+)`": r"<code>\1</code>",
+    r"\*\*([^*]+)\*\*": r"<b>\1</b>",
+    r"\[([^][]+)\]": r'<a href="{link}">\1</a>',
+}
+
+
+class _Escaping(Language):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Markup):
+            return value
+        if format_spec in ("list", "and", "or"):
+            return super().format_field(map(escape, value), format_spec)
+        return escape(super().format_field(value, format_spec))
+
+
+def _as_html(text: Text) -> Markup:
+    spoken = current_language()
+    html = str(escape(text.translated(spoken)))
+    for mark, tag in _MARKS.items():
+        # A translation gets only the kinds of mark that the English has.
+        if re.search(mark, text.template):
+            html = re.sub(mark, tag, html)
+    if text.values:
+        html = _Escaping(spoken.code).vformat(html, (), text.values)
+    return Markup(html)
+
+
+def say(template: str, /, **values: object) -> Markup:
+    return _as_html(Text(template, **values))
+
+
+def say_count(one: str, many: str, count: int, /, **values: object) -> Markup:
+    return _as_html(Count(one, many, count, **values))
+
+
+def say_list(items: Iterable[object], joined_by: Literal["list", "and", "or"] = "list") -> Markup:
+    return Markup(language.say_list(map(escape, items), joined_by))
+
+
+def number(value: float, format_spec: str = ",") -> str:
+    return current_language().format_field(value, format_spec)
