@@ -9,8 +9,8 @@ from emorag.bot.cli import app
 from emorag.bot.commands.table import COMMANDS
 
 
-def _row(*cells: str) -> str:
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+def _row(*cells: object) -> str:
+    return "| " + " | ".join(str(cell).replace("|", "\\|") for cell in cells) + " |"
 
 
 def _usage(parameter: Any) -> str:
@@ -44,7 +44,7 @@ def reference() -> str:
             "",
             _row("Command", "Does", "Who"),
             "|---|---|---|",
-            *(_row(f"`{c.spec.usage}`", c.spec.summary, c.who) for c in COMMANDS.values()),
+            *(_row(f"`{c.usage}`", c.summary, c.who) for c in COMMANDS.values()),
             "",
             "## On the command line",
             "",

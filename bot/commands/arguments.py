@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from emorag.bot.commands.command import Call
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text
 from emorag.core.text.words import one_of
 
-WHERE = Option("where", "This channel (default) or all", choices=("channel", "community"))
+WHERE = Option("where", Text("This channel (default) or all"), choices=("channel", "community"))
 
 
 def bind(spec: CommandSpec, arguments: Mapping[str, str] | str) -> dict[str, str]:

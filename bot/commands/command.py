@@ -1,10 +1,10 @@
 """A command, and what its handler is given."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
-from emorag.bot.commands.spec import CommandSpec
+from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.bot.mail.adapter import Host
 from emorag.bot.mail.messages import File, Invocation, Reply
 from emorag.bot.mail.outbox import Outbox, outgoing
@@ -12,6 +12,7 @@ from emorag.core.actions.caller import Caller, is_admin
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, PlatformError
 from emorag.core.places.place import Place
+from emorag.core.text.language import Text
 
 
 def caller_of(used: Invocation) -> Caller:
@@ -70,18 +71,16 @@ class Call:
             await self.confide(*whole)
 
 
-Suggestions: TypeAlias = Callable[[Engine, Caller], Awaitable[list[tuple[str, str]]]]
-"""Gives each value with a label that it can also be found by."""
+Handler: TypeAlias = Callable[..., Awaitable[None]]
+ANYONE = Text("anyone")
 
 
-@dataclass(frozen=True)
-class Command:
-    spec: CommandSpec
-    handler: Callable[..., Awaitable[None]]
+@dataclass(frozen=True, kw_only=True)
+class Command(CommandSpec):
+    handler: Handler
     """Takes a `Call`, and the options that were given as keywords."""
-    who: str = "anyone"
+    who: Text = ANYONE
     """For help and the reference. The action that the handler calls does the checking."""
-    suggestions: Mapping[str, Suggestions] = field(default_factory=dict)
     slow: bool = False
     """Runs beside the conversation instead of holding it up, one at a time per community."""
     costly: bool = False
@@ -92,5 +91,12 @@ class Command:
     """Whether it also works for people who are blocked or not let in."""
 
     def is_slow(self, used: Invocation) -> bool:
-        takes_a_file = any(option.attachment for option in self.spec.options)
+        takes_a_file = any(option.attachment for option in self.options)
         return self.slow or (takes_a_file and used.attachment is not None)
+
+
+def command(
+    name: str, summary: Text, *options: Option, **traits: Any
+) -> Callable[[Handler], Command]:
+    """Makes a command of its handler. The traits are the other fields of `Command`."""
+    return lambda handler: Command(name, summary, options, handler=handler, **traits)

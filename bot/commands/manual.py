@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping
 
-from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.command import ANYONE, Call, Command
 from emorag.bot.words.markup import plain
 from emorag.core.actions.admin import settings
 from emorag.core.errors import NotFoundError
@@ -109,23 +109,22 @@ async def _first_steps(call: Call) -> list[str]:
 def _listed(subjects: Mapping[str, tuple[str, ...]], commands: Mapping[str, Command]) -> list[str]:
     said = []
     for subject, examples in subjects.items():
-        specs = [commands[_name_in(example)].spec for example in examples]
+        specs = [commands[_name_in(example)] for example in examples]
         said += [f"**{subject}**", *(f"/{spec.name}: {spec.summary}" for spec in specs), ""]
     return [*said, "`/help NAME` explains one, with an example."]
 
 
 def _explained(command: Command) -> list[str]:
-    spec = command.spec
     options = [
         f"• `{option.name}`: {option.description}"
         + (f" ({', '.join(option.choices)})" if option.choices else "")
-        for option in spec.options
+        for option in command.options
     ]
-    who = [f"Who: {command.who}."] * (command.who != "anyone")
+    who = [f"Who: {command.who}."] * (command.who != ANYONE)
     return [
-        f"`{spec.usage}`",
-        f"{spec.summary}.",
+        f"`{command.usage}`",
+        f"{command.summary}.",
         *options,
         *who,
-        f"Example: `{EXAMPLES[spec.name]}`",
+        f"Example: `{EXAMPLES[command.name]}`",
     ]

@@ -1,15 +1,19 @@
 """How a command looks from outside: what adapters need to build menus."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+
+from emorag.core.text.language import Text
 
 
 @dataclass(frozen=True)
 class Option:
     name: str
-    description: str
+    description: Text
     required: bool = False
     choices: tuple[str, ...] = ()
-    autocomplete: bool = False
+    suggest: Callable[..., Awaitable[list[tuple[str, str]]]] | None = None
+    """Takes the engine and the caller, and gives each value with a label to find it by too."""
     phrase: bool = False
     """Typed as text, it takes all the remaining words, although other options follow it."""
     named: bool = False
@@ -21,7 +25,7 @@ class Option:
 @dataclass(frozen=True)
 class CommandSpec:
     name: str
-    summary: str
+    summary: Text
     options: tuple[Option, ...] = ()
     public: bool = False
     """Whether the whole channel sees the answer on platforms that can answer one person."""

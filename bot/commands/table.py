@@ -7,63 +7,84 @@ from emorag.bot.commands.account import privacy, web
 from emorag.bot.commands.admin import access, channel, clock, community, spending
 from emorag.bot.commands.arguments import bind
 from emorag.bot.commands.cast import characters, editing, files
-from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.command import Call, Command, command
 from emorag.bot.commands.memory import memories, mood, negotiation, notes, strategy, why
 from emorag.bot.commands.play import dice, draw, persona, retry, scene, story
 from emorag.bot.commands.reports import personality, schedule
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.spec import Option
 from emorag.core.actions.caller import Caller
 from emorag.core.engine import Engine
-
-
-async def _help(call: Call, name: str = "") -> None:
-    await manual.show(call, COMMANDS, name)
+from emorag.core.text.language import Text
 
 
 async def _topics(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
     return [(name, "") for name in (*manual.LISTS, *COMMANDS)]
 
 
-_HELP = CommandSpec(
+@command(
     "help",
-    "Show how to play, or explain one command",
-    (Option("name", "A command, or admin, or all", autocomplete=True),),
+    Text("Show how to play, or explain one command"),
+    Option("name", Text("A command, or admin, or all"), suggest=_topics),
 )
+async def _help(call: Call, name: str = "") -> None:
+    await manual.show(call, COMMANDS, name)
+
+
 COMMANDS: dict[str, Command] = {
-    command.spec.name: command
-    for command in (
-        Command(_HELP, _help, suggestions={"name": _topics}),
-        *scene.COMMANDS,
-        *retry.COMMANDS,
-        *dice.COMMANDS,
-        *draw.COMMANDS,
-        *persona.COMMANDS,
-        *memories.COMMANDS,
-        *notes.COMMANDS,
-        *why.COMMANDS,
-        *strategy.COMMANDS,
-        *mood.COMMANDS,
-        *privacy.COMMANDS,
-        *web.COMMANDS,
-        *characters.COMMANDS,
-        *editing.COMMANDS,
-        *files.COMMANDS,
-        *story.COMMANDS,
-        *channel.COMMANDS,
-        *clock.COMMANDS,
-        *personality.COMMANDS,
-        *schedule.COMMANDS,
-        *negotiation.COMMANDS,
-        *spending.COMMANDS,
-        *community.COMMANDS,
-        *access.COMMANDS,
+    each.name: each
+    for each in (
+        _help,
+        scene.start,
+        scene.say_,
+        scene.reset,
+        scene.scene,
+        retry.retry,
+        retry.continue_,
+        retry.rewrite,
+        retry.undo,
+        dice.roll,
+        draw.draw,
+        persona.persona,
+        memories.memory,
+        memories.remember,
+        memories.forget,
+        notes.manage,
+        why.why,
+        strategy.strategy,
+        mood.mood,
+        privacy.privacy,
+        web.web,
+        characters.character,
+        editing.create,
+        editing.edit,
+        editing.delete,
+        files.import_,
+        files.export,
+        story.story,
+        channel.channel,
+        channel.model,
+        clock.clock,
+        personality.personality,
+        personality.assess,
+        personality.mute,
+        personality.unmute,
+        personality.accept,
+        schedule.schedule,
+        negotiation.negotiation,
+        spending.usage,
+        spending.budget,
+        community.manager,
+        community.block,
+        community.audit,
+        access.allow,
+        access.disallow,
     )
 }
 
 
 async def dispatch(call: Call) -> None:
-    command = COMMANDS.get(call.invocation.name)
-    if command is None:
+    found = COMMANDS.get(call.invocation.name)
+    if found is None:
         raise manual.unknown(call.invocation.name, COMMANDS)
-    call = replace(call, public=command.spec.public)
-    await command.handler(call, **bind(command.spec, call.invocation.arguments))
+    call = replace(call, public=found.public)
+    await found.handler(call, **bind(found, call.invocation.arguments))

@@ -64,7 +64,7 @@ class Router:
 
     @property
     def commands(self) -> Sequence[CommandSpec]:
-        return [command.spec for command in COMMANDS.values()]
+        return list(COMMANDS.values())
 
     @property
     def cannot_store(self) -> bool:
@@ -164,7 +164,8 @@ class Router:
     async def suggest(
         self, place: Place, sender: Person, command: str, option: str, typed: str
     ) -> list[str]:
-        source = COMMANDS[command].suggestions.get(option) if command in COMMANDS else None
+        options = COMMANDS[command].options if command in COMMANDS else ()
+        source = next((each.suggest for each in options if each.name == option), None)
         caller = Caller(sender, place)
         try:
             await require_member(self._engine, caller)
@@ -237,7 +238,7 @@ class Router:
     async def _speak(self, invocation: Invocation, command: Command) -> str | None:
         """Returns the refusal to send, or None once the line is in the inbox."""
         try:
-            text = bind(command.spec, invocation.arguments)["text"]
+            text = bind(command, invocation.arguments)["text"]
         except InputError as error:
             return apology(error)
         line = Incoming(invocation.id, invocation.place, invocation.sender, text, addressed=True)

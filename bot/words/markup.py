@@ -2,11 +2,13 @@
 
 import re
 
+from emorag.core.text.language import Text
+
 _ACTIVE = re.compile(r"[\\*_`~|\[\]<>#]")
 
 
-def plain(text: str) -> str:
-    return _ACTIVE.sub(r"\\\g<0>", text)
+def plain(text: str | Text) -> str:
+    return _ACTIVE.sub(r"\\\g<0>", str(text))
 
 
 def spoken(name: str, text: str) -> str:

@@ -11,18 +11,23 @@ import numpy as np
 
 from emorag.core.arrays import Floats
 from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST, Feeling
+from emorag.core.text.language import Text, in_english
 
 HALF_LIFE_SECONDS = 2 * 3600
 TURNS_THAT_COUNT = 24
 # A feeling takes hold faster than it lets go.
 _RISE, _FALL = 0.5, 0.25
 _STIRRED = 0.1
-_ADJECTIVES = dict(
-    zip(
-        EMOTIONS,
-        ("glad", "trusting", "afraid", "startled", "sad", "disgusted", "angry", "expectant"),
-        strict=True,
-    )
+# In the order of `EMOTIONS`.
+_PHRASES = (
+    (Text("a little glad"), Text("glad"), Text("very glad")),
+    (Text("a little trusting"), Text("trusting"), Text("very trusting")),
+    (Text("a little afraid"), Text("afraid"), Text("very afraid")),
+    (Text("a little startled"), Text("startled"), Text("very startled")),
+    (Text("a little sad"), Text("sad"), Text("very sad")),
+    (Text("a little disgusted"), Text("disgusted"), Text("very disgusted")),
+    (Text("a little angry"), Text("angry"), Text("very angry")),
+    (Text("a little expectant"), Text("expectant"), Text("very expectant")),
 )
 
 
@@ -46,26 +51,32 @@ class Mood:
         theirs = self.shares[[feeling.person == person for feeling in self.feelings]]
         return np.asarray(theirs.sum(axis=0) / (HIGHEST - LOWEST), np.float32)
 
-    def in_words(self) -> str | None:
-        """Such as `very afraid and a little sad`, or None at rest."""
-        return " and ".join(map(self._phrase, self._leading())) or None
+    @property
+    def words(self) -> Text:
+        """Such as `very afraid and a little sad`."""
+        phrases = list(map(self._phrase, self._leading()))
+        return Text("{items:and}", items=phrases) if phrases else Text("at rest")
 
-    def causes(self) -> list[tuple[str, int | None]]:
+    def in_words(self) -> str | None:
+        """The same for a model: in English, and None at rest."""
+        return in_english(self.words) if self._leading() else None
+
+    def causes(self) -> list[tuple[Text, int | None]]:
         """The mood in words, in parts, each with the id of the line that did most to cause it."""
-        phrases: dict[int | None, list[str]] = {}
+        phrases: dict[int | None, list[Text]] = {}
         for emotion in self._leading():
             cause = self.feelings[int(self.shares[:, emotion].argmax())].cause
             phrases.setdefault(cause, []).append(self._phrase(emotion))
-        return [(" and ".join(words), cause) for cause, words in phrases.items()]
+        return [(Text("{items:and}", items=words), cause) for cause, words in phrases.items()]
 
     def _leading(self) -> list[int]:
         stirred = self.stirred
         return [i for i in np.argsort(-stirred)[:2].tolist() if stirred[i] >= _STIRRED]
 
-    def _phrase(self, emotion: int) -> str:
+    def _phrase(self, emotion: int) -> Text:
         strength = self.stirred[emotion]
-        degree = "very " if strength > 0.5 else "a little " if strength < 0.25 else ""
-        return degree + _ADJECTIVES[EMOTIONS[emotion]]
+        faint, plain, strong = _PHRASES[emotion]
+        return strong if strength > 0.5 else faint if strength < 0.25 else plain
 
 
 def mood_after(feelings: Sequence[Feeling], baseline: Floats, now: float) -> Mood:

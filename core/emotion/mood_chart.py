@@ -43,7 +43,7 @@ def _draw_relationship(axes: Axes, relationship: Relationship) -> None:
     turns = np.arange(1 - len(course), 1)
     for emotion, values, colour in zip(EMOTIONS, course.T, COLOURS, strict=True):
         if values.max() >= A_LITTLE:
-            axes.plot(turns, values, color=colour, lw=2.4, label=NAMES[emotion])
+            axes.plot(turns, values, color=colour, lw=2.4, label=str(NAMES[emotion]))
     if axes.lines:
         axes.legend(frameon=False, ncols=2, fontsize=9, loc="upper left")
     else:

@@ -11,21 +11,23 @@ import numpy as np
 
 from emorag.core.arrays import Floats
 from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST, Exchange
+from emorag.core.text.language import Text, in_english
 
 TURNS_THAT_COUNT = 300
 # How far a turn moves it: a little if the turn was flat, and more the stronger it was felt.
 _FLAT_RATE, _FELT_RATE = 0.015, 0.12
 A_LITTLE, PLAIN, DEEP = 0.05, 0.13, 0.3
 # Surprise passes, and says nothing of how two people stand.
-NAMES = {
-    "joy": "fondness",
-    "acceptance": "trust",
-    "fear": "unease",
-    "sadness": "sorrow",
-    "disgust": "distaste",
-    "anger": "resentment",
-    "anticipation": "interest",
+_PHRASES = {
+    "joy": (Text("a little fondness"), Text("fondness"), Text("deep fondness")),
+    "acceptance": (Text("a little trust"), Text("trust"), Text("deep trust")),
+    "fear": (Text("a little unease"), Text("unease"), Text("deep unease")),
+    "sadness": (Text("a little sorrow"), Text("sorrow"), Text("deep sorrow")),
+    "disgust": (Text("a little distaste"), Text("distaste"), Text("deep distaste")),
+    "anger": (Text("a little resentment"), Text("resentment"), Text("deep resentment")),
+    "anticipation": (Text("a little interest"), Text("interest"), Text("deep interest")),
 }
+NAMES = {emotion: name for emotion, (_, name, _) in _PHRASES.items()}
 _LASTING = np.array([emotion in NAMES for emotion in EMOTIONS])
 _ACCEPTANCE = EMOTIONS.index("acceptance")
 _HOSTILE = [EMOTIONS.index("disgust"), EMOTIONS.index("anger")]
@@ -63,15 +65,18 @@ class Relationship:
             course[turn + 1] = course[turn] + rate * (felt - course[turn])
         return course
 
+    @property
+    def words(self) -> Text:
+        """Such as `deep trust and a little unease`."""
+        now, phrases = self.now, []
+        for at in self._leading():
+            faint, plain, deep = _PHRASES[EMOTIONS[at]]
+            phrases.append(deep if now[at] >= DEEP else faint if now[at] < PLAIN else plain)
+        return Text("{items:and}", items=phrases) if phrases else Text("no lasting feeling yet")
+
     def in_words(self) -> str | None:
-        """Such as `deep trust and a little unease`, or None if nothing has built up."""
-        now = self.now
-        phrases = [
-            ("deep " if now[i] >= DEEP else "a little " if now[i] < PLAIN else "")
-            + NAMES[EMOTIONS[i]]
-            for i in self._leading()
-        ]
-        return " and ".join(phrases) or None
+        """The same for a model: in English, and None if nothing has built up."""
+        return in_english(self.words) if self._leading() else None
 
     def reasons(self, most: int) -> list[int]:
         """The memories that weigh most in the feelings that are named, the heaviest first."""

@@ -8,11 +8,23 @@ from typing import NamedTuple
 import numpy as np
 
 from emorag.core.arrays import Floats
+from emorag.core.text.language import Text
 
 EMOTIONS = ("joy", "acceptance", "fear", "surprise", "sadness", "disgust", "anger", "anticipation")
 NEUTRAL = "neutral"
 FEELINGS = (*EMOTIONS, NEUTRAL)
 """What a memory can be filed under. The database stores a position in this."""
+FEELING_NAMES = {
+    "joy": Text("joy"),
+    "acceptance": Text("acceptance"),
+    "fear": Text("fear"),
+    "surprise": Text("surprise"),
+    "sadness": Text("sadness"),
+    "disgust": Text("disgust"),
+    "anger": Text("anger"),
+    "anticipation": Text("anticipation"),
+    NEUTRAL: Text("neutral"),
+}
 COLOURS = ("#d9a400", "#6aa833", "#14795a", "#1ba3c6", "#2f55b5", "#8b4bb0", "#cf3434", "#e67817")
 LOWEST = 1.0
 HIGHEST = 10.0
@@ -29,11 +41,15 @@ def by_name(scores: Floats) -> dict[str, float]:
     return {name: round(float(score), 2) for name, score in zip(EMOTIONS, scores, strict=True)}
 
 
-def describe(scores: Floats) -> str:
+def describe(scores: Floats) -> Text:
     """The two strongest noticeable emotions, such as `fear 7, surprise 4`."""
     strongest = np.argsort(-scores, kind="stable")[:2]
-    named = [f"{EMOTIONS[i]} {scores[i]:.0f}" for i in strongest if scores[i] >= NOTICEABLE]
-    return ", ".join(named) or NEUTRAL
+    named = [
+        Text("{emotion} {score:.0f}", emotion=FEELING_NAMES[EMOTIONS[i]], score=float(scores[i]))
+        for i in strongest
+        if scores[i] >= NOTICEABLE
+    ]
+    return Text("{items:list}", items=named) if named else FEELING_NAMES[NEUTRAL]
 
 
 def feeling_of(scores: Floats) -> str:

@@ -1,6 +1,9 @@
 """Turns periods in words, such as `every sunday at 6pm`, into cron lines and back."""
 
 import re
+from datetime import UTC, datetime
+
+from emorag.core.text.language import Text, in_english
 
 _DAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")
 _PERIODS = {
@@ -52,16 +55,21 @@ def cron_for(period: str) -> str | None:
     return f"{minute} {hour} * * {weekdays}"
 
 
-def period_in_words(cron: str) -> str:
+def period_in_words(cron: str) -> Text:
     """Leaves out the time of day. A cron line that has no simple wording comes back as it is."""
     match = _SIMPLE_CRON.fullmatch(cron)
     if match is None or "*" not in match.groups():
-        return cron
+        return Text("{value}", value=cron)
     if match[1] != "*":
-        return f"monthly on day {match[1]}"
+        return Text("monthly on day {day}", day=match[1])
     if match[2] == "*":
-        return "daily"
-    return f"weekly on {', '.join(_DAYS[int(day) % 7].title() for day in match[2].split(','))}"
+        return Text("daily")
+    # That year began on a Sunday.
+    days = [
+        Text("{day:EEEE}", day=datetime(2023, 1, 1 + int(n), tzinfo=UTC))
+        for n in match[2].split(",")
+    ]
+    return Text("weekly on {days:list}", days=days)
 
 
 def period_as_typed(cron: str) -> str:
@@ -69,7 +77,9 @@ def period_as_typed(cron: str) -> str:
     if not _SIMPLE_CRON.fullmatch(cron):
         return cron
     minute, hour, date, *_ = cron.split()
-    period = period_in_words(cron) if date == "*" else f"monthly on the {_ordinal(int(date))}"
+    period = in_english(period_in_words(cron))
+    if date != "*":
+        period = f"monthly on the {_ordinal(int(date))}"
     typed = f"{period} at {int(hour):02}:{int(minute):02}"
     return typed if cron_for(typed) == cron else cron
 

@@ -9,6 +9,7 @@ from cronsim import CronSim, CronSimError
 from emorag.core.errors import InputError
 from emorag.core.personality.periods import cron_for, period_in_words
 from emorag.core.places.place import Place
+from emorag.core.text.language import Text
 
 _DEFAULT_PERIOD = "weekly"
 
@@ -29,9 +30,10 @@ class Schedule:
         due_at = next_time(cron, time_zone, now)
         if due_at is None:
             raise InputError(
-                f"{period[:60]!r} is not a period such as daily 18:00, weekly sunday, monthly 15th "
+                "{typed!r} is not a period such as daily 18:00, weekly sunday, monthly 15th "
                 "(up to the 28th) or off, nor a cron line such as 0 18 * * 0 "
-                "(minute, hour, day, month, weekday; 0 is Sunday)."
+                "(minute, hour, day, month, weekday; 0 is Sunday).",
+                typed=period[:60],
             )
         return cls(place, cron, time_zone, due_at)
 
@@ -44,12 +46,15 @@ class Schedule:
         start = datetime.fromtimestamp(moment, zoneinfo.ZoneInfo(self.time_zone))
         return next(CronSim(self.cron, start, reverse=True)).timestamp()
 
-    def in_words(self) -> str:
+    def in_words(self) -> Text:
         if self.due_at is None:
-            return "off"
-        due = datetime.fromtimestamp(self.due_at, zoneinfo.ZoneInfo(self.time_zone))
-        period = period_in_words(self.cron)
-        return f"{period}, next on {due:%a %d %b %Y at %H:%M} {self.time_zone}"
+            return Text("off")
+        return Text(
+            "{period}, next on {due:EEE dd MMM y} at {due:HH:mm} {zone}",
+            period=period_in_words(self.cron),
+            due=datetime.fromtimestamp(self.due_at, zoneinfo.ZoneInfo(self.time_zone)),
+            zone=self.time_zone,
+        )
 
 
 def next_time(cron: str, time_zone: str, after: float) -> float | None:

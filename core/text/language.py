@@ -4,7 +4,8 @@ A sentence is a whole English literal with named values, such as `"{name} has le
 format is Python's own, or one of these:
 
 - `{names:list}`, `{names:and}` and `{names:or}` join a list.
-- `{when:date}` and `{when:time}` write a `datetime`.
+- `{when:date}` and `{when:time}` write a `datetime`, and so does a pattern such as `{when:d MMMM}`.
+  Its letters are those of Unicode's date patterns.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -45,6 +46,8 @@ class Language(Formatter):
             return dates.format_date(value, "long", self.locale)
         if isinstance(value, datetime) and format_spec == "time":
             return dates.format_time(value, "short", locale=self.locale)
+        if isinstance(value, datetime):
+            return dates.format_datetime(value, format_spec, locale=self.locale)
         if isinstance(value, int | float):
             group, point = numbers.get_group_symbol, numbers.get_decimal_symbol
             marks = str.maketrans({",": group(self.locale), ".": point(self.locale)})
@@ -106,6 +109,12 @@ class Count(Text):
 
     def translated(self, language: Language) -> str:
         return language.catalogue.ngettext(self.template, self.many, self.count)
+
+
+def in_english(text: Text) -> str:
+    """For prompts, logs and the database, whoever is being answered."""
+    with speaking(ENGLISH):
+        return str(text)
 
 
 def say(template: str, /, **values: object) -> str:

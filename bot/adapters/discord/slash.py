@@ -38,7 +38,7 @@ def _command_json(spec: CommandSpec) -> dict[str, Any]:
     return {
         "type": _CHAT_INPUT,
         "name": spec.name,
-        "description": spec.summary[:_MAX_LABEL],
+        "description": str(spec.summary)[:_MAX_LABEL],
         "options": [_option_json(option) for option in options],
         "contexts": [_IN_SERVERS, _IN_BOT_DMS],
         "integration_types": [_INSTALLED_IN_SERVER],
@@ -49,12 +49,12 @@ def _option_json(option: Option) -> dict[str, Any]:
     payload: dict[str, Any] = {
         "type": _ATTACHMENT if option.attachment else _STRING,
         "name": option.name,
-        "description": option.description[:_MAX_LABEL],
+        "description": str(option.description)[:_MAX_LABEL],
         "required": option.required,
     }
     if 0 < len(option.choices) <= _MAX_CHOICES:
         payload["choices"] = [{"name": choice, "value": choice} for choice in option.choices]
-    elif option.autocomplete:
+    elif option.suggest:
         payload["autocomplete"] = True
     return payload
 

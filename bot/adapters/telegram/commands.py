@@ -20,7 +20,9 @@ _MENU_SECONDS = 5
 
 
 async def register(bot: Bot, specs: Sequence[CommandSpec]) -> None:
-    menu = [BotCommand(spec.name, spec.summary[: BotCommand.MAX_DESCRIPTION]) for spec in specs]
+    menu = [
+        BotCommand(spec.name, str(spec.summary)[: BotCommand.MAX_DESCRIPTION]) for spec in specs
+    ]
     try:
         await bot.set_my_commands(menu, read_timeout=_MENU_SECONDS)
     except TelegramError as error:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from emorag.bot.commands.cast.files import MAX_EXPORT_BYTES
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.mail.messages import File
 from emorag.bot.mail.outbox import outgoing
 from emorag.bot.web.guard import LOOPBACK
@@ -14,11 +14,19 @@ from emorag.bot.words.markup import plain
 from emorag.bot.words.results import where_media_goes, where_text_goes
 from emorag.core.actions.account import privacy as actions
 from emorag.core.errors import InputError, PlatformError
+from emorag.core.text.language import Text
 from emorag.core.text.words import counted, one_of
 
 _ACTIONS = ("export", "opt-out", "opt-in", "erase", "link", "unlink")
 
 
+@command(
+    "privacy",
+    Text("See what is stored about you, export it, opt out or erase it"),
+    Option("action", Text("What to do"), choices=_ACTIONS),
+    Option("confirm", Text("For erase, which cannot be undone"), choices=("yes",)),
+    for_all=True,
+)
 async def privacy(call: Call, action: str = "", confirm: str = "") -> None:
     if not action:
         await _explain(call)
@@ -97,19 +105,3 @@ async def _erase(call: Call, confirmed: bool) -> None:
         if is_cleared
         else f"Erased: your data can no longer be recalled or shown. {TRACES_REMAIN}"
     )
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "privacy",
-            "See what is stored about you, export it, opt out or erase it",
-            (
-                Option("action", "What to do", choices=_ACTIONS),
-                Option("confirm", "For erase, which cannot be undone", choices=("yes",)),
-            ),
-        ),
-        privacy,
-        for_all=True,
-    ),
-)

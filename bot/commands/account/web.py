@@ -1,16 +1,23 @@
 """A link into the web app, which nobody else may see."""
 
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.mail.outbox import outgoing
 from emorag.bot.words.results import login_link
 from emorag.core.actions.account import logins
 from emorag.core.errors import InputError, PlatformError
+from emorag.core.text.language import Text
 from emorag.core.text.words import counted, one_of
 
 _LOG_OUT = "log-out"
 
 
+@command(
+    "web",
+    Text("Get a private link to the web app"),
+    Option("action", Text("Log out of every browser"), choices=(_LOG_OUT,)),
+    for_all=True,
+)
 async def web(call: Call, action: str = "") -> None:
     if action and one_of(action, (_LOG_OUT,)):
         count = await logins.log_out_everywhere(call.engine, call.caller)
@@ -33,16 +40,3 @@ async def web(call: Call, action: str = "") -> None:
     except PlatformError:
         raise InputError("I cannot send you a DM. Message me first, then ask again.") from None
     await call.reply("Your link is in your DMs.")
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "web",
-            "Get a private link to the web app",
-            (Option("action", "Log out of every browser", choices=(_LOG_OUT,)),),
-        ),
-        web,
-        for_all=True,
-    ),
-)

@@ -1,10 +1,11 @@
 """Letting chats and people in."""
 
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.core.actions.admin import access
+from emorag.core.text.language import Text
 
-_TARGET = Option("id", "As shown in the refusal; default: this server or group")
+_TARGET = Option("id", Text("As shown in the refusal; default: this server or group"))
 
 
 async def _set_allowed(call: Call, typed: str, allowed: bool) -> str:
@@ -15,16 +16,12 @@ async def _set_allowed(call: Call, typed: str, allowed: bool) -> str:
     return target
 
 
+@command("allow", Text("Let a chat or person in"), _TARGET, who=Text("owners"))
 async def allow(call: Call, id: str = "") -> None:
     await call.reply(f"`{await _set_allowed(call, id, True)}` is let in.")
 
 
+@command("disallow", Text("Take back /allow"), _TARGET, who=Text("owners"))
 async def disallow(call: Call, id: str = "") -> None:
     target = await _set_allowed(call, id, False)
     await call.reply(f"`{target}` is shut out, unless `EMORAG_ALLOW` lets it in.")
-
-
-COMMANDS = (
-    Command(CommandSpec("allow", "Let a chat or person in", (_TARGET,)), allow, who="owners"),
-    Command(CommandSpec("disallow", "Take back /allow", (_TARGET,)), disallow, who="owners"),
-)

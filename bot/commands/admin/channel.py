@@ -2,8 +2,8 @@
 
 from emorag.bot.commands.arguments import WHERE, is_wide, reach
 from emorag.bot.commands.cast.characters import character_names
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.bot.words.results import consequence
 from emorag.core.actions.admin import settings
@@ -12,9 +12,27 @@ from emorag.core.actions.cast import characters
 from emorag.core.engine import Engine
 from emorag.core.models.sampling import sampling_in_words
 from emorag.core.places.switches import SWITCHES
+from emorag.core.text.language import Text
 from emorag.core.text.words import one_of
 
 
+async def _values(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    values = dict.fromkeys(value for switch in SWITCHES.values() for value in switch.values)
+    return [(v, " ".join(name for name, s in SWITCHES.items() if v in s.values)) for v in values]
+
+
+async def _models(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [(name, "") for name in (settings.DEFAULT, *settings.offered_models(engine))]
+
+
+@command(
+    "channel",
+    Text("Show or set when and how the characters answer here"),
+    Option("setting", Text("What to set"), choices=tuple(SWITCHES)),
+    Option("value", Text("Its new value"), suggest=_values),
+    WHERE,
+    who=Text("admins set"),
+)
 async def channel(call: Call, setting: str = "", value: str = "", where: str = "channel") -> None:
     if not value:
         here = await settings.current(call.engine, call.caller)
@@ -34,6 +52,16 @@ def _described(name: str, value: str) -> str:
     return f"`{name}`: **{value}** ({values}): {switch.meaning}"
 
 
+@command(
+    "model",
+    Text("Show or switch the model here, or give a character its own model, sampling and voice"),
+    Option("name", Text("One that the owner offers"), suggest=_models),
+    WHERE,
+    Option("character", Text("Only for this character"), suggest=character_names, named=True),
+    Option("sampling", Text("Such as temperature 0.7, top_p 0.9; or default"), named=True),
+    Option("voice", Text("As the speech server names it; or default"), named=True),
+    who=Text("admins switch"),
+)
 async def model(
     call: Call,
     name: str = "",
@@ -76,46 +104,3 @@ async def _own_model(call: Call, typed: str, name: str, sampling: str, voice: st
         f"with {plain(chosen) or 'the usual sampling'}.",
         *([f"The voice is **{plain(voice)}**."] if voice else []),
     )
-
-
-async def _values(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
-    values = dict.fromkeys(value for switch in SWITCHES.values() for value in switch.values)
-    return [(v, " ".join(name for name, s in SWITCHES.items() if v in s.values)) for v in values]
-
-
-async def _models(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
-    return [(name, "") for name in (settings.DEFAULT, *settings.offered_models(engine))]
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "channel",
-            "Show or set when and how the characters answer here",
-            (
-                Option("setting", "What to set", choices=tuple(SWITCHES)),
-                Option("value", "Its new value", autocomplete=True),
-                WHERE,
-            ),
-        ),
-        channel,
-        who="admins set",
-        suggestions={"value": _values},
-    ),
-    Command(
-        CommandSpec(
-            "model",
-            "Show or switch the model here, or give a character its own model, sampling and voice",
-            (
-                Option("name", "One that the owner offers", autocomplete=True),
-                WHERE,
-                Option("character", "Only for this character", autocomplete=True, named=True),
-                Option("sampling", "Such as temperature 0.7, top_p 0.9; or default", named=True),
-                Option("voice", "As the speech server names it; or default", named=True),
-            ),
-        ),
-        model,
-        who="admins switch",
-        suggestions={"name": _models, "character": character_names},
-    ),
-)

@@ -4,17 +4,29 @@ import asyncio
 import time
 
 from emorag.bot.commands.arguments import WHERE, is_wide
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import Caller
 from emorag.core.engine import Engine
 from emorag.core.text.clock import Clock, time_zones
+from emorag.core.text.language import Text
 
 _SWITCH = ("on", "off")
 
 
+async def _values(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [(each, "") for each in (*_SWITCH, *(await asyncio.to_thread(time_zones)).values())]
+
+
+@command(
+    "time",
+    Text("Show the characters' time, set their time zone, or switch real time off"),
+    Option("value", Text("A zone such as Europe/Paris, or on or off"), suggest=_values),
+    WHERE,
+    who=Text("admins set"),
+)
 async def clock(call: Call, value: str = "", where: str = "channel") -> None:
     if value.lower() in _SWITCH:
         on = value.lower() == "on"
@@ -27,24 +39,3 @@ async def clock(call: Call, value: str = "", where: str = "channel") -> None:
         await call.reply(plain(f"For the characters here, it is {now} ({here.zone})."))
     else:
         await call.reply("Real time is off here: the characters are told no dates and no gaps.")
-
-
-async def _values(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
-    return [(each, "") for each in (*_SWITCH, *(await asyncio.to_thread(time_zones)).values())]
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "time",
-            "Show the characters' time, set their time zone, or switch real time off",
-            (
-                Option("value", "A zone such as Europe/Paris, or on or off", autocomplete=True),
-                WHERE,
-            ),
-        ),
-        clock,
-        who="admins set",
-        suggestions={"value": _values},
-    ),
-)

@@ -4,15 +4,17 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.core.actions.admin import access
 from emorag.core.errors import InputError
 from emorag.core.places.place import PLATFORM_ID
+from emorag.core.text.language import Text
 from emorag.core.text.words import one_of
 
 _ACTIONS = ("add", "remove")
+_ACTION = Option("action", Text("Default: add"), choices=_ACTIONS)
 
 
 async def _keep_list(call: Call, standing: access.Standing, action: str, who: str) -> None:
@@ -27,14 +29,34 @@ async def _keep_list(call: Call, standing: access.Standing, action: str, who: st
     await call.reply(f"{'Managers' if standing == 'manager' else 'Blocked'}: {listed or 'nobody'}.")
 
 
+@command(
+    "manager",
+    Text("List who else may use admin commands, or add or remove one"),
+    _ACTION,
+    Option("who", Text("A person or a Discord role, by mention or id")),
+    who=Text("admins"),
+)
 async def manager(call: Call, action: str = "add", who: str = "") -> None:
     await _keep_list(call, "manager", action, who)
 
 
+@command(
+    "block",
+    Text("List who may not use the bot here, or add or remove one"),
+    _ACTION,
+    Option("who", Text("A person, by mention or id")),
+    who=Text("admins"),
+)
 async def block(call: Call, action: str = "add", who: str = "") -> None:
     await _keep_list(call, "blocked", action, who)
 
 
+@command(
+    "audit",
+    Text("Show admins' recent changes"),
+    Option("page", Text("Which page")),
+    who=Text("admins"),
+)
 async def audit(call: Call, page: str = "1") -> None:
     if not re.fullmatch(r"[1-9][0-9]{0,5}", page):
         raise InputError("Give the page as a number.")
@@ -51,34 +73,3 @@ def _entry(change: access.Change) -> str:
 def _named(person: str, names: Mapping[str, str]) -> str:
     """The id stays, because two people can have one name."""
     return f"**{plain(names[person])}** (`{person}`)" if person in names else f"`{person}`"
-
-
-def _options(who: str) -> tuple[Option, ...]:
-    return Option("action", "Default: add", choices=_ACTIONS), Option("who", who)
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "manager",
-            "List who else may use admin commands, or add or remove one",
-            _options("A person or a Discord role, by mention or id"),
-        ),
-        manager,
-        who="admins",
-    ),
-    Command(
-        CommandSpec(
-            "block",
-            "List who may not use the bot here, or add or remove one",
-            _options("A person, by mention or id"),
-        ),
-        block,
-        who="admins",
-    ),
-    Command(
-        CommandSpec("audit", "Show admins' recent changes", (Option("page", "Which page"),)),
-        audit,
-        who="admins",
-    ),
-)

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 
 from emorag.bot.commands.arguments import WHERE, is_wide, reach
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.bot.words.results import for_readers
 from emorag.core.actions.admin import settings
@@ -14,12 +14,27 @@ from emorag.core.actions.cast import authored, characters
 from emorag.core.cast.character import Profile
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text
 from emorag.core.text.words import counted, excerpt, one_of
 
-NAME = Option("name", "The character's id or name", autocomplete=True)
 _ACTIONS = ("list", "show", "switch", "add", "remove")
 
 
+async def character_names(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [(listing.id, listing.name) for listing in await characters.available(engine, caller)]
+
+
+NAME = Option("name", Text("The character's id or name"), suggest=character_names)
+
+
+@command(
+    "character",
+    Text("List, show or switch characters, or add and remove them in a scene"),
+    Option("action", Text("What to do"), choices=_ACTIONS),
+    NAME,
+    WHERE,
+    who=Text("admins change"),
+)
 async def character(call: Call, action: str = "", name: str = "", where: str = "channel") -> None:
     action = one_of(action or ("switch" if name else "list"), _ACTIONS)
     if action == "list":
@@ -77,25 +92,3 @@ async def _change_cast(call: Call, action: str, name: str, where: str) -> None:
 async def warnings_about(call: Call, profiles: Sequence[Profile]) -> list[str]:
     found = [await characters.misfit(call.engine, call.caller, each) for each in profiles]
     return [f"Warning: {plain(warning)}" for warning in found if warning]
-
-
-async def character_names(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
-    return [(listing.id, listing.name) for listing in await characters.available(engine, caller)]
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "character",
-            "List, show or switch characters, or add and remove them in a scene",
-            (
-                Option("action", "What to do", choices=_ACTIONS),
-                NAME,
-                WHERE,
-            ),
-        ),
-        character,
-        who="admins change",
-        suggestions={"name": character_names},
-    ),
-)

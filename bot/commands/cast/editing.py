@@ -3,21 +3,29 @@
 import re
 
 from emorag.bot.commands.cast.characters import character_names, warnings_about
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.import_report import NARROW
 from emorag.bot.words.markup import plain
 from emorag.core.actions.cast import characters, files, profiles
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text
 from emorag.core.text.words import one_of
 
 # The colon in a name such as `Re:Zero` has no space after it.
 _NAME_AND_DESCRIPTION = re.compile(r"(.+?)(?::(?=[\sa-z]|$)|：)(.*)")
 _MEMORY, _COMMUNITY_MEMORY, _OPEN = "memory", "community-memory", "open"
 _FIELDS = (*profiles.FIELDS, _MEMORY, _COMMUNITY_MEMORY)
-_CHARACTER = Option("character", "The character's id", required=True, autocomplete=True)
+_CHARACTER = Option("character", Text("The character's id"), required=True, suggest=character_names)
 
 
+@command(
+    "create",
+    Text("Create a character for this community"),
+    Option("name", Text("The character's name"), required=True, phrase=True),
+    Option("description", Text("Who they are; typed as text, put a colon before it")),
+    who=Text("admins"),
+)
 async def create(call: Call, name: str, description: str = "") -> None:
     name, _, more = name.partition("\n")
     # A name such as `Unit 7: The Warden` keeps its colon if the description is given apart.
@@ -32,6 +40,14 @@ async def create(call: Call, name: str, description: str = "") -> None:
     )
 
 
+@command(
+    "edit",
+    Text("Change a character in this community, or add a memory to it"),
+    _CHARACTER,
+    Option("field", Text("What to change"), required=True, choices=_FIELDS),
+    Option("text", Text("The new text, or - to clear it")),
+    who=Text("admins"),
+)
 async def edit(call: Call, character: str, field: str, text: str = "") -> None:
     if not text:
         raise InputError("Give the new text, or - to clear it.")
@@ -66,6 +82,13 @@ async def _mark(call: Call, typed: str, is_open: bool) -> None:
     await call.reply(f"{who} can now read {what}.")
 
 
+@command(
+    "delete",
+    Text("Delete one of this community's characters, or its edits to a shared one"),
+    _CHARACTER,
+    Option("confirm", Text("It cannot be undone"), choices=("yes",)),
+    who=Text("admins"),
+)
 async def delete(call: Call, character: str, confirm: str = "") -> None:
     action = characters.delete if confirm == "yes" else characters.deletable
     found = await action(call.engine, call.caller, character)
@@ -75,43 +98,3 @@ async def delete(call: Call, character: str, confirm: str = "") -> None:
         await call.reply(f"Removed {what}.")
     else:
         await call.reply(f"That removes {what} for good. To go ahead, add `yes`.")
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "create",
-            "Create a character for this community",
-            (
-                Option("name", "The character's name", required=True, phrase=True),
-                Option("description", "Who they are; typed as text, put a colon before it"),
-            ),
-        ),
-        create,
-        who="admins",
-    ),
-    Command(
-        CommandSpec(
-            "edit",
-            "Change a character in this community, or add a memory to it",
-            (
-                _CHARACTER,
-                Option("field", "What to change", required=True, choices=_FIELDS),
-                Option("text", "The new text, or - to clear it"),
-            ),
-        ),
-        edit,
-        who="admins",
-        suggestions={"character": character_names},
-    ),
-    Command(
-        CommandSpec(
-            "delete",
-            "Delete one of this community's characters, or its edits to a shared one",
-            (_CHARACTER, Option("confirm", "It cannot be undone", choices=("yes",))),
-        ),
-        delete,
-        who="admins",
-        suggestions={"character": character_names},
-    ),
-)

@@ -3,9 +3,9 @@
 from functools import partial
 
 from emorag.bot.commands.cast.characters import NAME, character_names
-from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.progress import with_progress
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.spec import Option
 from emorag.bot.mail.messages import File
 from emorag.bot.words.import_report import Controls, import_summary
 from emorag.bot.words.markup import plain
@@ -13,6 +13,7 @@ from emorag.core.actions.caller import require_admin
 from emorag.core.actions.cast import files
 from emorag.core.actions.cast.authored import HiddenError
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt, one_of
 
 # The most that Discord takes from a bot.
@@ -23,6 +24,18 @@ _SCOPES = ("here", "community")
 _FORMATS = ("png", "json", "charx", "zip")
 
 
+@command(
+    "import",
+    Text("Import a card, lorebook, sprite pack, chat log, script or book"),
+    Option("file", Text("The file"), attachment=True),
+    Option("into", Text("Add it to this character"), suggest=character_names, named=True),
+    Option("speaker", Text("Whose lines or passages to keep"), named=True),
+    Option("id", Text("The new character's id, or that of the one to replace"), named=True),
+    Option("mode", Text("Only show the result, or undo it"), choices=_MODES, named=True),
+    Option("scope", Text("Where it is recalled. Default: here"), choices=_SCOPES, named=True),
+    who=Text("admins"),
+    slow=True,
+)
 async def import_(
     call: Call, into: str = "", speaker: str = "", id: str = "", mode: str = "", scope: str = ""
 ) -> None:
@@ -59,6 +72,14 @@ async def import_(
     )
 
 
+@command(
+    "export",
+    Text("Export a character as a card, without anything that players said"),
+    NAME,
+    Option("format", Text("Default: png. A zip holds the faces alone"), choices=_FORMATS),
+    who=Text("admins"),
+    slow=True,
+)
 async def export(call: Call, name: str = "", format: str = "png") -> None:
     suffix = f".{one_of(format, _FORMATS)}"
     write = partial(
@@ -71,36 +92,3 @@ async def export(call: Call, name: str = "", format: str = "png") -> None:
     card = File(character.id + suffix, data, picture=False)
     what = "sprite pack" if suffix == ".zip" else "card"
     await answer(f"{plain(character.name)}'s {what}.", *map(plain, warnings), files=[card])
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "import",
-            "Import a card, lorebook, sprite pack, chat log, script or book",
-            (
-                Option("file", "The file", attachment=True),
-                Option("into", "Add it to this character", autocomplete=True, named=True),
-                Option("speaker", "Whose lines or passages to keep", named=True),
-                Option("id", "The new character's id, or that of the one to replace", named=True),
-                Option("mode", "Only show the result, or undo it", choices=_MODES, named=True),
-                Option("scope", "Where it is recalled. Default: here", choices=_SCOPES, named=True),
-            ),
-        ),
-        import_,
-        who="admins",
-        suggestions={"into": character_names},
-        slow=True,
-    ),
-    Command(
-        CommandSpec(
-            "export",
-            "Export a character as a card, without anything that players said",
-            (NAME, Option("format", "Default: png. A zip holds the faces alone", choices=_FORMATS)),
-        ),
-        export,
-        who="admins",
-        suggestions={"name": character_names},
-        slow=True,
-    ),
-)

@@ -4,19 +4,27 @@ import re
 
 from emorag.bot.commands.arguments import numbers, whole_number
 from emorag.bot.commands.cast.characters import character_names
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.memory import browsing, managing
 from emorag.core.cast.character import Character
 from emorag.core.emotion.vector import describe
 from emorag.core.memory.query import Recollection
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt_around
 
-_CHARACTER = Option("character", "Default: the one here", autocomplete=True, named=True)
+_CHARACTER = Option("character", Text("Default: the one here"), suggest=character_names, named=True)
 
 
+@command(
+    "memory",
+    Text("List or search your memories; admins see the community's"),
+    Option("search", Text("What to look for")),
+    Option("page", Text("Which page"), named=True),
+    _CHARACTER,
+)
 async def memory(call: Call, search: str = "", page: str = "1", character: str = "") -> None:
     number = whole_number(page)
 
@@ -38,7 +46,11 @@ async def memory(call: Call, search: str = "", page: str = "1", character: str =
 
 def _entry(found: Recollection, character: Character, search: str) -> str:
     stored = found.stored
-    facts = [stored.memory.date, describe(stored.encoding.emotion), stored.pinned_for and "pinned"]
+    facts = [
+        stored.memory.date,
+        str(describe(stored.encoding.emotion)),
+        stored.pinned_for and "pinned",
+    ]
     text = found.passage or stored.memory.transcript(character.name)
     return (
         f"**\\#{stored.id}** {plain(excerpt_around(text, search, 170))}\n"
@@ -50,6 +62,12 @@ def listed(ids: list[int]) -> str:
     return plain(", ".join(f"#{each}" for each in ids))
 
 
+@command(
+    "remember",
+    Text("Add a pinned memory, or pin or unpin one by its number"),
+    Option("text", Text("What to remember, or a number"), required=True),
+    _CHARACTER,
+)
 async def remember(call: Call, text: str, character: str = "") -> None:
     if re.fullmatch(r"#?[0-9]+", text):
         ids = numbers(text)
@@ -62,40 +80,11 @@ async def remember(call: Call, text: str, character: str = "") -> None:
     )
 
 
+@command(
+    "forget",
+    Text("Remove memories of yours; admins can remove the community's"),
+    Option("which", Text("Their numbers"), required=True),
+)
 async def forget(call: Call, which: str) -> None:
     ids = await managing.forget(call.engine, call.caller, numbers(which))
     await call.reply(f"Forgotten: {listed(ids)}.")
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "memory",
-            "List or search your memories; admins see the community's",
-            (
-                Option("search", "What to look for"),
-                Option("page", "Which page", named=True),
-                _CHARACTER,
-            ),
-        ),
-        memory,
-        suggestions={"character": character_names},
-    ),
-    Command(
-        CommandSpec(
-            "remember",
-            "Add a pinned memory, or pin or unpin one by its number",
-            (Option("text", "What to remember, or a number", required=True), _CHARACTER),
-        ),
-        remember,
-        suggestions={"character": character_names},
-    ),
-    Command(
-        CommandSpec(
-            "forget",
-            "Remove memories of yours; admins can remove the community's",
-            (Option("which", "Their numbers", required=True),),
-        ),
-        forget,
-    ),
-)

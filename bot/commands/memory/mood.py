@@ -2,14 +2,14 @@
 
 import asyncio
 
-from emorag.bot.commands.cast.characters import NAME, character_names
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec
+from emorag.bot.commands.cast.characters import NAME
+from emorag.bot.commands.command import Call, command
 from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain
 from emorag.core.actions.memory import recalling
 from emorag.core.actions.memory.recalling import Feelings
 from emorag.core.emotion.vector import by_name
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt
 
 
@@ -20,6 +20,7 @@ def _draw(felt: Feelings) -> bytes:
     return draw_mood(felt.character.name, felt.character.id, felt.mood, felt.standing.relationship)
 
 
+@command("mood", Text("Show the character's mood, and how it feels about you"), NAME, public=True)
 async def mood(call: Call, name: str = "") -> None:
     felt = await recalling.feelings(call.engine, call.caller, name)
     causes = (felt.causes.get(line or 0) for _, line in felt.mood.causes())
@@ -32,14 +33,3 @@ async def mood(call: Call, name: str = "") -> None:
         *(plain(f"• #{each.id} {excerpt(each.memory.spoken, 100)}") for each in reasons),
         files=[File("mood.png", await asyncio.to_thread(_draw, felt))],
     )
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "mood", "Show the character's mood, and how it feels about you", (NAME,), public=True
-        ),
-        mood,
-        suggestions={"name": character_names},
-    ),
-)

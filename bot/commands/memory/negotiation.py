@@ -3,14 +3,21 @@
 from typing import Any
 
 from emorag.bot.commands.arguments import whole_number
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.core.actions.memory import recalling
 from emorag.core.emotion.negotiation.outcome import StoredNegotiation
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt
 
 
+@command(
+    "negotiation",
+    Text("Show how models settled a memory's emotion"),
+    Option("memory", Text("The memory's number; leave it out for a list")),
+    who=Text("admins"),
+)
 async def negotiation(call: Call, memory: str = "") -> None:
     await (_show(call, memory) if memory else _list(call))
 
@@ -46,16 +53,3 @@ def _turn(turn: dict[str, Any]) -> str:
     # A failure's own text names the operator's servers, so it stays in the log.
     said = plain(excerpt(turn["answer"], 600)) or "*no answer*"
     return f"**Round {turn['round']}, {turn['role']}** ({plain(turn['model'])}): {said}"
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "negotiation",
-            "Show how models settled a memory's emotion",
-            (Option("memory", "The memory's number; leave it out for a list"),),
-        ),
-        negotiation,
-        who="admins",
-    ),
-)

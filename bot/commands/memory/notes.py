@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from emorag.bot.commands.arguments import whole_number
 from emorag.bot.commands.cast.characters import character_names
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.core.actions.memory import notes
 from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.note import Note
 from emorag.core.errors import InputError
 from emorag.core.text.clock import Clock
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt, one_of
 
 _ACTIONS = ("show", "correct", "delete")
@@ -20,6 +21,14 @@ _HOW = "`/notes correct NUMBER TEXT` corrects a note, and `/notes delete NUMBER`
 _PAST_SHOWN = 3
 
 
+@command(
+    "notes",
+    Text("Show, correct or delete what the character has noted about you"),
+    Option("action", Text("What to do"), choices=_ACTIONS),
+    Option("number", Text("The note's number")),
+    Option("text", Text("Its new text")),
+    Option("character", Text("Default: the one here"), suggest=character_names, named=True),
+)
 async def manage(
     call: Call, action: str = "", number: str = "", text: str = "", character: str = ""
 ) -> None:
@@ -60,21 +69,3 @@ def _entry(note: Note, cited: Sequence[Line]) -> str:
             *(f"*{plain(d)}*" for d in details),
         ]
     )
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "notes",
-            "Show, correct or delete what the character has noted about you",
-            (
-                Option("action", "What to do", choices=_ACTIONS),
-                Option("number", "The note's number"),
-                Option("text", "Its new text"),
-                Option("character", "Default: the one here", autocomplete=True, named=True),
-            ),
-        ),
-        manage,
-        suggestions={"character": character_names},
-    ),
-)

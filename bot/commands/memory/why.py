@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.bot.words.reasons import reason_for
 from emorag.core.actions.caller import Caller
@@ -11,12 +11,18 @@ from emorag.core.actions.memory import recalling
 from emorag.core.actions.memory.recalling import Behind
 from emorag.core.emotion.vector import describe
 from emorag.core.memory.query import PINNED, RELATIONSHIP, Recollection
+from emorag.core.text.language import Text
 from emorag.core.text.words import counted, excerpt, one_of
 
 _FIGURES = "figures"
 _SHOWN = 5
 
 
+@command(
+    "why",
+    Text("Show the memories, lore and notes behind the last reply"),
+    Option("show", Text("Every memory, with its scores"), choices=(_FIGURES,)),
+)
 async def why(call: Call, show: str = "") -> None:
     figures = show and one_of(show, (_FIGURES,))
 
@@ -68,15 +74,3 @@ def _in_figures(found: Behind) -> list[str]:
         if parts := [f"{name} {p:+.1f}" for name, p in hit.signals.items() if abs(p) >= 0.05]:
             lines.append(f"*score: {', '.join(parts)}*")
     return lines
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "why",
-            "Show the memories, lore and notes behind the last reply",
-            (Option("show", "Every memory, with its scores", choices=(_FIGURES,)),),
-        ),
-        why,
-    ),
-)

@@ -4,14 +4,29 @@ import re
 from dataclasses import replace
 
 from emorag.bot.commands.arguments import WHERE, is_wide, reach
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.play import personas
 from emorag.core.engine import Engine
+from emorag.core.text.language import Text
 
 
+async def _names(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [(each.name, "") for each in await personas.kept(engine, caller)]
+
+
+@command(
+    "persona",
+    Text("Show, switch or describe who you play in this channel"),
+    Option(
+        "name", Text("Your name in the story, or - to be yourself"), phrase=True, suggest=_names
+    ),
+    Option("description", Text("What characters see; typed as text, put it after a colon")),
+    replace(WHERE, named=True),
+    Option("delete", Text("A persona to delete"), suggest=_names, named=True),
+)
 async def persona(
     call: Call, name: str = "", description: str = "", where: str = "channel", delete: str = ""
 ) -> None:
@@ -34,30 +49,3 @@ async def persona(
         f"You also keep: {plain(', '.join(others))}. Switch with /persona NAME." * bool(others),
     ]
     await call.reply(*filter(None, said))
-
-
-async def _names(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
-    return [(each.name, "") for each in await personas.kept(engine, caller)]
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "persona",
-            "Show, switch or describe who you play in this channel",
-            (
-                Option(
-                    "name",
-                    "Your name in the story, or - to be yourself",
-                    phrase=True,
-                    autocomplete=True,
-                ),
-                Option("description", "What characters see; typed as text, put it after a colon"),
-                replace(WHERE, named=True),
-                Option("delete", "A persona to delete", autocomplete=True, named=True),
-            ),
-        ),
-        persona,
-        suggestions={"name": _names, "delete": _names},
-    ),
-)

@@ -4,13 +4,16 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from emorag.bot.commands.arguments import whole_number
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.mail.delivery import Delivery, require_voice
 from emorag.bot.mail.outbox import retract
 from emorag.core.actions.play import retry as actions
 from emorag.core.actions.play.turns import OnReply
 from emorag.core.conversation.turn import Turn
+from emorag.core.text.language import Text
+
+_WHO = Text("that player, admins")
 
 
 async def _reply_meant(call: Call, pressed: str) -> int | None:
@@ -32,6 +35,14 @@ async def _speak_again(call: Call, compose: Callable[[OnReply | None], Awaitable
         raise
 
 
+@command(
+    "retry",
+    Text("Have the last reply written again, or go back to an earlier take"),
+    Option("hint", Text("What to change, such as: shorter")),
+    Option("take", Text("The number of a take to go back to"), named=True),
+    who=_WHO,
+    costly=True,
+)
 async def retry(call: Call, hint: str = "", take: str = "") -> None:
     engine, caller, reply_id = call.engine, call.caller, await _reply_meant(call, hint)
     hint = "" if call.invocation.pressed else hint
@@ -45,11 +56,19 @@ async def retry(call: Call, hint: str = "", take: str = "") -> None:
     await _speak_again(call, lambda _: actions.compose_retry(engine, caller, reply_id, hint))
 
 
+@command("continue", Text("Have the character go on"), who=_WHO, costly=True)
 async def continue_(call: Call) -> None:
     reply_id = await _reply_meant(call, str(call.invocation.arguments))
     await _speak_again(call, partial(actions.compose_more, call.engine, call.caller, reply_id))
 
 
+@command(
+    "rewrite",
+    Text("Give a reply your own words"),
+    Option("text", Text("What the character says instead"), required=True),
+    Option("message", Text("A link to an older reply. Default: the last"), named=True),
+    who=_WHO,
+)
 async def rewrite(call: Call, text: str, message: str = "") -> None:
     reply_id = await _reply_meant(call, "")
     if message:
@@ -65,41 +84,10 @@ async def rewrite(call: Call, text: str, message: str = "") -> None:
     await call.reply("Rewritten. The characters remember the new words.")
 
 
+@command("undo", Text("Take back the last turn"), who=_WHO)
 async def undo(call: Call) -> None:
     await actions.undo(
         call.engine, call.caller, partial(retract, call.place, call.caller.person.id)
     )
     call.outbox.dispatch(call.place.conversation)
     await call.reply("Undone: that turn is out of the story and the memory.")
-
-
-_WHO = "that player, admins"
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "retry",
-            "Have the last reply written again, or go back to an earlier take",
-            (
-                Option("hint", "What to change, such as: shorter"),
-                Option("take", "The number of a take to go back to", named=True),
-            ),
-        ),
-        retry,
-        _WHO,
-        costly=True,
-    ),
-    Command(CommandSpec("continue", "Have the character go on"), continue_, _WHO, costly=True),
-    Command(
-        CommandSpec(
-            "rewrite",
-            "Give a reply your own words",
-            (
-                Option("text", "What the character says instead", required=True),
-                Option("message", "A link to an older reply. Default: the last", named=True),
-            ),
-        ),
-        rewrite,
-        _WHO,
-    ),
-    Command(CommandSpec("undo", "Take back the last turn"), undo, _WHO),
-)

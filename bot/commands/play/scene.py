@@ -1,7 +1,7 @@
 """Opening a scene and speaking in it."""
 
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.mail.delivery import require_voice
 from emorag.bot.words.markup import plain, spoken
 from emorag.core.actions.admin import settings
@@ -10,6 +10,7 @@ from emorag.core.actions.play import personas, scenes
 from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
 from emorag.core.errors import EmoragError
 from emorag.core.places.place_settings import NOTE
+from emorag.core.text.language import Text
 
 
 def _worded(greeting: scenes.Greeting) -> str:
@@ -17,6 +18,12 @@ def _worded(greeting: scenes.Greeting) -> str:
     return f"**{plain(greeting.cast[0].name)}:** {greeting.text}" if labelled else greeting.text
 
 
+@command(
+    "start",
+    Text("Meet the character"),
+    Option("greeting", Text("Which greeting, by number")),
+    public=True,
+)
 async def start(call: Call, greeting: str = "") -> None:
     # Telegram's deep links put their own word after /start.
     number = int(greeting) if greeting.isdecimal() and len(greeting) < 6 else 1
@@ -24,7 +31,14 @@ async def start(call: Call, greeting: str = "") -> None:
     await call.reply(_worded(opening) or "The scene is open. See /help.")
 
 
-async def say(call: Call, text: str) -> None:
+@command(
+    "say",
+    Text("Speak to the character, even where the bot cannot read messages"),
+    Option("text", Text("What you say or do"), required=True),
+    public=True,
+    speaks=True,
+)
+async def say_(call: Call, text: str) -> None:
     """Shows the chat a line that only the bot has seen."""
     if not call.invocation.unseen:
         return
@@ -37,11 +51,23 @@ async def say(call: Call, text: str) -> None:
     await call.reply(spoken(persona.name, text))
 
 
+@command(
+    "reset",
+    Text("Start a new scene; memories are kept"),
+    Option("confirm", Text("Needed if others have played in this one"), choices=("yes",)),
+    public=True,
+)
 async def reset(call: Call, confirm: str = "") -> None:
     opening = await scenes.reset(call.engine, call.caller, confirm.lower() == "yes")
     await call.reply("A new scene begins. Memories are kept.", "", _worded(opening))
 
 
+@command(
+    "scene",
+    Text("Show who is present, or set a note that every reply here follows"),
+    Option("note", Text("The setting or situation, or - to clear it")),
+    who=Text("admins set"),
+)
 async def scene(call: Call, note: str = "") -> None:
     async def worded(caller: Caller) -> list[str]:
         here = await settings.current(call.engine, caller)
@@ -54,44 +80,3 @@ async def scene(call: Call, note: str = "") -> None:
         await call.reply(*await worded(call.caller))
     else:
         await call.show(worded)
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "start",
-            "Meet the character",
-            (Option("greeting", "Which greeting, by number"),),
-            public=True,
-        ),
-        start,
-    ),
-    Command(
-        CommandSpec(
-            "say",
-            "Speak to the character, even where the bot cannot read messages",
-            (Option("text", "What you say or do", required=True),),
-            public=True,
-        ),
-        say,
-        speaks=True,
-    ),
-    Command(
-        CommandSpec(
-            "reset",
-            "Start a new scene; memories are kept",
-            (Option("confirm", "Needed if others have played in this one", choices=("yes",)),),
-            public=True,
-        ),
-        reset,
-    ),
-    Command(
-        CommandSpec(
-            "scene",
-            "Show who is present, or set a note that every reply here follows",
-            (Option("note", "The setting or situation, or - to clear it"),),
-        ),
-        scene,
-        who="admins set",
-    ),
-)

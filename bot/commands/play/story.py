@@ -3,15 +3,16 @@
 from datetime import UTC, datetime
 from functools import partial
 
-from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.progress import with_progress
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.spec import Option
 from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain
 from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import require_admin
 from emorag.core.actions.play import stories, story_files
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text
 from emorag.core.text.words import counted, one_of
 
 _ACTIONS = ("list", "new", "archive", "resume", "export", "import", "delete")
@@ -22,6 +23,15 @@ def _titled(story: stories.Story) -> str:
     return f"story {story.id}" + (f", **{plain(story.name)}**" if story.name else "")
 
 
+@command(
+    "story",
+    Text("Give this channel its own continuity, or archive, export or import one"),
+    Option("action", Text("What to do"), choices=_ACTIONS),
+    Option("name", Text("The story's name or number")),
+    Option("confirm", Text("For delete, which cannot be undone"), choices=("yes",)),
+    Option("file", Text("For import"), attachment=True),
+    who=Text("admins change"),
+)
 async def story(call: Call, action: str = "", name: str = "", confirm: str = "") -> None:
     engine, caller = call.engine, call.caller
     if name and not action:
@@ -110,21 +120,3 @@ async def _import(call: Call) -> None:
             f"Left out, as not available here: {plain(', '.join(done.unknown_characters))}."
         )
     await call.reply(*said)
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "story",
-            "Give this channel its own continuity, or archive, export or import one",
-            (
-                Option("action", "What to do", choices=_ACTIONS),
-                Option("name", "The story's name or number"),
-                Option("confirm", "For delete, which cannot be undone", choices=("yes",)),
-                Option("file", "For import", attachment=True),
-            ),
-        ),
-        story,
-        who="admins change",
-    ),
-)

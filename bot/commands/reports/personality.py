@@ -1,10 +1,10 @@
 """Personality reports, and muting or accepting a drift."""
 
 from emorag.bot.commands.arguments import numbers
-from emorag.bot.commands.cast.characters import NAME, character_names
-from emorag.bot.commands.command import Call, Command
+from emorag.bot.commands.cast.characters import NAME
+from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.memory.memories import listed
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.spec import Option
 from emorag.bot.mail.reports import report_message
 from emorag.bot.words.markup import plain
 from emorag.bot.words.results import report_price
@@ -12,11 +12,13 @@ from emorag.core.actions.cast import characters
 from emorag.core.actions.memory import managing
 from emorag.core.actions.reports import assessments, drifts
 from emorag.core.personality.report import words
+from emorag.core.text.language import Text
 from emorag.core.text.words import counted
 
 _YES = "yes"
 
 
+@command("personality", Text("Show the latest personality report"), NAME, public=True)
 async def personality(call: Call, name: str = "") -> None:
     character = await characters.find(call.engine, call.caller, name)
     if report := await assessments.latest_report(call.engine, call.caller, character):
@@ -25,6 +27,7 @@ async def personality(call: Call, name: str = "") -> None:
         await call.reply(f"{plain(character.name)} has no report here yet. See /assess.")
 
 
+@command("assess", Text("Interview a character now and report on drift"), NAME, who=Text("admins"))
 async def assess(call: Call, name: str = "") -> None:
     character, cost = await assessments.request_report(call.engine, call.caller, name)
     await call.reply(
@@ -33,6 +36,13 @@ async def assess(call: Call, name: str = "") -> None:
     )
 
 
+@command(
+    "mute",
+    Text("Stop memories from being recalled in this community"),
+    Option("which", Text("Their numbers; default: those that the latest reports name")),
+    Option("confirm", Text("Once you have seen which those are"), choices=(_YES,)),
+    who=Text("admins"),
+)
 async def mute(call: Call, which: str = "", confirm: str = "") -> None:
     if (named := numbers(which)) or confirm == _YES:
         ids = await managing.mute(call.engine, call.caller, named)
@@ -46,6 +56,13 @@ async def mute(call: Call, which: str = "", confirm: str = "") -> None:
         await call.reply(managing.NOTHING_TO_MUTE)
 
 
+@command(
+    "accept",
+    Text("Keep a character's drift, as the baseline for later reports"),
+    NAME,
+    Option("confirm", Text("It cannot be undone"), choices=(_YES,)),
+    who=Text("admins"),
+)
 async def accept(call: Call, name: str = "", confirm: str = "") -> None:
     engine, caller = call.engine, call.caller
     character = await characters.find(engine, caller, name)
@@ -63,48 +80,12 @@ async def accept(call: Call, name: str = "", confirm: str = "") -> None:
         await call.reply(f"{who} has no drift to accept here. See /personality.")
 
 
+@command(
+    "unmute",
+    Text("Undo /mute"),
+    Option("which", Text("Their numbers; default: all")),
+    who=Text("admins"),
+)
 async def unmute(call: Call, which: str = "") -> None:
     ids = await managing.unmute(call.engine, call.caller, numbers(which))
     await call.reply(f"Unmuted {listed(ids)}." if ids else "Nothing like that is muted.")
-
-
-COMMANDS = (
-    Command(
-        CommandSpec("personality", "Show the latest personality report", (NAME,), public=True),
-        personality,
-        suggestions={"name": character_names},
-    ),
-    Command(
-        CommandSpec("assess", "Interview a character now and report on drift", (NAME,)),
-        assess,
-        who="admins",
-        suggestions={"name": character_names},
-    ),
-    Command(
-        CommandSpec(
-            "mute",
-            "Stop memories from being recalled in this community",
-            (
-                Option("which", "Their numbers; default: those that the latest reports name"),
-                Option("confirm", "Once you have seen which those are", choices=(_YES,)),
-            ),
-        ),
-        mute,
-        who="admins",
-    ),
-    Command(
-        CommandSpec("unmute", "Undo /mute", (Option("which", "Their numbers; default: all"),)),
-        unmute,
-        who="admins",
-    ),
-    Command(
-        CommandSpec(
-            "accept",
-            "Keep a character's drift, as the baseline for later reports",
-            (NAME, Option("confirm", "It cannot be undone", choices=(_YES,))),
-        ),
-        accept,
-        who="admins",
-        suggestions={"name": character_names},
-    ),
-)

@@ -3,20 +3,33 @@
 import asyncio
 import re
 
-from emorag.bot.commands.command import Call, Command
-from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.bot.words.results import report_price
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.reports import assessments, schedules
 from emorag.core.engine import Engine
 from emorag.core.text.clock import time_zones
+from emorag.core.text.language import Text
 
 _YES = "yes"
 # A misspelt zone is refused as a zone, and not as a period.
 _LIKE_A_ZONE = re.compile(r"[A-Za-z]+/[A-Za-z]")
 
 
+async def _zones(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [(zone, "") for zone in (await asyncio.to_thread(time_zones)).values()]
+
+
+@command(
+    "schedule",
+    Text("Show or set when reports are posted; they come to the channel where you set it"),
+    Option("period", Text("daily 18:00, weekly sunday, monthly, off, or a cron line"), phrase=True),
+    Option("zone", Text("A time zone, such as Europe/Paris"), suggest=_zones),
+    Option("confirm", Text("Once you have seen the cost"), choices=(_YES,)),
+    who=Text("admins"),
+)
 async def schedule(call: Call, period: str = "", zone: str = "", confirm: str = "") -> None:
     engine, caller, words = call.engine, call.caller, period.split()
     zones = await asyncio.to_thread(time_zones)
@@ -44,29 +57,3 @@ async def _price(engine: Engine) -> str:
     price = report_price(await assessments.cost(engine))
     fewest = schedules.FEWEST_NEW_MEMORIES
     return f"A report on each character with at least {fewest} new memories takes {price}."
-
-
-async def _zones(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
-    return [(zone, "") for zone in (await asyncio.to_thread(time_zones)).values()]
-
-
-COMMANDS = (
-    Command(
-        CommandSpec(
-            "schedule",
-            "Show or set when reports are posted; they come to the channel where you set it",
-            (
-                Option(
-                    "period",
-                    "daily 18:00, weekly sunday, monthly, off, or a cron line",
-                    phrase=True,
-                ),
-                Option("zone", "A time zone, such as Europe/Paris", autocomplete=True),
-                Option("confirm", "Once you have seen the cost", choices=(_YES,)),
-            ),
-        ),
-        schedule,
-        who="admins",
-        suggestions={"zone": _zones},
-    ),
-)

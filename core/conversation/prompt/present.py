@@ -8,6 +8,7 @@ from emorag.core.emotion.mood import Mood
 from emorag.core.emotion.relationship import Relationship
 from emorag.core.models import tokens
 from emorag.core.text.clock import LONG_GAP, Clock, duration
+from emorag.core.text.language import in_english
 from emorag.core.text.words import excerpt
 
 _QUOTED_CHARACTERS = 80
@@ -54,7 +55,8 @@ def time_now(name: str, last_met: float | None, clock: Clock | None) -> str:
 def mood_now(mood: Mood, answered: Line, name: str, causes: dict[int, Line]) -> str:
     """`causes` has the lines that the mood's feelings are about."""
     sentences = []
-    for feeling, line_id in mood.causes():
+    for words, line_id in mood.causes():
+        feeling = in_english(words)
         if (cause := causes.get(line_id or 0)) is None:
             sentences.append(f"You are {feeling}.")
             continue

@@ -10,13 +10,19 @@ from emorag.core.errors import StorageError
 from emorag.core.places.place import Place
 
 PNG = b"\x89PNG\r\n\x1a\n"
+
+
+async def _nothing(engine, caller):
+    return []
+
+
 COMMANDS = (
     CommandSpec("say", "Speak", (Option("text", "Words", required=True),), public=True),
     CommandSpec(
         "character",
         "Choose who answers. " * 20,
         (
-            Option("id", "Who", autocomplete=True),
+            Option("id", "Who", suggest=_nothing),
             Option("action", "What", required=True, choices=("use", "show")),
         ),
     ),

@@ -19,7 +19,7 @@ from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA
     ],
 )
 def test_typed_words_fill_the_options(name, typed, bound):
-    assert bind(COMMANDS[name].spec, typed) == bound
+    assert bind(COMMANDS[name], typed) == bound
 
 
 async def test_a_strategy_resolves_from_channel_to_community_and_persists(club):

@@ -109,7 +109,7 @@ def test_words_that_are_understood_give_a_time_that_comes():
         if cron := cron_for(" ".join(chance.choices(words, k=chance.randint(1, 4)))):
             understood += 1
             assert next_time(cron, "Europe/Paris", MONDAY) > MONDAY
-            assert period_in_words(cron) != cron
+            assert str(period_in_words(cron)) != cron
     assert understood > 100
 
 
@@ -151,7 +151,7 @@ async def test_the_first_report_is_announced_once_and_a_day_ahead(reporting):
     (notice,) = [message.text for message in club.heard if "/schedule off" in message.text]
     schedule = await stored(club)
     assert schedule.due_at == pytest.approx(time.time() + 86400, abs=120)
-    assert schedule.in_words() in notice and "Holmes" in notice
+    assert str(schedule.in_words()) in notice and "Holmes" in notice
     assert report_price(await assessments.cost(club.engine)) in notice
     assert await requested(club) == 0
 

@@ -47,7 +47,7 @@ RESTRICTED = {
 
 
 async def test_every_restricted_command_and_button_refuses_a_member(club):
-    assert RESTRICTED.keys() == {name for name, c in COMMANDS.items() if c.who != "anyone"}
+    assert RESTRICTED.keys() == {name for name, c in COMMANDS.items() if str(c.who) != "anyone"}
     await club.say(HALL, MARA, "Hello.")
     buttons = club.heard[-1].buttons
     for name, arguments in RESTRICTED.items():

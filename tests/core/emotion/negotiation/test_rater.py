@@ -60,7 +60,7 @@ def test_unsure_means_no_clear_lead(scores, expected):
 @given(st.sampled_from(EMOTION.labels), st.lists(st.floats(1, 10), min_size=8, max_size=8))
 def test_scores_always_follow_the_agreed_label(label, scores):
     result = led_by(label, np.float32(scores))
-    assert describe(result).startswith(label)
+    assert str(describe(result)).startswith(label)
     assert 1 <= result.min() <= result.max() <= 10
 
 
