@@ -77,7 +77,7 @@ def assess(
 
 
 def _row(reading: "Reading") -> str:
-    from emorag.core.personality.report.words import figure, leaning
+    from emorag.bot.report.words import figure, leaning
 
     row = f"{reading.dimension.key:<18}"
     row += "missing" if reading.score is None else figure(reading, reading.score)
@@ -98,9 +98,9 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write the latest report as an HTML page, a PNG and a CSV."""
+    from emorag.bot.report.files import write_report
+    from emorag.bot.report.words import PUBLIC_MEMORY, summary, suspects
     from emorag.core.actions.reports import assessments
-    from emorag.core.personality.report.files import write_report
-    from emorag.core.personality.report.words import PUBLIC_MEMORY, summary, suspects
 
     async def work(engine: "Engine") -> None:
         caller = await operator_over(engine, character_id, community)

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from emorag.bot.mail.messages import File, Reply
 from emorag.bot.mail.outbox import Outbox, outgoing, parcels
+from emorag.bot.report import words
 from emorag.bot.words.failures import apology
 from emorag.bot.words.markup import plain, unescaped
 from emorag.core.actions.reports import assessments
 from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
 from emorag.core.errors import ModelError, StorageError
-from emorag.core.personality.report import words
 from emorag.core.personality.report.contents import Report
 from emorag.core.storage.mail import outbox_rows
 from emorag.core.storage.personality.reports import Request, is_posted
@@ -26,7 +26,7 @@ _PATIENCE_SECONDS = 3600
 
 def _draw(report: Report) -> bytes:
     # Matplotlib takes a second to import, which must not happen on the event loop.
-    from emorag.core.personality.report.picture import draw_report
+    from emorag.bot.report.picture import draw_report
 
     return draw_report(report)
 

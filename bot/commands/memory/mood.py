@@ -15,7 +15,7 @@ from emorag.core.text.words import excerpt
 
 def _draw(felt: Feelings) -> bytes:
     # Matplotlib takes a second to import, which must not happen on the event loop.
-    from emorag.core.emotion.mood_chart import draw_mood
+    from emorag.bot.report.mood_chart import draw_mood
 
     return draw_mood(felt.character.name, felt.character.id, felt.mood, felt.standing.relationship)
 

@@ -6,12 +6,12 @@ from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.memory.memories import listed
 from emorag.bot.commands.spec import Option
 from emorag.bot.mail.reports import report_message
+from emorag.bot.report import words
 from emorag.bot.words.markup import plain
 from emorag.bot.words.results import report_price
 from emorag.core.actions.cast import characters
 from emorag.core.actions.memory import managing
 from emorag.core.actions.reports import assessments, drifts
-from emorag.core.personality.report import words
 from emorag.core.text.language import Text
 from emorag.core.text.words import counted
 

@@ -4,6 +4,7 @@ import asyncio
 
 from aiohttp import web
 
+from emorag.bot.report import words
 from emorag.bot.web.call import Call
 from emorag.bot.web.charts import Plot
 from emorag.bot.web.route import Route
@@ -13,7 +14,7 @@ from emorag.core.actions.memory import managing
 from emorag.core.actions.reports import assessments, drifts, interviews, schedules
 from emorag.core.cast.character import Character
 from emorag.core.emotion.relationship import DEEP
-from emorag.core.personality.report import trend, words
+from emorag.core.personality.report import trend
 from emorag.core.text.clock import time_zones
 
 _DRAWING = {"words": words, "trend": trend, "Plot": Plot, "DEEP": DEEP}

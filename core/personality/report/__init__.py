@@ -1,1 +1,1 @@
-"""A report: what goes into it, and its forms as words, picture, page and table."""
+"""What goes into a report: scores over time, telling answers, and what was felt."""

@@ -6,10 +6,10 @@ from unittest.mock import patch
 import pytest
 
 from emorag.bot.mail.outbox import Outbox
+from emorag.bot.report import words
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.cast import characters
 from emorag.core.actions.reports import assessments
-from emorag.core.personality.report import words
 from tests.loopback.openai import failure
 from tests.support.cli import emorag, emorag_json
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, dm

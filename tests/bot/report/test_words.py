@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from emorag.bot.report import words
 from emorag.core.memory.memory import Memory, StoredMemory
-from emorag.core.personality.report import words
 from emorag.core.personality.report.contents import Report
 from emorag.core.personality.report.period import Period
 from emorag.core.personality.results import Assessment, Cause, Drift, Reading, Result

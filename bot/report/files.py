@@ -9,10 +9,10 @@ from pathlib import Path
 
 import jinja2
 
+from emorag.bot.report import words
+from emorag.bot.report.picture import draw_report
 from emorag.core.errors import InputError
-from emorag.core.personality.report import words
 from emorag.core.personality.report.contents import Report, readings_of
-from emorag.core.personality.report.picture import draw_report
 
 _COLUMNS = (
     "finished",

@@ -7,11 +7,12 @@ import regex
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from emorag.bot.report import words
 from emorag.core import charts
 from emorag.core.charts import ACCENT, ALARM, GREY, INK, PALE, WIDTH_INCHES
 from emorag.core.emotion.relationship import A_LITTLE, DEEP
 from emorag.core.emotion.vector import COLOURS, EMOTIONS, NEUTRAL
-from emorag.core.personality.report import trend, words
+from emorag.core.personality.report import trend
 from emorag.core.personality.report.contents import Report, readings_of
 from emorag.core.personality.results import Assessment, Reading
 from emorag.core.text.words import excerpt

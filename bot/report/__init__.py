@@ -1,0 +1,1 @@
+"""Personality reports and moods as people see them: sentences, pictures and files."""
