@@ -1,1 +1,1 @@
-"""Numbered SQL migrations, one folder per database."""
+"""Numbered migrations. New ones go in `shared/`, which follows each database's own folder."""

@@ -285,13 +285,13 @@ class TurnPipeline:
         ids = [hit.memory_id for hit in hits]
         found = await memories.visible(self._database, ids, place.visible_scopes)
         recalled = [Recollection(found[h.memory_id], h) for h in hits if h.memory_id in found]
-        noted = await notes.visible(self._database, recall.get("notes", []), place.visible_scopes)
+        noted = await notes.visible(self._database, recall["notes"], place.visible_scopes)
         return Explanation(
             row["speaker"],
             recall["strategy"],
             recall["emotion"],
             recalled,
-            recall.get("lore", []),
+            recall["lore"],
             list(noted.values()),
         )
 
@@ -306,7 +306,7 @@ class TurnPipeline:
 
     async def _bookmark(self, place: Place, character: Character, before: int | None) -> Bookmark:
         row = await lines.last_reply_by(self._database, place, character.key, before)
-        left = Bookmark(**json.loads(row["recall"]).get("bookmark", {})) if row else Bookmark()
+        left = Bookmark(**json.loads(row["recall"])["bookmark"]) if row else Bookmark()
         holds = row and row["in_scene"] and left.context_tokens == self._context_tokens
         return left if holds else Bookmark(replies=left.replies)
 

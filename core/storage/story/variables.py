@@ -28,7 +28,7 @@ async def of_scene(db: Reader, place: Place, before: int | None = None) -> dict[
         *place.visible_scopes,
     )
     if rows:
-        return dict(json.loads(rows[0]["recall"]).get(IN_RECALL, {}))
+        return dict(json.loads(rows[0]["recall"])[IN_RECALL])
     row = await preferences.nearest(db, [place.conversation], _OPENING)
     opening = json.loads(row["value"]) if row else {}
     return dict(opening["values"]) if opening.get("scene") == start else {}

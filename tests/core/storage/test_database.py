@@ -7,7 +7,7 @@ from emorag.bot.settings import Settings
 from emorag.core.errors import StorageError
 from emorag.core.storage import meta
 from emorag.core.storage.mail import jobs
-from emorag.core.storage.migrate import bundled_migrations, migrate
+from emorag.core.storage.migrate import bundled_migrations, in_dialect, migrate
 from emorag.core.storage.sqlite import SqliteDatabase
 from emorag.core.worker import Worker
 
@@ -51,6 +51,17 @@ async def test_a_failed_migration_changes_nothing(database, migrations):
         await migrate(database, [*migrations, "CREATE TABLE extra (a TEXT);\nNONSENSE;"])
     await migrate(database, [*migrations, "CREATE TABLE extra (a TEXT);"])
     assert await database.fetch("SELECT * FROM extra") == []
+
+
+async def test_a_shared_step_has_the_same_types_on_both_databases(database, migrations, dialect):
+    table = "CREATE TABLE extra (id INTEGER PRIMARY KEY AUTOINCREMENT, a INTEGER, b REAL, c BLOB);"
+    values = [2**60, 1798268800.5862775, b"\0\xff"]
+
+    async def fill(tx):
+        await tx.execute("INSERT INTO extra (a, b, c) VALUES ($1, $2, $3)", *values)
+
+    await migrate(database, [*migrations, in_dialect(table, dialect), fill])
+    assert [list(row) for row in await database.fetch("SELECT * FROM extra")] == [[1, *values]]
 
 
 async def test_a_newer_schema_is_refused(database, migrations):

@@ -135,7 +135,7 @@ async def test_the_upgrade_takes_a_group_s_history_off_its_importer(club, dialec
     await club.say(HALL, ADMIN, "Good evening.")
     for content in (discord_export(*SAID), OWN_LOG):
         await store_as_before(club, content, HALL.scope, ADMIN.id)
-    script = next(each for each in bundled_migrations(dialect) if "'guest:'" in each)
+    script = next(each for each in bundled_migrations(dialect) if "'guest:'" in str(each))
     async with club.engine.database.transaction() as tx:
         await tx.execute(script[script.index("UPDATE memories") :])
     await club.say(dm(ADMIN), ADMIN, "/privacy erase yes")
