@@ -1,4 +1,4 @@
-"""Measures JSON values, and prunes them to a size."""
+"""Measures JSON values."""
 
 import sys
 from typing import Any, NamedTuple
@@ -52,17 +52,3 @@ def largest_field(fields: dict[str, Any]) -> list[str]:
     name = max(fields, key=lambda name: sum(size_of({name: fields[name]})))
     inner = fields[name]
     return [name, *largest_field(inner)] if isinstance(inner, dict) and inner else [name]
-
-
-def pruned(fields: dict[str, Any], room: Size) -> dict[str, Any]:
-    """Keeps the smallest fields that fit, at any depth."""
-    kept, room = {}, room.less(size_of({}))
-    sizes = {name: size_of(value) for name, value in fields.items()}
-    for name in sorted(fields, key=lambda name: sum(sizes[name])):
-        value, size, left = fields[name], sizes[name], room.less(Size(len(name), 0))
-        if isinstance(value, dict) and not size.within(left):
-            value = pruned(value, left)
-            size = size_of(value)
-        if size.within(left):
-            kept[name], room = value, left.less(size)
-    return kept

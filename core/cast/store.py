@@ -17,7 +17,6 @@ from emorag.core.cast.limits import check_profile
 from emorag.core.cast.name_forms import Labels, forms_of, labels_of, phrase
 from emorag.core.cast.sizes import bytes_of
 from emorag.core.cast.sprite_store import SpriteStore
-from emorag.core.cast.trimming import trimmed
 from emorag.core.errors import ConflictError, InputError, NotFoundError
 from emorag.core.storage.database import Database, Reader, Row, Transaction
 from emorag.core.storage.memory import characters
@@ -112,22 +111,28 @@ class CharacterStore:
         character_id: str,
         profile: Profile,
         editing: Character | None = None,
-        was_stored: bool = False,
+        playable: Profile | None = None,
         marks_open: bool = False,
     ) -> Row:
-        """A profile that `was_stored` before is taken back even if it is over today's limits."""
+        """Only a profile from before the limits may be over them, with a `playable` part."""
         await self.check_room(tx, owner, character_id)
-        if not was_stored:
-            await asyncio.to_thread(check_profile, profile, profile.name)
+        await asyncio.to_thread(check_profile, playable or profile, profile.name)
         if editing and editing.trimmed:
             changes = {field: v for field, v in profile if v != getattr(editing.profile, field)}
+            playable = profile
             profile = (await whole_profile(tx, editing)).model_copy(update=changes)
         base_key = editing.key if editing and editing.owner != owner else None
-        if base_key and not marks_open:
-            # What a community adds to an open character is not open until it says so.
-            profile = profile.model_copy(update={"open": False})
-        stored = await asyncio.to_thread(profile.model_dump_json, exclude_defaults=True)
-        return await characters.save(tx, owner, character_id, profile.name, stored, base_key)
+        # What a community adds to an open character is not open until it says so.
+        marks = {"open": False} if base_key and not marks_open else {}
+
+        def as_json(each: Profile) -> str:
+            return each.model_copy(update=marks).model_dump_json(exclude_defaults=True)
+
+        whole = await asyncio.to_thread(as_json, profile)
+        part = await asyncio.to_thread(as_json, playable) if playable else whole
+        return await characters.save(
+            tx, owner, character_id, profile.name, whole, base_key, None if part == whole else part
+        )
 
     async def _fitting(self, community: str, typed: str) -> list[tuple[Row, bool]]:
         """Each row comes with whether the typed words are the whole of one of its names."""
@@ -166,11 +171,10 @@ async def whole_profile(db: Reader, character: Character) -> Profile:
 
 def _opened(row: Row) -> tuple[Character, int]:
     """The character, and its size in memory."""
-    whole = Profile.model_validate_json(row["profile"])
-    profile = trimmed(whole)
+    profile = Profile.model_validate_json(row["playable"] or row["profile"])
     # This is off the event loop, and the first message to the character is not.
     forms_of(profile)
     shared = row["owner"] == EVERYWHERE or row["base_key"] is not None
-    key, cut = row["base_key"] or row["key"], profile is not whole
+    key, cut = row["base_key"] or row["key"], bool(row["playable"])
     character = Character(key, row["id"], row["owner"], row["revision"], profile, shared, cut)
     return character, bytes_of(dict(profile))

@@ -94,6 +94,8 @@ class Target:
     """Whether a lorebook's new edition or a sprite pack changes it, and leaves the rest."""
     adopts: int | None = None
     """The key of the importer's own character, only a name so far, that becomes this shared one."""
+    playable: Profile | None = None
+    """The part within the limits, if the profile was stored before there were any."""
 
     @property
     def is_saved(self) -> bool:

@@ -131,20 +131,23 @@ class Targets:
 
     async def as_before(self, character: Character, earlier: Row) -> Target:
         profile = await asyncio.to_thread(Profile.model_validate_json, earlier["profile"])
+        part = earlier["playable"]
+        playable = await asyncio.to_thread(Profile.model_validate_json, part) if part else None
         files = await earlier_cards.assets(self._database, earlier["id"])
         card = Card(earlier["source"], files, earlier["bundle"], earlier["folder"])
-        return Target(character.id, profile, character, card)
+        return Target(character.id, profile, character, card, playable=playable)
 
     async def edits_since(self, character: Character, earlier: Row) -> Target | None:
         """A copy of the character, if it was edited after its card was replaced."""
         if character.revision == earlier["next_revision"]:
             return None
         files = await characters.assets(self._database, character.owner, character.id)
-        profile = await whole_profile(self._database, character)
+        profile, playable = await whole_profile(self._database, character), character.profile
         if copied := await characters.copied_from(self._database, character.owner, character.id):
             profile = await asyncio.to_thread(_without_the_original, profile, copied)
+            playable = await asyncio.to_thread(_without_the_original, playable, copied)
         free = await self._free_id(character.owner, character.id)
-        return Target(free, profile, None, Card(None, files))
+        return Target(free, profile, None, Card(None, files), playable=playable)
 
     async def _with_lore(self, target: Target, material: Material) -> Target:
         if not (book := material.book):
@@ -172,8 +175,16 @@ class Targets:
         card = Card(source, files, folder=row.get("folder") if character.owner == owner else None)
         lost = ", ".join(sorted({label for label, _ in before - after}))
         warnings = [f"It replaced the earlier pictures for: {lost}. {_UNDO}"] if lost else []
+        playable, _ = await asyncio.to_thread(with_pack, character.profile, old, material.sprites)
         return Target(
-            character.id, profile, character, card, faces, warnings=warnings, replaces_part=True
+            character.id,
+            profile,
+            character,
+            card,
+            faces,
+            warnings=warnings,
+            replaces_part=True,
+            playable=playable,
         )
 
     async def _for_card(self, target: Target, material: Material, to: Destination) -> Target:

@@ -195,7 +195,7 @@ class Writing:
             target.id,
             target.profile,
             editing,
-            was_stored=bool(self._plan.restores or (target.replaces_part and target.card)),
+            playable=target.playable,
         )
         if card := target.card:
             await characters.set_source(tx, row["key"], card.source, card.bundle, card.files)

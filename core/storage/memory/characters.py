@@ -42,20 +42,26 @@ async def copied_from(db: Reader, owner: str, character_id: str) -> str | None:
 
 
 async def save(
-    tx: Transaction, owner: str, character_id: str, name: str, profile: str, base_key: int | None
+    tx: Transaction,
+    owner: str,
+    character_id: str,
+    name: str,
+    profile: str,
+    base_key: int | None,
+    playable: str | None = None,
 ) -> Row:
     """`base_key` counts only when the row is new. Gives the row's `key` and `base_key`."""
     rows = await tx.fetch(
-        "INSERT INTO characters (owner, id, name, profile, base_key, copied_from)"
-        " VALUES ($1, $2, $3, $4, $5, (SELECT profile FROM characters WHERE key = $5))"
-        " ON CONFLICT (owner, id) DO UPDATE"
-        " SET name = $3, profile = $4, bundle = NULL, revision = characters.revision + 1"
-        " RETURNING key, base_key",
+        "INSERT INTO characters (owner, id, name, profile, playable, base_key, copied_from)"
+        " VALUES ($1, $2, $3, $4, $6, $5, (SELECT profile FROM characters WHERE key = $5))"
+        " ON CONFLICT (owner, id) DO UPDATE SET name = $3, profile = $4, playable = $6,"
+        " bundle = NULL, revision = characters.revision + 1 RETURNING key, base_key",
         owner,
         character_id,
         name,
         profile,
         base_key,
+        playable,
     )
     return rows[0]
 

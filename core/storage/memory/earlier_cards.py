@@ -13,9 +13,9 @@ async def keep(
     """Copies the character as it is now. The caller then saves it once."""
     (row,) = await tx.fetch(
         "INSERT INTO earlier_cards"
-        " (character_key, profile, source, bundle, folder, revision, next_revision,"
+        " (character_key, profile, playable, source, bundle, folder, revision, next_revision,"
         "  replaced_by, newest_memory)"
-        " SELECT key, profile, source, bundle, folder, revision, revision + 1,"
+        " SELECT key, profile, playable, source, bundle, folder, revision, revision + 1,"
         "  CAST($3 AS TEXT), CAST($4 AS BIGINT)"
         " FROM characters WHERE owner = $1 AND id = $2 RETURNING id, character_key",
         owner,

@@ -1,4 +1,5 @@
 import json
+from importlib import import_module
 
 import pytest
 
@@ -6,7 +7,6 @@ from emorag.core.cast import limits
 from emorag.core.cast.byte_cache import ByteCache
 from emorag.core.cast.card_limits import MAX_CARD_BYTES
 from emorag.core.cast.character import Profile
-from emorag.core.cast.trimming import trimmed
 from emorag.core.errors import InputError
 from emorag.core.importing.formats.recognise import read_path, read_upload
 from tests.support.cards import card, charx_card, entry, json_card, png_card
@@ -72,6 +72,11 @@ def test_a_small_archive_cannot_hold_large_assets():
         read_upload(charx_card(files={"assets/blank.bin": bytes(5 * 2**20)}), "upload")
 
 
+def trimmed(profile):
+    upgrade = import_module("emorag.migrations.shared.0002_playable_profiles")
+    return Profile.model_validate(upgrade.fitted(json.loads(profile.model_dump_json())))
+
+
 def test_a_very_large_real_card_is_within_the_limits():
     prose = "She keeps bees, and talks to them. " * 900
     settings = {f"setting_number_{n}": n for n in range(30)}
@@ -80,7 +85,7 @@ def test_a_very_large_real_card_is_within_the_limits():
     value = card(description=prose, alternate_greetings=[prose] * 40, lore=lore, extensions=scripts)
     profile = read_upload(png_card(value), "upload").profile
     assert profile.lore_entries == 3000
-    assert trimmed(profile) is profile
+    assert trimmed(profile) == profile
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,7 @@ import json
 
 import pytest
 
-from emorag.core.cast import limits
 from emorag.core.models.embedding.batching import IN_BULK
-from emorag.core.storage.memory import characters
 from tests.support.cards import card, charx_card, entry
 from tests.support.cli import emorag_json
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, attached, dm
@@ -172,33 +170,6 @@ async def test_the_limits_hold_for_files_and_for_edits(club):
         HALL, ADMIN, f"/edit holmes language {'a' * 201}"
     )
     assert not await club.engine.database.fetch("SELECT 1 FROM characters WHERE owner <> ''")
-
-
-async def test_a_profile_stored_over_the_limits_plays_and_loses_nothing(club, model):
-    stored = {
-        "name": "Ivy",
-        "greeting": "ha " * 170_000 + "end",
-        "aliases": [f"alias{n}" for n in range(50_000)],
-        "card": {
-            "data": {"extensions": {"junk": "x" * 3_000_000, "depth_prompt": {"prompt": "Hums."}}}
-        },
-        "lorebook": {"entries": [entry(["mill"], "Haunted.", junk="x" * 60_000)]},
-    }
-    async with club.engine.database.transaction() as tx:
-        await characters.save(tx, HALL.community, "ivy", "Ivy", json.dumps(stored), None)
-    await club.say(HALL, ADMIN, "/character switch ivy")
-    assert 0 < len(await club.say(HALL, MARA, "/start")) <= limits.CHARACTERS["greeting"]
-    assert await club.say(HALL, MARA, "alias7, the mill?", addressed=False) == "Quite so."
-    assert "Haunted." in model.prompt()
-    assert "Hums." in model.prompt()
-
-    await club.say(HALL, ADMIN, "/edit ivy personality Blunt.")
-    assert "`junk` takes" in await upload(club, HALL, BOOK, "into=ivy")
-    await club.say(HALL, ADMIN, "/export ivy json")
-    data = json.loads(club.heard[-1].files[0].data)["data"]
-    assert (data["personality"], data["first_mes"]) == ("Blunt.", stored["greeting"])
-    assert data["extensions"]["emorag"]["aliases"] == stored["aliases"]
-    assert len(data["extensions"]["junk"]) == 3_000_000
 
 
 async def test_a_part_of_a_name_does_not_say_whom_to_import_into(club):
