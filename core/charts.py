@@ -10,6 +10,7 @@ from matplotlib import font_manager, rc_context
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ft2font import FT2Font
 
+from emorag.core.text.language import ENGLISH, Text, current_language, speaking
 from emorag.core.text.words import excerpt
 
 INK, GREY, PALE, ACCENT, ALARM = "#22252a", "#7b828c", "#e4e7eb", "#2563b8", "#c8372d"
@@ -21,10 +22,15 @@ _DRAWING = threading.Lock()
 
 @contextmanager
 def canvas(height_inches: float) -> Iterator[Figure]:
+    """Words that are drawn inside are in English, if no font has the reader's letters."""
+    with _DRAWING:
+        family = font_for(str(Text("personality")))
     with (
         _DRAWING,
+        speaking(current_language() if family else ENGLISH),
         rc_context(
             {
+                "font.family": [_DEFAULT_FONT, family or _DEFAULT_FONT],
                 "font.size": 11,
                 "text.color": INK,
                 # A name with dollar signs is not a formula.
@@ -58,7 +64,7 @@ def set_title(figure: Figure, name: str, character_id: str, subject: str) -> Non
         if family := font_for(label):
             figure.suptitle(f"{label}: {subject}", fontsize=14, family=[_DEFAULT_FONT, family])
             return
-    figure.suptitle(subject.capitalize(), fontsize=14)
+    figure.suptitle(subject, fontsize=14)
 
 
 @lru_cache(1024)

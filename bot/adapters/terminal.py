@@ -21,6 +21,7 @@ from emorag.core.actions.account.places import Membership
 from emorag.core.errors import InputError, PlatformError
 from emorag.core.media.sent import Sent
 from emorag.core.places.place import Person, Place
+from emorag.core.text.language import say
 
 _COMMAND = re.compile(r"/(\w+)(?:\s+(.*))?", re.DOTALL)
 _EMPHASIS = re.compile(r"(?<![\\\w])(?:\*\*(.+?)(?<!\\)\*\*|\*(\S.*?)(?<!\\)\*(?!\w)|`(.+?)`)")
@@ -62,7 +63,7 @@ class TerminalAdapter:
         self._stop.clear()
         if self._interactive and not self._has_greeted:
             self._has_greeted = True
-            self._show("*Type to talk. /help lists the commands, and /quit leaves.*")
+            self._show(say("*Type to talk. /help lists the commands, and /quit leaves.*"))
             await self._handle(host, "/start")
         while (line := await self._line()) is not None:
             self.was_used = True
@@ -140,7 +141,7 @@ class TerminalAdapter:
         self._show(reply.text)
         for file in reply.files:
             path = await asyncio.to_thread(self._save, file)
-            self._show(f"Saved {plain(str(path))}")
+            self._show(say("Saved {file}", file=plain(str(path))))
 
     def _save(self, file: File) -> Path:
         self._folder.mkdir(exist_ok=True)

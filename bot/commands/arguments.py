@@ -21,7 +21,7 @@ def bind(spec: CommandSpec, arguments: Mapping[str, str] | str) -> dict[str, str
         if value:
             bound[option.name] = value.lower() if value.lower() in option.choices else value
         elif option.required:
-            raise InputError(f"Usage: {spec.usage}")
+            raise InputError("Usage: {usage}", usage=spec.usage)
     return bound
 
 
@@ -48,7 +48,7 @@ def _from_text(spec: CommandSpec, options: Sequence[Option], text: str) -> dict[
         elif word.lower() in option.choices or not option.choices or option.required or not free:
             given[option.name], rest = word, "".join(after)
     if rest and spec.options:
-        raise InputError(f"Usage: {spec.usage}")
+        raise InputError("Usage: {usage}", usage=spec.usage)
     return given
 
 

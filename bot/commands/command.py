@@ -1,8 +1,10 @@
 """A command, and what its handler is given."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.bot.mail.adapter import Host
@@ -12,7 +14,11 @@ from emorag.core.actions.caller import Caller, is_admin
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, PlatformError
 from emorag.core.places.place import Place
-from emorag.core.text.language import Text
+from emorag.core.progress import Progress
+from emorag.core.text.language import Text, say
+
+_PROGRESS_SECONDS = 20
+T = TypeVar("T")
 
 
 def caller_of(used: Invocation) -> Caller:
@@ -51,16 +57,38 @@ class Call:
         if not self.caller.overheard:
             await self.reply(*lines, files=files)
             return
-        await self.reply("Players may not see all of that, so I am sending it to your DMs.")
-        adapter = self.outbox.adapters[self.place.platform]
+        await self.reply(say("Players may not see all of that, so I am sending it to your DMs."))
+        await self.send_dm("\n".join(lines), files)
+
+    async def send_dm(self, text: str, files: Sequence[File] = ()) -> None:
+        adapter, place = self.outbox.adapters[self.place.platform], self.place
         try:
-            place = await adapter.private_place(self.caller.person)
-            *first, last = await self.outbox.split(place, "\n".join(lines))
+            if not place.private:
+                place = await adapter.private_place(self.caller.person)
+            *first, last = await self.outbox.split(place, text)
             for part in first:
                 await adapter.send(place, outgoing(place, part))
             await adapter.send(place, replace(outgoing(place, last), files=tuple(files)))
         except PlatformError:
             raise InputError("I cannot send you a DM. Message me first, then ask again.") from None
+
+    async def with_progress(self, work: Callable[[Progress], Coroutine[Any, Any, T]]) -> T:
+        """Tells how far a long import has come, ever less often."""
+        share, pause = 0.0, _PROGRESS_SECONDS
+
+        def progress(done: int, total: int) -> None:
+            nonlocal share
+            share = done / total
+
+        storing = asyncio.create_task(work(progress))
+        try:
+            while not (await asyncio.wait([storing], timeout=pause))[0]:
+                pause *= 2
+                with suppress(PlatformError):
+                    await self.reply(say("Importing: {share:.0%}.", share=share))
+            return storing.result()
+        finally:
+            storing.cancel()
 
     async def show(self, worded: Callable[[Caller], Awaitable[list[str]]]) -> None:
         """Answers with what all present may read. An admin is told the rest alone."""

@@ -7,40 +7,41 @@ from emorag.bot.commands.command import ANYONE, Call, Command
 from emorag.bot.words.markup import plain
 from emorag.core.actions.admin import settings
 from emorag.core.errors import NotFoundError
+from emorag.core.text.language import Text, say, say_list
 
 LISTS = ("admin", "all")
-# Each subject's commands, by example. The first part is what /help shows by itself.
+# Each subject's commands, by example, as typed. The first part is what /help shows by itself.
 _FOR_PLAYERS = {
-    "Play": {
-        "/persona Vey: a one-eyed smuggler": "be someone",
-        "/roll 2d6+3": "roll dice",
+    Text("Play"): {
+        "/persona Vey: a one-eyed smuggler": Text("be someone"),
+        "/roll 2d6+3": Text("roll dice"),
     },
-    "Steer": {
-        "/retry shorter": "get another take",
-        "/rewrite *She nods.*": "put a reply right",
-        "/undo": "take back your turn",
+    Text("Steer"): {
+        "/retry shorter": Text("get another take"),
+        "/rewrite *She nods.*": Text("put a reply right"),
+        "/undo": Text("take back your turn"),
     },
-    "Memory": {
-        "/remember I fear owls": "have it kept in mind",
-        "/why": "see what a reply drew on",
-        "/web": "see and correct what is remembered",
-        "/privacy": "see, export or erase your data",
+    Text("Memory"): {
+        "/remember I fear owls": Text("have it kept in mind"),
+        "/why": Text("see what a reply drew on"),
+        "/web": Text("see and correct what is remembered"),
+        "/privacy": Text("see, export or erase your data"),
     },
 }
 _MORE_FOR_PLAYERS = {
-    "Play": ("/start", "/say Good evening.", "/draw scene", "/reset"),
-    "Steer": ("/continue",),
-    "Memory": ("/memory owl", "/forget 12", "/notes", "/mood"),
-    "More": ("/personality", "/usage", "/help retry"),
+    Text("Play"): ("/start", "/say Good evening.", "/draw scene", "/reset"),
+    Text("Steer"): ("/continue",),
+    Text("Memory"): ("/memory owl", "/forget 12", "/notes", "/mood"),
+    Text("More"): ("/personality", "/usage", "/help retry"),
 }
 _FOR_ADMINS = {
-    "Scenes": (
+    Text("Scenes"): (
         "/scene It is midnight.",
         "/story new The Heist",
         "/channel length short",
         "/time Europe/Paris",
     ),
-    "Characters": (
+    Text("Characters"): (
         "/character add anne",
         "/create Bob: a grumpy innkeeper",
         "/edit bob greeting Well?",
@@ -48,14 +49,20 @@ _FOR_ADMINS = {
         "/import",
         "/export holmes",
     ),
-    "Models": (
+    Text("Models"): (
         "/model character=holmes sampling=temperature 0.7",
         "/strategy adaptive",
         "/negotiation",
     ),
-    "Reports": ("/assess", "/schedule weekly sunday", "/mute 12", "/unmute 12", "/accept holmes"),
-    "People": ("/budget person 20000", "/manager add 1234", "/block add 1234", "/audit"),
-    "The bot's owner": ("/allow discord:1234", "/disallow discord:1234"),
+    Text("Reports"): (
+        "/assess",
+        "/schedule weekly sunday",
+        "/mute 12",
+        "/unmute 12",
+        "/accept holmes",
+    ),
+    Text("People"): ("/budget person 20000", "/manager add 1234", "/block add 1234", "/audit"),
+    Text("The bot's owner"): ("/allow discord:1234", "/disallow discord:1234"),
 }
 
 
@@ -87,44 +94,52 @@ async def show(call: Call, commands: Mapping[str, Command], typed: str) -> None:
 
 
 def unknown(name: str, commands: Mapping[str, Command]) -> NotFoundError:
-    near = difflib.get_close_matches(name[:32], commands, 1, 0.7)
-    advice = f"Did you mean /{near[0]}?" if near else "See /help."
-    return NotFoundError(f"There is no /{name[:32]}. {advice}")
+    if near := difflib.get_close_matches(name[:32], commands, 1, 0.7):
+        return NotFoundError(
+            "There is no /{typed}. Did you mean /{near}?", typed=name[:32], near=near[0]
+        )
+    return NotFoundError("There is no /{typed}. See /help.", typed=name[:32])
 
 
 async def _first_steps(call: Call) -> list[str]:
     here = await settings.current(call.engine, call.caller)
-    names = plain(", ".join(character.name for character in await here.cast()))
-    how = "just write" if call.place.private else "use the name, mention me or reply to me"
-    said = [f"To talk to **{names}**, {how}. Put actions between asterisks."]
+    names = plain(say_list(character.name for character in await here.cast()))
+    said = [
+        say("To talk to **{names}**, just write. Put actions between asterisks.", names=names)
+        if call.place.private
+        else say(
+            "To talk to **{names}**, use the name, mention me or reply to me. "
+            "Put actions between asterisks.",
+            names=names,
+        )
+    ]
     for subject, examples in _FOR_PLAYERS.items():
         said += ["", f"**{subject}**", *(f"`{e}`: {does}" for e, does in examples.items())]
     return [
         *said,
         "",
-        "`/help retry` explains a command. There are more in `/help all` and `/help admin`.",
+        say("`/help retry` explains a command. There are more in `/help all` and `/help admin`."),
     ]
 
 
-def _listed(subjects: Mapping[str, tuple[str, ...]], commands: Mapping[str, Command]) -> list[str]:
+def _listed(subjects: Mapping[Text, tuple[str, ...]], commands: Mapping[str, Command]) -> list[str]:
     said = []
     for subject, examples in subjects.items():
         specs = [commands[_name_in(example)] for example in examples]
         said += [f"**{subject}**", *(f"/{spec.name}: {spec.summary}" for spec in specs), ""]
-    return [*said, "`/help NAME` explains one, with an example."]
+    return [*said, say("`/help NAME` explains one, with an example.")]
 
 
 def _explained(command: Command) -> list[str]:
     options = [
         f"• `{option.name}`: {option.description}"
-        + (f" ({', '.join(option.choices)})" if option.choices else "")
+        + (f" ({say_list(option.choices)})" if option.choices else "")
         for option in command.options
     ]
-    who = [f"Who: {command.who}."] * (command.who != ANYONE)
     return [
         f"`{command.usage}`",
-        f"{command.summary}.",
+        say("{sentence}.", sentence=command.summary),
         *options,
-        *who,
-        f"Example: `{EXAMPLES[command.name]}`",
+        *([] if command.who == ANYONE else [say("Who: {who}.", who=command.who)]),
+        say("Example: `{example}`", example=EXAMPLES[command.name]),
     ]

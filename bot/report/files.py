@@ -13,6 +13,7 @@ from emorag.bot.report import words
 from emorag.bot.report.picture import draw_report
 from emorag.core.errors import InputError
 from emorag.core.personality.report.contents import Report, readings_of
+from emorag.core.text.language import current_language, say
 
 _COLUMNS = (
     "finished",
@@ -36,7 +37,11 @@ def write_report(report: Report, folder: Path) -> list[Path]:
     picture, rows = draw_report(report), _rows(report)
     template = (resources.files(__package__) / "page.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True).render(
-        report=report, words=words, picture=base64.b64encode(picture).decode()
+        report=report,
+        words=words,
+        say=say,
+        language=current_language().locale.language,
+        picture=base64.b64encode(picture).decode(),
     )
     table = io.StringIO()
     csv.writer(table).writerows([_COLUMNS, *([_as_text(cell) for cell in row] for row in rows)])
@@ -48,7 +53,9 @@ def write_report(report: Report, folder: Path) -> list[Path]:
         for path, content in zip(paths, contents.values(), strict=True):
             path.write_bytes(content)
     except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+        raise InputError(
+            "Cannot write to {folder}: {reason}.", folder=folder, reason=error.strerror
+        ) from error
     return paths
 
 

@@ -7,12 +7,13 @@ from matplotlib.ticker import MaxNLocator
 from emorag.core import charts
 from emorag.core.emotion.mood import Mood
 from emorag.core.emotion.relationship import A_LITTLE, DEEP, NAMES, PLAIN, Relationship
-from emorag.core.emotion.vector import COLOURS, EMOTIONS, HIGHEST, LOWEST
+from emorag.core.emotion.vector import COLOURS, EMOTIONS, FEELING_NAMES, HIGHEST, LOWEST
+from emorag.core.text.language import say
 
 
 def draw_mood(name: str, character_id: str, mood: Mood, relationship: Relationship) -> bytes:
     with charts.canvas(8.4) as figure:
-        charts.set_title(figure, name, character_id, "mood")
+        charts.set_title(figure, name, character_id, say("mood"))
         now, course, standing = charts.rows(figure, 1.1, 1, 1)
         _draw_now(now.add_subplot(), mood)
         _draw_course(course.add_subplot(), mood)
@@ -21,9 +22,11 @@ def draw_mood(name: str, character_id: str, mood: Mood, relationship: Relationsh
 
 
 def _draw_now(axes: Axes, mood: Mood) -> None:
-    axes.barh(EMOTIONS, mood.now - LOWEST, left=LOWEST, color=COLOURS, height=0.65)
-    axes.scatter(mood.baseline, EMOTIONS, marker="|", s=220, color=charts.INK, label="at rest")
-    axes.set(xlim=(LOWEST, HIGHEST), xticks=range(1, 11), title="Now")
+    rows = range(len(EMOTIONS))
+    axes.barh(rows, mood.now - LOWEST, left=LOWEST, color=COLOURS, height=0.65)
+    axes.scatter(mood.baseline, rows, marker="|", s=220, color=charts.INK, label=say("at rest"))
+    axes.set(xlim=(LOWEST, HIGHEST), xticks=range(1, 11), title=say("Now"))
+    axes.set_yticks(rows, [str(FEELING_NAMES[emotion]) for emotion in EMOTIONS])
     axes.invert_yaxis()
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.95), frameon=False, handletextpad=0)
 
@@ -34,8 +37,8 @@ def _draw_course(axes: Axes, mood: Mood) -> None:
     for values, colour in zip(course.T, COLOURS, strict=True):
         moved = np.ptp(values) > 0.75
         axes.plot(turns, values, color=colour, lw=2.4 if moved else 1, alpha=1 if moved else 0.5)
-    axes.set(ylim=(LOWEST, HIGHEST), xlim=(min(turns[0], -1), 0), title="Recent course")
-    _count_back(axes, "turns ago")
+    axes.set(ylim=(LOWEST, HIGHEST), xlim=(min(turns[0], -1), 0), title=say("Recent course"))
+    _count_back(axes, say("turns ago"))
 
 
 def _draw_relationship(axes: Axes, relationship: Relationship) -> None:
@@ -47,11 +50,11 @@ def _draw_relationship(axes: Axes, relationship: Relationship) -> None:
     if axes.lines:
         axes.legend(frameon=False, ncols=2, fontsize=9, loc="upper left")
     else:
-        axes.text(0.5, 0.5, "Nothing lasting yet", ha="center", transform=axes.transAxes)
+        axes.text(0.5, 0.5, say("Nothing lasting yet"), ha="center", transform=axes.transAxes)
     axes.set(xlim=(min(turns[0], -1), 0), ylim=(0, 1.35 * max(DEEP, course.max())))
-    axes.set_yticks([A_LITTLE, PLAIN, DEEP], ["a little", "clear", "deep"])
-    axes.set_title("With you, over time")
-    _count_back(axes, "your turns ago")
+    axes.set_yticks([A_LITTLE, PLAIN, DEEP], [say("a little"), say("clear"), say("deep")])
+    axes.set_title(say("With you, over time"))
+    _count_back(axes, say("your turns ago"))
 
 
 def _count_back(axes: Axes, label: str) -> None:

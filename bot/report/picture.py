@@ -15,6 +15,7 @@ from emorag.core.emotion.vector import COLOURS, EMOTIONS, NEUTRAL
 from emorag.core.personality.report import trend
 from emorag.core.personality.report.contents import Report, readings_of
 from emorag.core.personality.results import Assessment, Reading
+from emorag.core.text.language import say
 from emorag.core.text.words import excerpt
 
 _LEFT, _RIGHT, _TREND_LEFT = 0.2, WIDTH_INCHES - 0.2, 3.35
@@ -55,7 +56,7 @@ def draw_report(report: Report) -> bytes:
     height += _HEADING + _MIX if period.memories else 0
     height += _HEADING + _BOND * len(period.bonds) + _SCALE if period.bonds else 0
     with charts.canvas(height + 0.1) as figure:
-        charts.set_title(figure, report.character.name, report.character.id, "personality")
+        charts.set_title(figure, report.character.name, report.character.id, say("personality"))
         # By default its distance from the top grows with the picture.
         figure.texts[0].set(x=_LEFT / WIDTH_INCHES, y=1 - 0.18 / height, ha="left")
         sheet = _Sheet(figure)
@@ -73,11 +74,11 @@ def draw_report(report: Report) -> bytes:
 
 def _key(report: Report, series: Sequence[Sequence[Assessment]]) -> str:
     if not series:
-        return "No scores: the judge was not trusted."
-    key = "● now    grey: where the true score probably lies"
+        return say("No scores: the judge was not trusted.")
+    key = say("● now    grey: where the true score probably lies")
     if any(reading.drift for reading in report.readings):
-        key = "● now    | baseline    grey: within noise"
-    return f"{key}    ¦ new baseline" if any(map(trend.new_baselines, series)) else key
+        key = say("● now    | baseline    grey: within noise")
+    return f"{key}    " + say("¦ new baseline") if any(map(trend.new_baselines, series)) else key
 
 
 def _draw_questionnaire(sheet: _Sheet, report: Report, runs: Sequence[Assessment]) -> None:
@@ -102,7 +103,7 @@ def _draw_score(sheet: _Sheet, reading: Reading, right: float, colour: str) -> N
     style = {"color": colour, "weight": "bold"} if reading.drifted else {}
     sheet.text(right, 0.12, _label(reading), size=10.5, ha="right", **style)
     for left, pole, side in ((_LEFT, scale.low, "left"), (right, scale.high, "right")):
-        sheet.text(left, 0.46, excerpt(pole, 18), size=9, color=_FAINT, ha=side)
+        sheet.text(left, 0.46, excerpt(words.term(pole), 18), size=9, color=_FAINT, ha=side)
     axes = sheet.axes(_LEFT, right, 0.18, 0.16)
     axes.set(xlim=(scale.lowest, scale.highest), ylim=(-1, 1))
     axes.axhline(0, color=GREY, lw=0.6, zorder=2)
@@ -118,14 +119,15 @@ def _draw_score(sheet: _Sheet, reading: Reading, right: float, colour: str) -> N
 
 def _label(reading: Reading) -> str:
     if reading.score is None:
-        return "no score"
+        return say("no score")
     score = words.figure(reading, reading.score)
     if reading.drift and reading.drifted:
-        unit = words.unit(reading) if reading.dimension.is_axis else ""
-        return f"{words.figure(reading, reading.drift.baseline)} → {score}{excerpt(unit, 14)}"
+        if reading.dimension.is_axis:
+            score = excerpt(words.with_unit(reading, score), len(score) + 14)
+        return f"{words.figure(reading, reading.drift.baseline)} → {score}"
     if reading.dimension.is_axis:
         score = words.leaning(reading)
-    return f"{score} (unsure)" if words.status(reading) == "unsure" else score
+    return say("{score} (unsure)", score=score) if words.is_unsure(reading) else score
 
 
 def _draw_trend(axes: Axes, runs: Sequence[Assessment], latest: Reading) -> None:
@@ -148,14 +150,14 @@ def _draw_trend(axes: Axes, runs: Sequence[Assessment], latest: Reading) -> None
 
 def _draw_mix(sheet: _Sheet, report: Report) -> None:
     sheet.text(_RIGHT, 0.28, words.period(report), size=9, color=_FAINT, ha="right")
-    sheet.heading("Emotional mix")
+    sheet.heading(say("Emotional mix"))
     climate = report.period.climate
     axes, left = sheet.axes(_LEFT, _RIGHT, 0, 0.18), 0.0
     axes.set(xlim=(0, 1), ylim=(-0.5, 0.5))
     shares = {**climate, NEUTRAL: 1 - sum(climate.values())}
     handles = []
     for emotion, share in shares.items():
-        colour, label = _COLOUR_OF.get(emotion, PALE), f"{emotion} {share:.0%}"
+        colour, label = _COLOUR_OF.get(emotion, PALE), words.share_of(emotion, share)
         bar = axes.barh(0, share, 1, left, color=colour, ec="white", label=label)
         handles += [bar] if share >= 0.005 else []
         left += share
@@ -178,12 +180,12 @@ def _draw_mix(sheet: _Sheet, report: Report) -> None:
 
 
 def _draw_bonds(sheet: _Sheet, report: Report) -> None:
-    sheet.heading("Towards the most active players")
+    sheet.heading(say("Towards the most active players"))
     bonds = report.period.bonds
     axes = sheet.axes(_TREND_LEFT, _RIGHT, -0.06, _BOND * len(bonds))
     most = max(DEEP, *(max(bond.before, bond.now) for bond in bonds))
     axes.set(xlim=(0, 1.15 * most), ylim=(len(bonds) - 0.5, -0.5))
-    for level, name in ((A_LITTLE, "a little"), (DEEP, "deep")):
+    for level, name in ((A_LITTLE, say("a little")), (DEEP, say("deep"))):
         axes.axvline(level, color=PALE, lw=1, zorder=0)
         axes.text(level, len(bonds) - 0.4, name, size=9, color=_FAINT, ha="center", va="top")
     for row, bond in enumerate(bonds):
@@ -203,4 +205,4 @@ def _drawable(name: str) -> tuple[str, str | None]:
         label = excerpt(label, 13 if label.isascii() else 9)
         if label and (family := charts.font_for(label)):
             return label, family
-    return "A player", None
+    return say("A player"), None

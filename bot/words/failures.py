@@ -16,20 +16,30 @@ from emorag.core.errors import (
     UnusableAnswerError,
 )
 from emorag.core.metrics import ERRORS
+from emorag.core.text.language import Text, say
 
 log = logging.getLogger(__name__)
 
-_MUST_BE_MENDED = "Sorry, I cannot use the model until my owner mends it."
 # The first that fits is said. Only those that can pass by themselves invite another try.
 _APOLOGIES = {
-    FilteredError: "Sorry, the model's content filter stopped that. Take the scene another way.",
-    UnusableAnswerError: "Sorry, the model gave no usable answer to that. Put it another way.",
-    ModelSetupError: f"{_MUST_BE_MENDED} My log says how.",
-    ModelBusyError: "Sorry, the model's provider asks for a long pause. Come back later.",
-    ModelError: "Sorry, I could not get an answer from the model. Please try again in a moment.",
-    DiskFullError: "Sorry, my disk is full, so that was not saved. My owner must free some space.",
-    StorageError: "Sorry, I cannot use my database. It may be down, or its disk may be full.",
-    Exception: "Sorry, something went wrong on my side. Please try again in a moment.",
+    FilteredError: Text(
+        "Sorry, the model's content filter stopped that. Take the scene another way."
+    ),
+    UnusableAnswerError: Text(
+        "Sorry, the model gave no usable answer to that. Put it another way."
+    ),
+    ModelSetupError: Text(
+        "Sorry, I cannot use the model until my owner mends it. My log says how."
+    ),
+    ModelBusyError: Text("Sorry, the model's provider asks for a long pause. Come back later."),
+    ModelError: Text(
+        "Sorry, I could not get an answer from the model. Please try again in a moment."
+    ),
+    DiskFullError: Text(
+        "Sorry, my disk is full, so that was not saved. My owner must free some space."
+    ),
+    StorageError: Text("Sorry, I cannot use my database. It may be down, or its disk may be full."),
+    Exception: Text("Sorry, something went wrong on my side. Please try again in a moment."),
 }
 
 
@@ -45,5 +55,9 @@ def apology(error: Exception) -> str:
     else:
         log.error("Unexpected failure", exc_info=error)
     if isinstance(error, ModelSetupError) and error.mend_at:
-        return f"{_MUST_BE_MENDED} That is done on the Set-up page: {plain(error.mend_at)}"
-    return next(words for kind, words in _APOLOGIES.items() if isinstance(error, kind))
+        return say(
+            "Sorry, I cannot use the model until my owner mends it. "
+            "That is done on the Set-up page: {link}",
+            link=plain(error.mend_at),
+        )
+    return next(str(words) for kind, words in _APOLOGIES.items() if isinstance(error, kind))

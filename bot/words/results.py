@@ -1,12 +1,13 @@
 """Words for results that several front ends show."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from emorag.core.actions.account.privacy import Policy
 from emorag.core.cast.character import Profile
 from emorag.core.cast.macros.expansion import Macros
 from emorag.core.personality.assessor import Cost
 from emorag.core.places.switches import SWITCHES
+from emorag.core.text.language import Text, say, say_list
 
 _CONSEQUENCES = {
     "answer": "Tell your players: all that is said there is now remembered.",
@@ -19,32 +20,43 @@ _CONSEQUENCES = {
     "dice": "They are heard where `answer` is listening or everything.",
 }
 
-_OWN_MACHINES = "the operator's own machines"
-_MEDIA_GOES = {
-    "vision": "Pictures go to {}, to be described.",
-    "transcribe": "Voice notes go to {}, to be written down.",
-    "speech": "Replies that are read aloud go to {}.",
-    "image": "For /draw, the latest lines go to {}.",
+_OWN_MACHINES = Text("the operator's own machines")
+_MEDIA_GOES: dict[str, Callable[[object], str]] = {
+    "vision": lambda to: say("Pictures go to {server}, to be described.", server=to),
+    "transcribe": lambda to: say("Voice notes go to {server}, to be written down.", server=to),
+    "speech": lambda to: say("Replies that are read aloud go to {server}.", server=to),
+    "image": lambda to: say("For /draw, the latest lines go to {server}.", server=to),
+}
+TOPIC_NAMES = {
+    "name": Text("name"),
+    "home": Text("home"),
+    "kin": Text("kin"),
+    "promise": Text("promise"),
+    "thread": Text("thread"),
+    "belongings": Text("belongings"),
+    "other": Text("other"),
 }
 
 
 def for_readers(profile: Profile, texts: Iterable[str]) -> list[str]:
     """A card's texts with its macros run and its HTML turned into chat text. It can be slow."""
-    macros = Macros(profile, "the player")
+    macros = Macros(profile, say("the player"))
     return [macros.shown(text).for_people for text in texts]
 
 
 def where_text_goes(policy: Policy) -> str:
-    return ", ".join([*policy.public_hosts, *[_OWN_MACHINES] * policy.own_machines])
+    return say_list([*policy.public_hosts, *[_OWN_MACHINES] * policy.own_machines])
 
 
 def where_media_goes(policy: Policy) -> str:
     sentences = [
-        _MEDIA_GOES[work].format(host or _OWN_MACHINES) for work, host in policy.media_hosts.items()
+        _MEDIA_GOES[work](host or _OWN_MACHINES) for work, host in policy.media_hosts.items()
     ]
     if not policy.media_hosts.keys() & {"vision", "transcribe"}:
-        return " ".join(["Your pictures and voice notes are not opened.", *sentences])
-    return " ".join([*sentences, "The description or the words are kept, and your file is not."])
+        return " ".join([say("Your pictures and voice notes are not opened."), *sentences])
+    return " ".join(
+        [*sentences, say("The description or the words are kept, and your file is not.")]
+    )
 
 
 def login_link(address: str, secret: str) -> str:
@@ -59,8 +71,14 @@ def consequence(setting: str, value: str) -> str:
 
 
 def report_price(cost: Cost) -> str:
-    lowest = f"{cost.least:,} to " * (cost.least < cost.one_round)
-    return (
-        f"about {lowest}{cost.one_round:,} model calls. The first few take up to about "
-        f"{3 * cost.one_round:,}, and tracing a drift adds up to {cost.to_trace:,}"
+    if cost.least < cost.one_round:
+        calls = say("{fewest:,} to {most:,}", fewest=cost.least, most=cost.one_round)
+    else:
+        calls = say("{number:,}", number=cost.one_round)
+    return say(
+        "about {calls} model calls. The first few take up to about {at_first:,}, "
+        "and tracing a drift adds up to {to_trace:,}",
+        calls=calls,
+        at_first=3 * cost.one_round,
+        to_trace=cost.to_trace,
     )

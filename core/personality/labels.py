@@ -33,7 +33,9 @@ def read_labels(path: Path, source: str | None) -> Labels:
         sources = {name.lower(): labels for name, labels in data.items()}
         wanted = (source or ("pdb" if "pdb" in sources else next(iter(sources)))).lower()
         if wanted not in sources:
-            raise InputError(f"{path.name} has these sources: {', '.join(sources)}.")
+            raise InputError(
+                "{file} has these sources: {names:list}.", file=path.name, names=sources
+            )
         data = sources[wanted]
     try:
         labels: Labels = TypeAdapter(Labels).validate_python(data)

@@ -10,6 +10,7 @@ from emorag.core.errors import InputError
 from emorag.core.personality.questionnaire import BFI, MBTI, Dimension, Item, Questionnaire
 from emorag.core.personality.questionnaires import built_in
 from emorag.core.text.decoding import decode, invalid, parse_json, read_bytes
+from emorag.core.text.language import Text
 from emorag.core.text.words import tidy_name
 
 BUILT_IN = (BFI, MBTI, f"{BFI}-short", f"{MBTI}-short")
@@ -57,7 +58,7 @@ def load_questionnaire(name_or_path: str) -> Questionnaire:
             dimensions[dimension.key] = dimension
             items.append(_item(number, question, dimension, path))
     if not items:
-        raise InputError(f"{path.name} has no questions with a `dimension`.")
+        raise InputError("{file} has no questions with a `dimension`.", file=path.name)
     name = tidy_name(file.name or path.stem)
     for kind in (BFI, MBTI):
         if set(dimensions.values()) == set(built_in(kind).dimensions):
@@ -74,17 +75,23 @@ def _existing(typed: str) -> Path:
     except (OSError, RuntimeError):
         pass  # The name is too long for a file, or starts with an unknown `~user`.
     raise InputError(
-        f"There is no questionnaire `{typed}`. "
-        f"Use {', '.join(BUILT_IN)}, or the path of a file in InCharacter's JSON layout."
+        "There is no questionnaire `{typed}`. "
+        "Use {names:list}, or the path of a file in InCharacter's JSON layout.",
+        typed=typed,
+        names=BUILT_IN,
     )
 
 
 def _read(path: Path) -> _File:
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path.name} is over {MAX_FILE_BYTES >> 20} MiB: not a questionnaire.")
+        raise InputError(
+            "{file} is over {most} MiB: not a questionnaire.",
+            file=path.name,
+            most=MAX_FILE_BYTES >> 20,
+        )
     content = parse_json(decode(read_bytes(path), path.name), path.name)
     if not isinstance(content, dict):
-        raise InputError(f"{path.name} should be a JSON object with `questions`.")
+        raise InputError("{file} should be a JSON object with `questions`.", file=path.name)
     try:
         return _File.model_validate(content)
     except ValidationError as error:
@@ -102,23 +109,33 @@ def _own(name: str) -> Dimension | None:
 
 def _foreign(name: str, file: _File, path: Path) -> Dimension:
     if not (description := file.prompts.dim_desc.get(name)):
-        raise InputError(f"{path.name}: describe the dimension `{name}` in `prompts.dim_desc`.")
+        raise InputError(
+            "{file}: describe the dimension `{name}` in `prompts.dim_desc`.",
+            file=path.name,
+            name=name,
+        )
     if file.range is None or file.range[0] >= file.range[1]:
-        raise InputError(f"{path.name}: `range` should be the lowest score, then the highest.")
+        raise InputError(
+            "{file}: `range` should be the lowest score, then the highest.", file=path.name
+        )
     return Dimension(name, f"low {name}", f"high {name}", description, *file.range)
 
 
 def _item(number: str, question: _Question, dimension: Dimension, path: Path) -> Item:
-    where = f"{path.name}, question {number}"
+    where = Text("{file}, question {number}", file=path.name, number=number)
     written = {"en": question.rewritten_en, "zh": question.rewritten_zh}
     if not (texts := {language: text for language, text in written.items() if text}):
-        raise InputError(f"{where}: give its open form in `rewritten_en` or `rewritten_zh`.")
+        raise InputError(
+            "{where}: give its open form in `rewritten_en` or `rewritten_zh`.", where=where
+        )
     leanings = {"positive": True, "negative": False}
     if dimension.is_axis:
         first, _, second = dimension.key.lower().partition("/")
         leanings |= {first: True, second: False}
     if (keyed_high := leanings.get((question.category or "positive").lower())) is None:
-        raise InputError(f"{where}: `category` should be one of {', '.join(leanings)}.")
+        raise InputError(
+            "{where}: `category` should be one of {names:list}.", where=where, names=leanings
+        )
     return Item(number, dimension.key, texts, keyed_high)
 
 

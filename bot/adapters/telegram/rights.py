@@ -12,6 +12,7 @@ from telegram.error import BadRequest, Forbidden, TelegramError
 from emorag.bot.adapters.telegram import api
 from emorag.core.actions.account.places import Channel, Membership
 from emorag.core.places.place import Place
+from emorag.core.text.language import say
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,7 @@ class Rights:
         if not await self.title(chat):
             return None
         key, manages = f"telegram:{chat}", partial(self.manages, Chat(chat, Chat.GROUP))
-        member = Membership([Channel("The group's chat", Place(key, key))], False, manages)
+        member = Membership([Channel(say("The group's chat"), Place(key, key))], False, manages)
         if person is None or await manages(person):
             return replace(member, is_admin=person is not None)
         try:

@@ -1,21 +1,19 @@
 """What is held about a person, and their say over it."""
 
-from dataclasses import replace
+import math
 from urllib.parse import urlsplit
 
 from emorag.bot.commands.cast.files import MAX_EXPORT_BYTES
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.mail.messages import File
-from emorag.bot.mail.outbox import outgoing
 from emorag.bot.web.guard import LOOPBACK
 from emorag.bot.words.erasing import TRACES_REMAIN, what_goes
 from emorag.bot.words.markup import plain
 from emorag.bot.words.results import where_media_goes, where_text_goes
 from emorag.core.actions.account import privacy as actions
-from emorag.core.errors import InputError, PlatformError
-from emorag.core.text.language import Text
-from emorag.core.text.words import counted, one_of
+from emorag.core.text.language import Text, say, say_count
+from emorag.core.text.words import one_of
 
 _ACTIONS = ("export", "opt-out", "opt-in", "erase", "link", "unlink")
 
@@ -37,71 +35,75 @@ async def privacy(call: Call, action: str = "", confirm: str = "") -> None:
     elif action in ("link", "unlink"):
         await actions.set_linked(call.engine, call.caller, action == "link")
         await call.reply(
-            "Your DMs now recall what you said in open channels. Nothing goes the other way."
+            say("Your DMs now recall what you said in open channels. Nothing goes the other way.")
             if action == "link"
-            else "Your DMs recall only what was said in them."
+            else say("Your DMs recall only what was said in them.")
         )
     else:
         out = action == "opt-out"
         await actions.set_opted_out(call.engine, call.caller, out)
         await call.reply(
-            "I no longer read or keep your messages. /privacy erase removes the old ones."
+            say("I no longer read or keep your messages. /privacy erase removes the old ones.")
             if out
-            else "Welcome back."
+            else say("Welcome back.")
         )
 
 
 async def _explain(call: Call) -> None:
     policy = actions.policy(call.engine)
-    days = policy.retention_days
-    kept = f"for {counted(days, 'day')}" if days else "until you erase it"
-    more = [f"**Contact:** {plain(policy.contact)}"] if policy.contact else []
+    kept = say("**Kept:** by this bot's operator, until you erase it.")
+    if policy.retention_days:
+        kept = say_count(
+            "**Kept:** by this bot's operator, for {days:g} day.",
+            "**Kept:** by this bot's operator, for {days:g} days.",
+            math.ceil(policy.retention_days),
+            days=policy.retention_days,
+        )
+    more = [say("**Contact:** {contact}", contact=plain(policy.contact))] if policy.contact else []
     # Players could not open an address that leads only to the bot's own machine.
     if call.web_address and urlsplit(call.web_address).hostname not in LOOPBACK:
-        more.append(f"**The whole policy:** {call.web_address}/privacy")
+        more.append(say("**The whole policy:** {link}", link=f"{call.web_address}/privacy"))
     await call.reply(
-        "**Stored:** your id and name, what you say to a character or in a channel where it "
-        "listens, its replies, its /notes on you, your personas and your token use. "
-        "Out-of-character text for the bot, and a message that someone quotes or forwards to it, "
-        "are kept for only a few turns.",
-        f"**Kept:** by this bot's operator, {kept}. A DM is never recalled anywhere else.",
-        f"**Sent, to write replies:** {where_text_goes(policy)}.",
-        f"**Media:** {where_media_goes(policy)}",
-        "/privacy export sends it to you, opt-out stops it, and erase removes it everywhere. "
-        "/privacy link lets your DMs recall what you said in open channels.",
+        say(
+            "**Stored:** your id and name, what you say to a character or in a channel where it "
+            "listens, its replies, its /notes on you, your personas and your token use. "
+            "Out-of-character text for the bot, and a message that someone quotes or forwards "
+            "to it, are kept for only a few turns."
+        ),
+        f"{kept} " + say("A DM is never recalled anywhere else."),
+        say("**Sent, to write replies:** {servers}.", servers=where_text_goes(policy)),
+        say("**Media:** {sentences}", sentences=where_media_goes(policy)),
+        say(
+            "/privacy export sends it to you, opt-out stops it, and erase removes it everywhere. "
+            "/privacy link lets your DMs recall what you said in open channels."
+        ),
         *more,
     )
 
 
 async def _export(call: Call) -> None:
     data = await actions.export(call.engine, call.caller)
-    adapter = call.outbox.adapters[call.place.platform]
     pieces = [data[at : at + MAX_EXPORT_BYTES] for at in range(0, len(data), MAX_EXPORT_BYTES)]
-    try:
-        place = (
-            call.place if call.place.private else await adapter.private_place(call.caller.person)
+    for number, piece in enumerate(pieces, start=1):
+        name = f"your-data.json.part{number}" if pieces[1:] else "your-data.json"
+        await call.send_dm(
+            say("Everything that I hold about you."), [File(name, piece, picture=False)]
         )
-        for number, piece in enumerate(pieces, start=1):
-            name = f"your-data.json.part{number}" if pieces[1:] else "your-data.json"
-            message = outgoing(place, "Everything that I hold about you.")
-            await adapter.send(place, replace(message, files=(File(name, piece, picture=False),)))
-    except PlatformError:
-        raise InputError("I cannot send you a DM. Message me first, then ask again.") from None
-    await call.reply("Your data is in your DMs.")
+    await call.reply(say("Your data is in your DMs."))
 
 
 async def _erase(call: Call, confirmed: bool) -> None:
     if not confirmed:
         losses = await actions.losses(call.engine, call.caller)
         await call.reply(
-            "This removes, in every community and for good:",
+            say("This removes, in every community and for good:"),
             *(f"- {plain(each)}" for each in what_goes(losses, with_names=call.place.private)),
-            "/privacy export sends you a copy first. To go ahead: /privacy erase yes",
+            say("/privacy export sends you a copy first. To go ahead: /privacy erase yes"),
         )
         return
     is_cleared = await actions.erase(call.engine, call.caller)
     await call.reply(
-        "Erased. Messages that are still in the chat itself are yours to delete."
+        say("Erased. Messages that are still in the chat itself are yours to delete.")
         if is_cleared
-        else f"Erased: your data can no longer be recalled or shown. {TRACES_REMAIN}"
+        else say("Erased: your data can no longer be recalled or shown.") + f" {TRACES_REMAIN}"
     )

@@ -2,12 +2,11 @@
 
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
-from emorag.bot.mail.outbox import outgoing
 from emorag.bot.words.results import login_link
 from emorag.core.actions.account import logins
-from emorag.core.errors import InputError, PlatformError
-from emorag.core.text.language import Text
-from emorag.core.text.words import counted, one_of
+from emorag.core.errors import InputError
+from emorag.core.text.language import Text, say, say_count
+from emorag.core.text.words import one_of
 
 _LOG_OUT = "log-out"
 
@@ -21,22 +20,24 @@ _LOG_OUT = "log-out"
 async def web(call: Call, action: str = "") -> None:
     if action and one_of(action, (_LOG_OUT,)):
         count = await logins.log_out_everywhere(call.engine, call.caller)
-        await call.reply(f"You are logged out of {counted(count, 'browser')}.")
+        await call.reply(
+            say_count(
+                "You are logged out of {count} browser.",
+                "You are logged out of {count} browsers.",
+                count,
+            )
+        )
         return
     if call.web_address is None:
         raise InputError("The web app is off. The bot's owner can set EMORAG_WEB_PORT.")
     link = login_link(call.web_address, await logins.make_link(call.engine, call.caller))
-    text = (
-        f"{link}\nThis link logs in as you, so share it with nobody. "
-        f"It works once, within {logins.LINK_MINUTES} minutes."
+    warning = say_count(
+        "This link logs in as you, so share it with nobody. It works once, within {count} minute.",
+        "This link logs in as you, so share it with nobody. It works once, within {count} minutes.",
+        logins.LINK_MINUTES,
     )
-    if call.place.private or call.invocation.unseen:
-        await call.reply(text)
-        return
-    adapter = call.outbox.adapters[call.place.platform]
-    try:
-        place = await adapter.private_place(call.caller.person)
-        await adapter.send(place, outgoing(place, text))
-    except PlatformError:
-        raise InputError("I cannot send you a DM. Message me first, then ask again.") from None
-    await call.reply("Your link is in your DMs.")
+    if call.caller.overheard:
+        await call.send_dm(f"{link}\n{warning}")
+        await call.reply(say("Your link is in your DMs."))
+    else:
+        await call.reply(link, warning)

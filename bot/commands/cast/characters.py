@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from emorag.bot.commands.arguments import WHERE, is_wide, reach
+from emorag.bot.commands.arguments import WHERE, is_wide
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
@@ -14,8 +14,8 @@ from emorag.core.actions.cast import authored, characters
 from emorag.core.cast.character import Profile
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
-from emorag.core.text.language import Text
-from emorag.core.text.words import counted, excerpt, one_of
+from emorag.core.text.language import Count, Text, say, say_list
+from emorag.core.text.words import excerpt, one_of
 
 _ACTIONS = ("list", "show", "switch", "add", "remove")
 
@@ -47,12 +47,12 @@ async def character(call: Call, action: str = "", name: str = "", where: str = "
 
 async def _list(call: Call) -> None:
     present = {each.id for each in await (await settings.current(call.engine, call.caller)).cast()}
-    await call.reply(
-        *(
-            f"• `{listing.id}` {plain(listing.name)}" + (" (here now)" * (listing.id in present))
-            for listing in await characters.available(call.engine, call.caller)
-        )
-    )
+    lines = []
+    for each in await characters.available(call.engine, call.caller):
+        name = plain(each.name)
+        name = say("{character} (here now)", character=name) if each.id in present else name
+        lines.append(f"• `{each.id}` {name}")
+    await call.reply(*lines)
 
 
 async def _show(call: Call, name: str) -> None:
@@ -60,6 +60,12 @@ async def _show(call: Call, name: str) -> None:
     shown = await characters.find(engine, call.caller, name)
     count, whole = await characters.memory_count(engine, call.caller, shown), shown.profile
     warnings = await warnings_about(call, [whole])
+    facts = [
+        f"**{plain(shown.name)}** (`{shown.id}`)",
+        Count("{count} memory here", "{count} memories here", count),
+        Count("{count} lore entry", "{count} lore entries", whole.lore_entries),
+        Count("{count} greeting", "{count} greetings", len(whole.greetings)),
+    ]
 
     async def worded(caller: Caller) -> list[str]:
         profile = (await authored.as_seen(engine, caller, shown)).profile
@@ -67,11 +73,9 @@ async def _show(call: Call, name: str) -> None:
         texts = await asyncio.to_thread(for_readers, profile, about)
         is_whole = (await authored.sight(engine, caller, shown)).profile
         return [
-            f"**{plain(shown.name)}** (`{shown.id}`), {counted(count, 'memory')} here, "
-            f"{counted(whole.lore_entries, 'lore entry')}, "
-            f"{counted(len(whole.greetings), 'greeting')}",
+            say_list(facts),
             *(f"\n{plain(excerpt(text, 1000))}" for text in texts if text),
-            *([] if is_whole else ["\nThe author keeps the rest private."]),
+            *([] if is_whole else ["", say("The author keeps the rest private.")]),
             *warnings,
         ]
 
@@ -80,15 +84,19 @@ async def _show(call: Call, name: str) -> None:
 
 async def _change_cast(call: Call, action: str, name: str, where: str) -> None:
     if not name:
-        raise InputError(f"Say which one: /character {action} holmes. See /character list.")
+        raise InputError(
+            "Say which one: /character {action} holmes. See /character list.", action=action
+        )
     cast = await settings.change_cast(call.engine, call.caller, action, name, is_wide(where))
-    names = plain(", ".join(each.name for each in cast))
+    names = plain(say_list(each.name for each in cast))
     await call.reply(
-        f"Now playing {reach(call, where)}: **{names}**. Use /start for a greeting.",
+        say("Now playing in this community: **{names}**. Use /start for a greeting.", names=names)
+        if is_wide(where) and not call.place.private
+        else say("Now playing here: **{names}**. Use /start for a greeting.", names=names),
         *await warnings_about(call, [each.profile for each in cast]),
     )
 
 
 async def warnings_about(call: Call, profiles: Sequence[Profile]) -> list[str]:
     found = [await characters.misfit(call.engine, call.caller, each) for each in profiles]
-    return [f"Warning: {plain(warning)}" for warning in found if warning]
+    return [say("Warning: {warning}", warning=plain(warning)) for warning in found if warning]

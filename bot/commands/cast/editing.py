@@ -5,16 +5,19 @@ import re
 from emorag.bot.commands.cast.characters import character_names, warnings_about
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
-from emorag.bot.words.import_report import NARROW
 from emorag.bot.words.markup import plain
 from emorag.core.actions.cast import characters, files, profiles
 from emorag.core.errors import InputError
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say
 from emorag.core.text.words import one_of
 
 # The colon in a name such as `Re:Zero` has no space after it.
 _NAME_AND_DESCRIPTION = re.compile(r"(.+?)(?::(?=[\sa-z]|$)|：)(.*)")
 _MEMORY, _COMMUNITY_MEMORY, _OPEN = "memory", "community-memory", "open"
+_NARROW = {
+    "room": Text("It is recalled only in this channel, and those with the same audience."),
+    "story": Text("It is recalled only in this story."),
+}
 _FIELDS = (*profiles.FIELDS, _MEMORY, _COMMUNITY_MEMORY)
 _CHARACTER = Option("character", Text("The character's id"), required=True, suggest=character_names)
 
@@ -35,8 +38,13 @@ async def create(call: Call, name: str, description: str = "") -> None:
             name, more = both[1].strip(), f"{after}\n{more}".strip()
     made = await profiles.create(call.engine, call.caller, name, description or more)
     await call.reply(
-        f"Created **{plain(made.name)}** as `{made.id}`. Fill in the rest with /edit, "
-        f"and play with /character switch {plain(made.id)}"
+        say(
+            "Created **{character}** as `{id}`. Fill in the rest with /edit, "
+            "and play with /character switch {typed_id}",
+            character=plain(made.name),
+            id=made.id,
+            typed_id=plain(made.id),
+        )
     )
 
 
@@ -55,9 +63,9 @@ async def edit(call: Call, character: str, field: str, text: str = "") -> None:
         added = await files.add_memory(
             call.engine, call.caller, character, text, community_wide=field == _COMMUNITY_MEMORY
         )
-        said = f"{plain(added.name)} remembers that now."
-        if where := NARROW.get(added.reach):
-            said += f" It is recalled only {where}. For every channel, use {_COMMUNITY_MEMORY}."
+        said = say("{character} remembers that now.", character=plain(added.name))
+        if where := _NARROW.get(added.reach):
+            said += f" {where} " + say("For every channel, use {field}.", field=_COMMUNITY_MEMORY)
         await call.reply(said)
         return
     value = None if text == "-" else text
@@ -66,20 +74,40 @@ async def edit(call: Call, character: str, field: str, text: str = "") -> None:
         return
     profile = await profiles.edit(call.engine, call.caller, character, field, value)
     await call.reply(
-        f"Changed {plain(f'{field} of {profile.name}')} in this community.",
+        plain(
+            say(
+                "Changed {field} of {character} in this community.",
+                field=field,
+                character=profile.name,
+            )
+        ),
         *await warnings_about(call, [profile]),
     )
 
 
 async def _mark(call: Call, typed: str, is_open: bool) -> None:
     marked, everywhere = await profiles.mark_open(call.engine, call.caller, typed, is_open)
-    name, who = plain(marked.name), "Everyone" if is_open else "Only admins"
-    if everywhere:
-        who = "Everyone, in every community," if is_open else "Only the bot's owners"
-    what = f"{name}'s profile, lore and past"
-    if marked.shared_canon and not everywhere:
-        what = f"what this community has written for {name}. The original is its owner's to mark"
-    await call.reply(f"{who} can now read {what}.")
+    name = plain(marked.name)
+    if everywhere and is_open:
+        said = say(
+            "Everyone, in every community, can now read {name}'s profile, lore and past.", name=name
+        )
+    elif everywhere:
+        said = say("Only the bot's owners can now read {name}'s profile, lore and past.", name=name)
+    elif marked.shared_canon:
+        said = (
+            say("Everyone can now read what this community has written for {name}.", name=name)
+            if is_open
+            else say(
+                "Only admins can now read what this community has written for {name}.", name=name
+            )
+        )
+        said += " " + say("The original is its owner's to mark.")
+    elif is_open:
+        said = say("Everyone can now read {name}'s profile, lore and past.", name=name)
+    else:
+        said = say("Only admins can now read {name}'s profile, lore and past.", name=name)
+    await call.reply(said)
 
 
 @command(
@@ -93,8 +121,10 @@ async def delete(call: Call, character: str, confirm: str = "") -> None:
     action = characters.delete if confirm == "yes" else characters.deletable
     found = await action(call.engine, call.caller, character)
     name = plain(found.name)
-    what = f"this community's edits to {name}" if found.shared_canon else f"{name} and all memories"
-    if confirm == "yes":
-        await call.reply(f"Removed {what}.")
+    if found.shared_canon:
+        done = say("Removed this community's edits to {name}.", name=name)
+        warning = say("That removes this community's edits to {name} for good.", name=name)
     else:
-        await call.reply(f"That removes {what} for good. To go ahead, add `yes`.")
+        done = say("Removed {name} and all memories.", name=name)
+        warning = say("That removes {name} and all memories for good.", name=name)
+    await call.reply(done if confirm == "yes" else f"{warning} " + say("To go ahead, add `yes`."))

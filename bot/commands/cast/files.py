@@ -4,7 +4,6 @@ from functools import partial
 
 from emorag.bot.commands.cast.characters import NAME, character_names
 from emorag.bot.commands.command import Call, command
-from emorag.bot.commands.progress import with_progress
 from emorag.bot.commands.spec import Option
 from emorag.bot.mail.messages import File
 from emorag.bot.words.import_report import Controls, import_summary
@@ -13,7 +12,7 @@ from emorag.core.actions.caller import require_admin
 from emorag.core.actions.cast import files
 from emorag.core.actions.cast.authored import HiddenError
 from emorag.core.errors import InputError
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say
 from emorag.core.text.words import excerpt, one_of
 
 # The most that Discord takes from a bot.
@@ -52,8 +51,7 @@ async def import_(
     material = await files.read_upload(
         engine, caller, file.name, file.size, file.read, speaker or None
     )
-    result = await with_progress(
-        call,
+    result = await call.with_progress(
         lambda progress: files.import_material(
             engine,
             caller,
@@ -68,7 +66,7 @@ async def import_(
     )
     await call.reply(
         *(plain(excerpt(line, 700)) for line in import_summary(result, _CONTROLS)[:16]),
-        *([] if mode else [f"Play with: /character switch {plain(result.id)}"]),
+        *([] if mode else [say("Play with: /character switch {id}", id=plain(result.id))]),
     )
 
 
@@ -90,5 +88,10 @@ async def export(call: Call, name: str = "", format: str = "png") -> None:
     except HiddenError:
         answer, (character, data, warnings) = call.confide, await write(call.caller_alone)
     card = File(character.id + suffix, data, picture=False)
-    what = "sprite pack" if suffix == ".zip" else "card"
-    await answer(f"{plain(character.name)}'s {what}.", *map(plain, warnings), files=[card])
+    who = plain(character.name)
+    said = (
+        say("{name}'s sprite pack.", name=who)
+        if suffix == ".zip"
+        else say("{name}'s card.", name=who)
+    )
+    await answer(said, *map(plain, warnings), files=[card])

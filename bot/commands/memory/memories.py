@@ -12,7 +12,7 @@ from emorag.core.actions.memory import browsing, managing
 from emorag.core.cast.character import Character
 from emorag.core.emotion.vector import describe
 from emorag.core.memory.query import Recollection
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say, say_list
 from emorag.core.text.words import excerpt_around
 
 _CHARACTER = Option("character", Text("Default: the one here"), suggest=character_names, named=True)
@@ -30,16 +30,24 @@ async def memory(call: Call, search: str = "", page: str = "1", character: str =
 
     async def worded(caller: Caller) -> list[str]:
         found = await browsing.browse(call.engine, caller, search, number, character)
-        if not found.memories:
-            what = "nothing like that here." if search else "nothing of yours here."
+        name = plain(found.character.name)
+        if not found.memories and search:
+            heading = say("**{character}** remembers nothing like that here.", character=name)
+        elif not found.memories:
+            heading = say("**{character}** remembers nothing of yours here.", character=name)
         elif found.exact:
-            what = f"(page {page} of {found.pages}):"
+            heading = say(
+                "**{character}** remembers (page {page} of {pages}):",
+                character=name,
+                page=page,
+                pages=found.pages,
+            )
         else:
-            what = "nothing with those words. The nearest in meaning:"
-        return [
-            f"**{plain(found.character.name)}** remembers {what}",
-            *(_entry(each, found.character, search) for each in found.memories),
-        ]
+            heading = say(
+                "**{character}** remembers nothing with those words. The nearest in meaning:",
+                character=name,
+            )
+        return [heading, *(_entry(each, found.character, search) for each in found.memories)]
 
     await call.show(worded)
 
@@ -49,7 +57,7 @@ def _entry(found: Recollection, character: Character, search: str) -> str:
     facts = [
         stored.memory.date,
         str(describe(stored.encoding.emotion)),
-        stored.pinned_for and "pinned",
+        stored.pinned_for and say("pinned"),
     ]
     text = found.passage or stored.memory.transcript(character.name)
     return (
@@ -59,7 +67,7 @@ def _entry(found: Recollection, character: Character, search: str) -> str:
 
 
 def listed(ids: list[int]) -> str:
-    return plain(", ".join(f"#{each}" for each in ids))
+    return plain(say_list(f"#{each}" for each in ids))
 
 
 @command(
@@ -72,11 +80,18 @@ async def remember(call: Call, text: str, character: str = "") -> None:
     if re.fullmatch(r"#?[0-9]+", text):
         ids = numbers(text)
         pinned = await managing.toggle_pin(call.engine, call.caller, ids[0])
-        await call.reply(f"{listed(ids)} is {'pinned' if pinned else 'no longer pinned'}.")
+        await call.reply(
+            say("{memory} is pinned.", memory=listed(ids))
+            if pinned
+            else say("{memory} is no longer pinned.", memory=listed(ids))
+        )
         return
     ids = await managing.remember(call.engine, call.caller, text, character)
     await call.reply(
-        f"Remembered and pinned as {listed(ids)}. /remember with the number unpins it."
+        say(
+            "Remembered and pinned as {memory}. /remember with the number unpins it.",
+            memory=listed(ids),
+        )
     )
 
 
@@ -87,4 +102,4 @@ async def remember(call: Call, text: str, character: str = "") -> None:
 )
 async def forget(call: Call, which: str) -> None:
     ids = await managing.forget(call.engine, call.caller, numbers(which))
-    await call.reply(f"Forgotten: {listed(ids)}.")
+    await call.reply(say("Forgotten: {memories}.", memories=listed(ids)))

@@ -8,8 +8,8 @@ from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain
 from emorag.core.actions.memory import recalling
 from emorag.core.actions.memory.recalling import Feelings
-from emorag.core.emotion.vector import by_name
-from emorag.core.text.language import Text
+from emorag.core.emotion.vector import FEELING_NAMES, by_name
+from emorag.core.text.language import Text, say, say_list
 from emorag.core.text.words import excerpt
 
 
@@ -24,12 +24,28 @@ def _draw(felt: Feelings) -> bytes:
 async def mood(call: Call, name: str = "") -> None:
     felt = await recalling.feelings(call.engine, call.caller, name)
     causes = (felt.causes.get(line or 0) for _, line in felt.mood.causes())
-    standing, reasons = felt.standing.relationship.in_words(), felt.standing.reasons
+    player, reasons = plain(call.caller.person.name), felt.standing.reasons
     await call.reply(
-        f"**{plain(felt.character.name)}** is {felt.mood.in_words() or 'at rest'}.",
-        *(plain(f"It is over what {e.speaker} said: {excerpt(e.text, 80)}") for e in causes if e),
-        ", ".join(f"{name} {score:.1f}" for name, score in by_name(felt.mood.now).items()),
-        f"\nWith {plain(call.caller.person.name)}: {standing or 'no lasting feeling yet'}.",
+        say(
+            "**{character}** is {mood}.", character=plain(felt.character.name), mood=felt.mood.words
+        ),
+        *(
+            plain(
+                say(
+                    "It is over what {speaker} said: {line}",
+                    speaker=e.speaker,
+                    line=excerpt(e.text, 80),
+                )
+            )
+            for e in causes
+            if e
+        ),
+        say_list(
+            say("{emotion} {score:.1f}", emotion=FEELING_NAMES[emotion], score=score)
+            for emotion, score in by_name(felt.mood.now).items()
+        ),
+        "",
+        say("With {player}: {feeling}.", player=player, feeling=felt.standing.relationship.words),
         *(plain(f"• #{each.id} {excerpt(each.memory.spoken, 100)}") for each in reasons),
         files=[File("mood.png", await asyncio.to_thread(_draw, felt))],
     )

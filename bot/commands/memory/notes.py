@@ -8,16 +8,17 @@ from emorag.bot.commands.cast.characters import character_names
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
+from emorag.bot.words.results import TOPIC_NAMES
 from emorag.core.actions.memory import notes
 from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.note import Note
 from emorag.core.errors import InputError
 from emorag.core.text.clock import Clock
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say, say_list
 from emorag.core.text.words import excerpt, one_of
 
 _ACTIONS = ("show", "correct", "delete")
-_HOW = "`/notes correct NUMBER TEXT` corrects a note, and `/notes delete NUMBER` deletes one."
+_HOW = Text("`/notes correct NUMBER TEXT` corrects a note, and `/notes delete NUMBER` deletes one.")
 _PAST_SHOWN = 3
 
 
@@ -33,39 +34,57 @@ async def manage(
     call: Call, action: str = "", number: str = "", text: str = "", character: str = ""
 ) -> None:
     if number and not action:
-        raise InputError(f"Say what to do with it. {_HOW}")
+        raise InputError("Say what to do with it. {advice}", advice=_HOW)
     note_id = whole_number(number.removeprefix("#"))
     if one_of(action or "show", _ACTIONS) == "show":
         await _show(call, character)
     elif action == "correct":
         await notes.correct(call.engine, call.caller, note_id, text)
-        await call.reply(f"Note {note_id} is corrected.")
+        await call.reply(say("Note {number} is corrected.", number=note_id))
     else:
         await notes.delete(call.engine, call.caller, note_id)
-        await call.reply(f"Note {note_id} is deleted. To remove what you said too, use /forget.")
+        await call.reply(
+            say(
+                "Note {number} is deleted. To remove what you said too, use /forget.",
+                number=note_id,
+            )
+        )
 
 
 async def _show(call: Call, character: str) -> None:
     sheet = await notes.sheet(call.engine, call.caller, character)
-    name = f"**{plain(sheet.character.name)}**"
+    name = plain(sheet.character.name)
     if sheet.notes:
         entries = (_entry(note, sheet.cited[note.id]) for note in sheet.notes)
-        await call.reply(f"{name} knows this of you:", *entries, f"\n{_HOW}")
+        await call.reply(
+            say("**{character}** knows this of you:", character=name), *entries, f"\n{_HOW}"
+        )
     elif sheet.are_taken:
-        await call.reply(f"{name} has no notes on you here yet. They are taken every few turns.")
+        await call.reply(
+            say(
+                "**{character}** has no notes on you here yet. They are taken every few turns.",
+                character=name,
+            )
+        )
     else:
-        await call.reply(f"{name} takes no notes, because the built-in model is too small for it.")
+        await call.reply(
+            say(
+                "**{character}** takes no notes, because the built-in model is too small for it.",
+                character=name,
+            )
+        )
 
 
 def _entry(note: Note, cited: Sequence[Line]) -> str:
     clock, past = Clock(time.time()), note.past[:_PAST_SHOWN]
     ends = zip(past, (note, *past), strict=False)
-    details = [f"Was: {old.text}, until {clock.ago(new.since)}" for old, new in ends]
-    details += [f"From: {excerpt(line.text, 80)}" for line in cited[:1]] or ["In your own words"]
-    about = f"{note.persona}, {note.topic}" if note.persona else note.topic
-    return "\n".join(
-        [
-            f"**{note.id}.** {plain(f'{about}: {note.text}')}",
-            *(f"*{plain(d)}*" for d in details),
-        ]
+    details = [
+        say("Was: {note}, until {ago}", note=old.text, ago=clock.age(new.since))
+        for old, new in ends
+    ]
+    details.append(
+        say("From: {line}", line=excerpt(cited[0].text, 80)) if cited else say("In your own words")
     )
+    about = say_list(filter(None, (note.persona, TOPIC_NAMES.get(note.topic, note.topic))))
+    heading = f"**{note.id}.** {plain(f'{about}: {note.text}')}"
+    return "\n".join([heading, *(f"*{plain(each)}*" for each in details)])

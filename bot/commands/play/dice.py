@@ -4,7 +4,7 @@ from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.core.actions.play import dice as actions
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say
 
 
 @command(
@@ -15,6 +15,12 @@ from emorag.core.text.language import Text
 )
 async def roll(call: Call, dice: str = "") -> None:
     name, thrown = await actions.roll(call.engine, call.caller, dice)
-    purpose = f" ({' '.join(thrown.purpose.split())})" if thrown.purpose else ""
-    rolled = plain(f"{name} rolls {thrown.formula}{purpose}: {thrown.workings}")
+    dice = (
+        f"{thrown.formula} ({' '.join(thrown.purpose.split())})"
+        if thrown.purpose
+        else thrown.formula
+    )
+    rolled = plain(
+        say("{name} rolls {dice}: {throws}", name=name, dice=dice, throws=thrown.workings)
+    )
     await call.reply(f"🎲 {rolled} = **{thrown.total}**")

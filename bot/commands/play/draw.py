@@ -7,7 +7,7 @@ from emorag.bot.mail.messages import File
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.play import drawing
 from emorag.core.engine import Engine
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say
 
 
 async def _subjects(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
@@ -31,5 +31,5 @@ async def draw(call: Call, subject: str = "") -> None:
         picture = await drawing.draw(call.engine, call.caller, subject)
     is_scene = subject.lower() in ("", drawing.SCENE)
     await call.reply(
-        "The scene." if is_scene else "A portrait.", files=[File("drawing.jpg", picture)]
+        say("The scene.") if is_scene else say("A portrait."), files=[File("drawing.jpg", picture)]
     )

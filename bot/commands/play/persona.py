@@ -3,14 +3,14 @@
 import re
 from dataclasses import replace
 
-from emorag.bot.commands.arguments import WHERE, is_wide, reach
+from emorag.bot.commands.arguments import WHERE, is_wide
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.play import personas
 from emorag.core.engine import Engine
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say, say_list
 
 
 async def _names(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
@@ -32,7 +32,8 @@ async def persona(
 ) -> None:
     engine, caller = call.engine, call.caller
     if delete:
-        await call.reply(f"**{plain(await personas.delete(engine, caller, delete))}** is deleted.")
+        gone = plain(await personas.delete(engine, caller, delete))
+        await call.reply(say("**{persona}** is deleted.", persona=gone))
         return
     if name == "-":
         now = await personas.clear(engine, caller, is_wide(where))
@@ -42,10 +43,13 @@ async def persona(
         now = await personas.take(engine, caller, name, description, is_wide(where))
     else:
         now = await personas.current(engine, caller)
-    others = [each.name for each in await personas.kept(engine, caller) if each.name != now.playing]
+    kept = await personas.kept(engine, caller)
+    others = plain(say_list(each.name for each in kept if each.name != now.playing))
     said = [
-        f"{reach(call, where).capitalize()} you are **{plain(now.name)}**.",
+        say("In this community you are **{persona}**.", persona=plain(now.name))
+        if is_wide(where) and not call.place.private
+        else say("Here you are **{persona}**.", persona=plain(now.name)),
         plain(now.description or ""),
-        f"You also keep: {plain(', '.join(others))}. Switch with /persona NAME." * bool(others),
+        others and say("You also keep: {others}. Switch with /persona NAME.", others=others),
     ]
     await call.reply(*filter(None, said))

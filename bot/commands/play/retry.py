@@ -11,7 +11,7 @@ from emorag.bot.mail.outbox import retract
 from emorag.core.actions.play import retry as actions
 from emorag.core.actions.play.turns import OnReply
 from emorag.core.conversation.turn import Turn
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say
 
 _WHO = Text("that player, admins")
 
@@ -81,7 +81,7 @@ async def rewrite(call: Call, text: str, message: str = "") -> None:
     delivery = Delivery(call.engine, call.outbox, call.place)
     await actions.rewrite(call.engine, call.caller, text, delivery.show, reply_id)
     await delivery.dispatch(call.caller.person.id)
-    await call.reply("Rewritten. The characters remember the new words.")
+    await call.reply(say("Rewritten. The characters remember the new words."))
 
 
 @command("undo", Text("Take back the last turn"), who=_WHO)
@@ -90,4 +90,4 @@ async def undo(call: Call) -> None:
         call.engine, call.caller, partial(retract, call.place, call.caller.person.id)
     )
     call.outbox.dispatch(call.place.conversation)
-    await call.reply("Undone: that turn is out of the story and the memory.")
+    await call.reply(say("Undone: that turn is out of the story and the memory."))

@@ -9,8 +9,12 @@ from emorag.core.actions.caller import Caller, check_text
 from emorag.core.actions.play import personas, scenes
 from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
 from emorag.core.errors import EmoragError
-from emorag.core.places.place_settings import NOTE
-from emorag.core.text.language import Text
+from emorag.core.places.place_settings import NOTE, PlaceSettings
+from emorag.core.text.language import Text, say
+
+
+async def who_is_present(here: PlaceSettings) -> str:
+    return say("Present: {names:list}.", names=[plain(each.name) for each in await here.cast()])
 
 
 def _worded(greeting: scenes.Greeting) -> str:
@@ -28,7 +32,7 @@ async def start(call: Call, greeting: str = "") -> None:
     # Telegram's deep links put their own word after /start.
     number = int(greeting) if greeting.isdecimal() and len(greeting) < 6 else 1
     opening = await scenes.start(call.engine, call.caller, number)
-    await call.reply(_worded(opening) or "The scene is open. See /help.")
+    await call.reply(_worded(opening) or say("The scene is open. See /help."))
 
 
 @command(
@@ -59,7 +63,7 @@ async def say_(call: Call, text: str) -> None:
 )
 async def reset(call: Call, confirm: str = "") -> None:
     opening = await scenes.reset(call.engine, call.caller, confirm.lower() == "yes")
-    await call.reply("A new scene begins. Memories are kept.", "", _worded(opening))
+    await call.reply(say("A new scene begins. Memories are kept."), "", _worded(opening))
 
 
 @command(
@@ -71,9 +75,11 @@ async def reset(call: Call, confirm: str = "") -> None:
 async def scene(call: Call, note: str = "") -> None:
     async def worded(caller: Caller) -> list[str]:
         here = await settings.current(call.engine, caller)
-        names = ", ".join(character.name for character in await here.cast())
-        shown = here.chosen.get(NOTE, "No scene note.") or "The scene has a note for the model."
-        return [f"Present: {plain(names)}.", plain(shown)]
+        shown = here.chosen.get(NOTE, say("No scene note."))
+        return [
+            await who_is_present(here),
+            plain(shown or say("The scene has a note for the model.")),
+        ]
 
     if note:
         await settings.set_scene_note(call.engine, call.caller, None if note == "-" else note)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from emorag.bot.commands.command import Call, command
-from emorag.bot.commands.progress import with_progress
+from emorag.bot.commands.play.scene import who_is_present
 from emorag.bot.commands.spec import Option
 from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain
@@ -12,15 +12,16 @@ from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import require_admin
 from emorag.core.actions.play import stories, story_files
 from emorag.core.errors import InputError
-from emorag.core.text.language import Text
-from emorag.core.text.words import counted, one_of
+from emorag.core.text.language import Text, say, say_count
+from emorag.core.text.words import one_of
 
 _ACTIONS = ("list", "new", "archive", "resume", "export", "import", "delete")
-_SHARED = "This channel shares its memories with the rest of the community. See /help story."
 
 
 def _titled(story: stories.Story) -> str:
-    return f"story {story.id}" + (f", **{plain(story.name)}**" if story.name else "")
+    if story.name:
+        return say("story {number}, **{name}**", number=story.id, name=plain(story.name))
+    return say("story {number}", number=story.id)
 
 
 @command(
@@ -35,28 +36,36 @@ def _titled(story: stories.Story) -> str:
 async def story(call: Call, action: str = "", name: str = "", confirm: str = "") -> None:
     engine, caller = call.engine, call.caller
     if name and not action:
-        raise InputError(f"Say what to do with it, such as: /story new {name[:60]}")
+        raise InputError("Say what to do with it, such as: /story new {name}", name=name[:60])
     match one_of(action or ("import" if call.invocation.attachment else "list"), _ACTIONS):
         case "list":
             await _list(call)
         case "new":
             begun = await stories.begin(engine, caller, f"{name} {confirm}")
             await call.reply(
-                f"Now playing {_titled(begun)}. The characters know only their own past here, "
-                "and what happens here stays here.",
+                say(
+                    "Now playing {story}. The characters know only their own past here, "
+                    "and what happens here stays here.",
+                    story=_titled(begun),
+                ),
                 await _present(call),
-                "It has no scene note yet. /scene gives it one.",
+                say("It has no scene note yet. /scene gives it one."),
             )
         case "archive":
             done = await stories.archive(engine, caller)
             await call.reply(
-                f"Archived {_titled(done)}. To go on with it: /story resume {done.id}",
+                say(
+                    "Archived {story}. To go on with it: /story resume {number}",
+                    story=_titled(done),
+                    number=done.id,
+                ),
                 await _present(call),
             )
         case "resume":
             resumed = await stories.resume(engine, caller, name)
             await call.reply(
-                f"Now playing {_titled(resumed)}, with all its memories.", await _present(call)
+                say("Now playing {story}, with all its memories.", story=_titled(resumed)),
+                await _present(call),
             )
         case "export":
             await _export(call, name)
@@ -65,40 +74,48 @@ async def story(call: Call, action: str = "", name: str = "", confirm: str = "")
         case "delete":
             done = await stories.delete(engine, caller, name, confirm == "yes")
             await call.reply(
-                f"Deleted {_titled(done)}."
+                say("Deleted {story}.", story=_titled(done))
                 if confirm == "yes"
-                else f"This deletes {_titled(done)} for good. To go ahead: "
-                f"/story delete {done.id} yes"
+                else say(
+                    "This deletes {story} for good. To go ahead: /story delete {number} yes",
+                    story=_titled(done),
+                    number=done.id,
+                )
             )
 
 
 async def _list(call: Call) -> None:
     shelf = await stories.shelf(call.engine, call.caller)
-    alone = "No separate story is running here." if call.place.private else _SHARED
-    await call.reply(
-        f"Now playing {_titled(shelf.running)}." if shelf.running else alone,
-        *(
-            f"Archived: {_titled(each)}, begun {datetime.fromtimestamp(each.started_at, UTC):%F}"
-            for each in shelf.archived
-        ),
-    )
+    if shelf.running:
+        said = [say("Now playing {story}.", story=_titled(shelf.running))]
+    elif call.place.private:
+        said = [say("No separate story is running here.")]
+    else:
+        said = [
+            say("This channel shares its memories with the rest of the community. See /help story.")
+        ]
+    for each in shelf.archived:
+        begun = datetime.fromtimestamp(each.started_at, UTC)
+        said.append(say("Archived: {story}, begun {day:y-MM-dd}", story=_titled(each), day=begun))
+    await call.reply(*said)
 
 
 async def _present(call: Call) -> str:
-    cast = await (await settings.current(call.engine, call.caller)).cast()
-    return f"Present: {plain(', '.join(each.name for each in cast))}."
+    return await who_is_present(await settings.current(call.engine, call.caller))
 
 
 async def _export(call: Call, name: str) -> None:
     done = await story_files.export(call.engine, call.caller_alone, name)
-    said = [f"Here is {_titled(done.story)}. It holds what players said."]
+    said = [say("Here is {story}. It holds what players said.", story=_titled(done.story))]
     if done.private_lines:
-        said.append(
-            f"Left out: {counted(done.private_lines, 'line')} from private threads. "
-            "An export in such a thread has that thread's too."
+        left_out = say_count(
+            "Left out: {count} line from private threads.",
+            "Left out: {count} lines from private threads.",
+            done.private_lines,
         )
+        said.append(f"{left_out} " + say("An export in such a thread has that thread's too."))
     if done.needs_owner:
-        said.append("It is so long that only a bot's owner can import it.")
+        said.append(say("It is so long that only a bot's owner can import it."))
     file = File(f"story-{done.story.id}{done.suffix}", done.data, picture=False)
     await (call.confide if done.is_confidential else call.reply)(*said, files=[file])
 
@@ -110,13 +127,23 @@ async def _import(call: Call) -> None:
     work = partial(
         story_files.import_file, call.engine, call.caller, file.name, file.size, file.read
     )
-    done = await with_progress(call, work)
-    said = [f"Now playing {_titled(done.story)}, with {counted(done.memories, 'memory')}."]
-    if done.people_left_out:
-        players = counted(done.people_left_out, "player")
-        said.append(f"Left out: {players} who opted out or erased their data.")
-    if done.unknown_characters:
-        said.append(
-            f"Left out, as not available here: {plain(', '.join(done.unknown_characters))}."
+    done = await call.with_progress(work)
+    said = [
+        say_count(
+            "Now playing {story}, with {count} memory.",
+            "Now playing {story}, with {count} memories.",
+            done.memories,
+            story=_titled(done.story),
         )
+    ]
+    if done.people_left_out:
+        said.append(
+            say_count(
+                "Left out: {count} player who opted out or erased their data.",
+                "Left out: {count} players who opted out or erased their data.",
+                done.people_left_out,
+            )
+        )
+    if names := list(map(plain, done.unknown_characters)):
+        said.append(say("Left out, as not available here: {names:list}.", names=names))
     await call.reply(*said)

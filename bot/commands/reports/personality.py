@@ -12,8 +12,7 @@ from emorag.bot.words.results import report_price
 from emorag.core.actions.cast import characters
 from emorag.core.actions.memory import managing
 from emorag.core.actions.reports import assessments, drifts
-from emorag.core.text.language import Text
-from emorag.core.text.words import counted
+from emorag.core.text.language import Text, say, say_count
 
 _YES = "yes"
 
@@ -24,15 +23,20 @@ async def personality(call: Call, name: str = "") -> None:
     if report := await assessments.latest_report(call.engine, call.caller, character):
         await call.invocation.respond(await report_message(report))
     else:
-        await call.reply(f"{plain(character.name)} has no report here yet. See /assess.")
+        await call.reply(
+            say("{character} has no report here yet. See /assess.", character=plain(character.name))
+        )
 
 
 @command("assess", Text("Interview a character now and report on drift"), NAME, who=Text("admins"))
 async def assess(call: Call, name: str = "") -> None:
     character, cost = await assessments.request_report(call.engine, call.caller, name)
     await call.reply(
-        f"Interviewing {plain(character.name)}. That takes {report_price(cost)}. "
-        "The report will come here."
+        say(
+            "Interviewing {character}. That takes {price}. The report will come here.",
+            character=plain(character.name),
+            price=report_price(cost),
+        )
     )
 
 
@@ -46,14 +50,18 @@ async def assess(call: Call, name: str = "") -> None:
 async def mute(call: Call, which: str = "", confirm: str = "") -> None:
     if (named := numbers(which)) or confirm == _YES:
         ids = await managing.mute(call.engine, call.caller, named)
-        await call.reply(f"Muted {listed(ids)}. /unmute undoes it.")
+        await call.reply(say("Muted {memories}. /unmute undoes it.", memories=listed(ids)))
     elif found := await drifts.culprits(call.engine, call.caller):
         quoted = [plain(words.suspect(*each, words.PUBLIC_MEMORY)) for each in found]
-        opening = f"That would stop {counted(len(found), 'memory')} from being recalled here:"
-        closing = "To go ahead: `/mute yes`. To mute only some, give their numbers."
-        await call.reply("\n".join([opening, *quoted, closing]))
+        opening = say_count(
+            "That would stop {count} memory from being recalled here:",
+            "That would stop {count} memories from being recalled here:",
+            len(found),
+        )
+        closing = say("To go ahead: `/mute yes`. To mute only some, give their numbers.")
+        await call.reply(opening, *quoted, closing)
     else:
-        await call.reply(managing.NOTHING_TO_MUTE)
+        await call.reply(str(managing.NOTHING_TO_MUTE))
 
 
 @command(
@@ -68,16 +76,25 @@ async def accept(call: Call, name: str = "", confirm: str = "") -> None:
     character = await characters.find(engine, caller, name)
     who = plain(character.name)
     if confirm == _YES and await drifts.accept(engine, caller, character):
-        await call.reply(f"Accepted. Later reports compare {who} with this one.")
+        await call.reply(
+            say("Accepted. Later reports compare {character} with this one.", character=who)
+        )
     elif report := await drifts.acceptable(engine, caller, character):
         await call.reply(
-            f"That keeps {who} {plain(words.more(report))}, and mutes nothing. The latest report "
-            "becomes the baseline for later ones, which cannot be undone. "
-            f"The next report takes {report_price(await assessments.cost(engine))}.\n"
-            f"To go ahead: `/accept {character.id} yes`"
+            say(
+                "That keeps {character} {changes}, and mutes nothing. The latest report "
+                "becomes the baseline for later ones, which cannot be undone. "
+                "The next report takes {price}.",
+                character=who,
+                changes=plain(words.more(report)),
+                price=report_price(await assessments.cost(engine)),
+            ),
+            say("To go ahead: `/accept {id} yes`", id=character.id),
         )
     else:
-        await call.reply(f"{who} has no drift to accept here. See /personality.")
+        await call.reply(
+            say("{character} has no drift to accept here. See /personality.", character=who)
+        )
 
 
 @command(
@@ -88,4 +105,8 @@ async def accept(call: Call, name: str = "", confirm: str = "") -> None:
 )
 async def unmute(call: Call, which: str = "") -> None:
     ids = await managing.unmute(call.engine, call.caller, numbers(which))
-    await call.reply(f"Unmuted {listed(ids)}." if ids else "Nothing like that is muted.")
+    await call.reply(
+        say("Unmuted {memories}.", memories=listed(ids))
+        if ids
+        else say("Nothing like that is muted.")
+    )

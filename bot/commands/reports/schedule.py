@@ -11,7 +11,7 @@ from emorag.core.actions.caller import Caller
 from emorag.core.actions.reports import assessments, schedules
 from emorag.core.engine import Engine
 from emorag.core.text.clock import time_zones
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say, say_count
 
 _YES = "yes"
 # A misspelt zone is refused as a zone, and not as a period.
@@ -38,22 +38,31 @@ async def schedule(call: Call, period: str = "", zone: str = "", confirm: str = 
         zone, period = words[-1], " ".join(words[:-1])
     if not (period or zone):
         current = await schedules.current(engine, caller)
-        await call.reply(f"Reports: {plain(current.in_words())}.", await _price(engine))
+        await call.reply(
+            say("Reports: {schedule}.", schedule=plain(current.in_words())), await _price(engine)
+        )
     elif confirm == _YES or period.lower() == schedules.OFF:
         stored = await schedules.change(engine, caller, period, zone)
         # With `yes` typed the first time, this is where the admin sees the cost.
         price = [await _price(engine)] if stored.due_at else []
-        await call.reply(f"Reports are now {plain(stored.in_words())}.", *price)
+        await call.reply(
+            say("Reports are now {schedule}.", schedule=plain(stored.in_words())), *price
+        )
     else:
         wanted = await schedules.propose(engine, caller, period, zone)
         await call.reply(
-            f"Reports would come to this channel: {plain(wanted.in_words())}.",
+            say(
+                "Reports would come to this channel: {schedule}.", schedule=plain(wanted.in_words())
+            ),
             await _price(engine),
-            "To go ahead, repeat the command with `yes` at the end.",
+            say("To go ahead, repeat the command with `yes` at the end."),
         )
 
 
 async def _price(engine: Engine) -> str:
-    price = report_price(await assessments.cost(engine))
-    fewest = schedules.FEWEST_NEW_MEMORIES
-    return f"A report on each character with at least {fewest} new memories takes {price}."
+    return say_count(
+        "A report on each character with at least {count} new memory takes {price}.",
+        "A report on each character with at least {count} new memories takes {price}.",
+        schedules.FEWEST_NEW_MEMORIES,
+        price=report_price(await assessments.cost(engine)),
+    )

@@ -45,11 +45,12 @@ from emorag.core.storage.memory import mutes
 from emorag.core.storage.people import erasure, preferences
 from emorag.core.storage.personality import assessments, reports
 from emorag.core.storage.personality.reports import Request
+from emorag.core.text.language import Text
 
 # The operator pays for hundreds of calls each time.
 _REST_SECONDS = 3600
 _ASKED_AT = "asked_for_report_at"
-_HIDDEN = Memory("Not quoted, because its author keeps it private.")
+_HIDDEN = Text("Not quoted, because its author keeps it private.")
 
 
 async def questionnaires(engine: Engine) -> list[Questionnaire]:
@@ -93,7 +94,7 @@ async def _as_seen(engine: Engine, caller: Caller, report: Report | None) -> Rep
         report,
         quotes=[q for q in report.quotes if await authored.may_quote(engine, may, q.recalled)],
         suspects={
-            number: stored if may.shows(stored) else replace(stored, memory=_HIDDEN)
+            number: stored if may.shows(stored) else replace(stored, memory=Memory(str(_HIDDEN)))
             for number, stored in report.suspects.items()
         },
     )
@@ -159,7 +160,9 @@ async def request_report(engine: Engine, caller: Caller, name: str = "") -> tupl
         await tx.lock(place.community)
         last, now = await reports.latest(tx, character.key, scope), time.time()
         if last and last.finished_at is None:
-            raise ConflictError(f"{character.name} is being interviewed already.")
+            raise ConflictError(
+                "{character} is being interviewed already.", character=character.name
+            )
         if limited and last and now - last.requested_at < _REST_SECONDS:
             raise ConflictError("The last interview was under an hour ago. See /personality.")
         # Kept with the person, so that a new character or community does not start it afresh.

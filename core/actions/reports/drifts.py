@@ -34,7 +34,9 @@ async def acceptable(engine: Engine, caller: Caller, character: Character) -> Re
         )
     progress = await assessments.progress(engine, caller, character)
     if progress and progress.state != "failed":
-        raise ConflictError(f"{character.name} is being interviewed. Wait for that report.")
+        raise ConflictError(
+            "{character} is being interviewed. Wait for that report.", character=character.name
+        )
     return report
 
 

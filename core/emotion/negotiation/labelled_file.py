@@ -26,7 +26,7 @@ _TEXT_NAMES = ("text", "text_a", "sentence", "review", "tweet", "comment", "cont
 _SEPARATORS = "\t,;|"
 # With the space, so that a spreadsheet's #N/A is reported rather than skipped.
 _COMMENT = ("# ", "//", "```")
-_NAME_THEM = "Add a header row that names the columns `text` and `label`."
+_EXAMPLE = '{"text": "…", "label": "positive"}'
 
 
 class _Row(NamedTuple):
@@ -51,13 +51,17 @@ def read_labelled(path: Path) -> list[Example]:
     for entry in entries:
         if _spelling(entry.label) not in _LABELS:
             raise InputError(
-                f"{name}, {entry.where}: the label {excerpt(entry.label, 30)!r} is not "
-                "positive, negative, 1 or 0. Correct it or remove it."
+                "{where}: the label {label!r} is not positive, negative, 1 or 0. "
+                "Correct it or remove it.",
+                where=entry.where,
+                label=excerpt(entry.label, 30),
             )
         if not entry.text:
-            raise InputError(f"{name}, {entry.where}: the text is empty.")
+            raise InputError("{where}: the text is empty.", where=entry.where)
     if {"0", "-1"} <= {_spelling(entry.label) for entry in entries}:
-        raise InputError(f"{name} has both -1 and 0, so 0 may mean neutral. Use two labels only.")
+        raise InputError(
+            "{file} has both -1 and 0, so 0 may mean neutral. Use two labels only.", file=name
+        )
     return [Example(entry.text, _LABELS[_spelling(entry.label)]) for entry in entries]
 
 
@@ -76,10 +80,12 @@ def _column(names: Sequence[str], wanted: Sequence[str]) -> int | None:
 
 def _from_json(text: str, name: str) -> list[_Entry]:
     if text.lstrip().startswith("["):
-        records = {f"item {n}": item for n, item in enumerate(parse_json(text, name), start=1)}
+        records = {
+            f"{name}, item {n}": item for n, item in enumerate(parse_json(text, name), start=1)
+        }
     else:
         records = {
-            f"line {n}": parse_json(line, f"{name}, line {n},")
+            f"{name}, line {n}": parse_json(line, f"{name}, line {n},")
             for n, line in enumerate(text.split("\n"), start=1)
             if line.strip() and not line.startswith(_COMMENT)
         }
@@ -88,7 +94,7 @@ def _from_json(text: str, name: str) -> list[_Entry]:
         keys = list(record) if isinstance(record, dict) else []
         said, label = _column(keys, _TEXT_NAMES), _column(keys, _LABEL_NAMES)
         if said is None or label is None or not isinstance(record[keys[said]], str):
-            raise InputError(f'{name}, {where}: write it as {{"text": "…", "label": "positive"}}.')
+            raise InputError("{where}: write it as {example}.", where=where, example=_EXAMPLE)
         entries.append(_Entry(where, record[keys[said]].strip(), str(record[keys[label]])))
     return entries
 
@@ -99,8 +105,9 @@ def _from_table(text: str, name: str) -> list[_Entry]:
     start = next((index for index, row in enumerate(rows) if _has_label(row)), None)
     if start is None:
         raise InputError(
-            f"{name} has no labelled texts. Give each line a text and a label (positive, "
-            "negative, 1 or 0), with a tab or a comma between them."
+            "{file} has no labelled texts. Give each line a text and a label (positive, "
+            "negative, 1 or 0), with a tab or a comma between them.",
+            file=name,
         )
     # The header is looked for past the first label too, since a title may hold a number.
     header = next((row for row in rows[: start + 5] if _is_header(row)), None)
@@ -112,16 +119,18 @@ def _from_table(text: str, name: str) -> list[_Entry]:
             log.warning("%s, line %d has no label; taking it for a heading.", name, row.line)
     body = [row for row in body if _has_label(row) or not row.cell(0).startswith(_COMMENT)]
     if not body:
-        raise InputError(f"{name} has nothing under its header.")
+        raise InputError("{file} has nothing under its header.", file=name)
     said, label = _columns(header.cells if header else [], body, name)
     usual = Counter(len(row.cells) for row in body).most_common(1)[0][0]
     for row in body:
         if len(row.cells) > (len(header.cells) if header else usual):
             raise InputError(
-                f"{name}, line {row.line} has too many columns. "
-                "Put double quotes around a text that holds the separator."
+                "{file}, line {line} has too many columns. "
+                "Put double quotes around a text that holds the separator.",
+                file=name,
+                line=row.line,
             )
-    return [_Entry(f"line {row.line}", row.cell(said), row.cell(label)) for row in body]
+    return [_Entry(f"{name}, line {row.line}", row.cell(said), row.cell(label)) for row in body]
 
 
 def _rows(text: str, separator: str) -> list[_Row]:
@@ -165,7 +174,12 @@ def _columns(header: Sequence[str], body: Sequence[_Row], name: str) -> tuple[in
 
     def only(what: str, candidates: Sequence[int]) -> int:
         if len(candidates) != 1:
-            raise InputError(f"Cannot tell which column of {name} is the {what}. {_NAME_THEM}")
+            raise InputError(
+                "Cannot tell which column of {file} is the {column}. "
+                "Add a header row that names the columns `text` and `label`.",
+                file=name,
+                column=what,
+            )
         return candidates[0]
 
     def most(matches: Sequence[bool]) -> bool:

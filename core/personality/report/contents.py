@@ -14,9 +14,10 @@ from emorag.core.storage.memory import memories, mutes
 from emorag.core.storage.people import preferences
 from emorag.core.storage.personality import assessments, reports
 from emorag.core.text.clock import DAY
+from emorag.core.text.language import Text
 
 _QUOTES = 2
-_WITHHELD = Memory("Not quoted, because the player has opted out.")
+_WITHHELD = Text("Not quoted, because the player has opted out.")
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,7 @@ def _steady_in(run: Assessment) -> set[str]:
 async def _quotable(db: Reader, found: Mapping[int, StoredMemory]) -> dict[int, StoredMemory]:
     away = await preferences.opted_out(db, {each.memory.author or "" for each in found.values()})
     return {
-        number: replace(each, memory=_WITHHELD) if each.memory.author in away else each
+        number: replace(each, memory=Memory(str(_WITHHELD))) if each.memory.author in away else each
         for number, each in sorted(found.items())
     }
 
