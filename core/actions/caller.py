@@ -1,7 +1,6 @@
 """Who is asking, and the checks that every action starts with."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -118,17 +117,3 @@ async def check_text(engine: Engine, text: str, most_characters: int) -> None:
     """Limits and moderates a person's text before it can reach a prompt."""
     check_size(text, most_characters)
     await engine.moderate([text])
-
-
-async def audit(tx: Transaction, caller: Caller, change: str) -> None:
-    """Notes an admin's change. `change` must hold nothing that a person typed freely."""
-    if not (caller.place.private or caller.person.is_operator):
-        await members.record_change(tx, caller.place.community, caller.person, change)
-
-
-@asynccontextmanager
-async def audited(engine: Engine, caller: Caller, change: str) -> AsyncIterator[Transaction]:
-    """A transaction that also notes the change in the audit trail."""
-    async with engine.database.transaction() as tx:
-        yield tx
-        await audit(tx, caller, change)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from emorag.core.places.place import Person
 from emorag.core.storage.database import Transaction
-from emorag.core.storage.people import members, usage
+from emorag.core.storage.people import usage
 
 
 def _or_its_stories(scope: str) -> str:
@@ -223,12 +223,12 @@ TABLES: Mapping[str, Table] = {
     ),
     "audit": Table(
         export={
-            "admin_changes": "SELECT community, time, actor_name, action FROM audit"
-            " WHERE actor = $1"
+            "admin_changes": "SELECT community, time, actor_name, action, subject, person, value,"
+            " reach FROM audit WHERE actor = $1"
         },
         erase=[
             "UPDATE audit SET actor = '', actor_name = '' WHERE actor = $1",
-            members.unname_in_audit,
+            "UPDATE audit SET person = '' WHERE person = $1 AND person <> ''",
         ],
         story="community = $1",
     ),

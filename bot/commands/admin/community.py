@@ -8,9 +8,9 @@ from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.core.actions.admin import access
+from emorag.core.actions.audit import Change
 from emorag.core.errors import InputError
-from emorag.core.places.place import PLATFORM_ID
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say
 from emorag.core.text.words import one_of
 
 _ACTIONS = ("add", "remove")
@@ -61,13 +61,17 @@ async def audit(call: Call, page: str = "1") -> None:
     if not re.fullmatch(r"[1-9][0-9]{0,5}", page):
         raise InputError("Give the page as a number.")
     changes = await access.audit_trail(call.engine, call.caller, int(page))
-    await call.reply(*list(map(_entry, changes)) or ["No changes to show."])
+    names = await access.names_in(call.engine, call.caller, changes)
+    await call.reply(*[_entry(each, names) for each in changes] or [say("No changes to show.")])
 
 
-def _entry(change: access.Change) -> str:
-    when = f"{datetime.fromtimestamp(change.time, UTC):%Y-%m-%d %H:%M} UTC"
-    action = PLATFORM_ID.sub(lambda found: _named(found[0], change.names), plain(change.action))
-    return f"{when}, {_named(change.actor or 'erased', change.names)}: {action}"
+def _entry(change: Change, names: Mapping[str, str]) -> str:
+    return say(
+        "{when:y-MM-dd HH:mm} UTC, {admin}: {change}",
+        when=datetime.fromtimestamp(change.time, UTC),
+        admin=_named(change.actor or say("erased"), names),
+        change=change.sentence(named=lambda person: _named(person, names), shown=plain),
+    )
 
 
 def _named(person: str, names: Mapping[str, str]) -> str:

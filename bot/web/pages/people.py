@@ -1,14 +1,16 @@
 """Managers, blocks, who is let in, and the trail of admins' changes."""
 
 import asyncio
+from collections.abc import Mapping
 
 from aiohttp import web
 
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
 from emorag.core.actions.admin import access
+from emorag.core.actions.audit import Change
 from emorag.core.errors import NotFoundError
-from emorag.core.places.place import PLATFORM_ID
+from emorag.core.text.language import Text
 from emorag.core.text.words import one_of
 
 # What each button does: the standing, whether it is given, and what to say afterwards.
@@ -71,14 +73,18 @@ async def show_audit(call: Call) -> web.Response:
     _require_community(call)
     found = await access.audit_trail(call.engine, call.caller, before=call.fields.number("before"))
     more = found and await access.audit_trail(call.engine, call.caller, before=found[-1].id)
-    entries = [(each, _with_names(each)) for each in found]
-    return await call.page("audit.html", entries=entries, older=more and found[-1].id)
+    names = await access.names_in(call.engine, call.caller, found)
+    return await call.page(
+        "audit.html",
+        entries=[(each, _worded(each, names)) for each in found],
+        names=names,
+        older=more and found[-1].id,
+    )
 
 
-def _with_names(change: access.Change) -> str:
+def _worded(change: Change, names: Mapping[str, str]) -> Text:
     """The id stays, because two people can have one name."""
-    names = {id: f"{name} ({id})" for id, name in change.names.items()}
-    return PLATFORM_ID.sub(lambda found: names.get(found[0], found[0]), change.action)
+    return change.sentence(named=lambda id: f"{names[id]} ({id})" if id in names else id)
 
 
 ROUTES = (

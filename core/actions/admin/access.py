@@ -1,14 +1,14 @@
 """Who may use the bot, how often, and with what standing in a community."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from emorag.core.actions.audit import Change, Did, audited
 from emorag.core.actions.caller import (
     ALLOWED,
     Caller,
-    audited,
     is_owner,
     require_admin,
     require_member,
@@ -22,18 +22,8 @@ from emorag.core.storage.story import lines
 
 Standing: TypeAlias = members.Standing
 AUDIT_PAGE, PEOPLE_PAGE = 15, 25
+_ACTIONS = {"manager": (Did.PROMOTED, Did.DEMOTED), "blocked": (Did.BLOCKED, Did.UNBLOCKED)}
 _MEMBER = re.compile(r"(?:<@[!&]?|discord:|telegram:)?(-?[0-9]{1,20})>?")
-
-
-@dataclass(frozen=True)
-class Change:
-    id: int
-    time: float
-    actor: str | None
-    """None once that person's data has been erased."""
-    action: str
-    names: Mapping[str, str]
-    """What the actor and the people in the action are called, by id, as far as that is known."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +52,7 @@ async def set_allowed(engine: Engine, caller: Caller, target: str, allowed: bool
     require_owner(engine, caller)
     if not PLATFORM_ID.fullmatch(target):
         raise InputError("Give an id such as discord:123 or telegram:-100123.")
-    change = f"{'let in' if allowed else 'shut out'} a chat or person"
-    async with audited(engine, caller, change) as tx:
+    async with audited(engine, caller, Did.LET_IN if allowed else Did.SHUT_OUT) as tx:
         await preferences.put(tx, target, ALLOWED, "yes" if allowed else None)
 
 
@@ -97,7 +86,8 @@ async def set_standing(
     community = caller.place.community
     if standing == "blocked" and on:
         await _check_blockable(engine, caller, member)
-    async with audited(engine, caller, f"{standing}: {'add' if on else 'remove'} {member}") as tx:
+    given, taken = _ACTIONS[standing]
+    async with audited(engine, caller, given if on else taken, person=member) as tx:
         await members.set_standing(tx, community, member, standing, on)
         return await members.having(tx, community, standing)
 
@@ -109,13 +99,12 @@ async def audit_trail(
     await require_admin(engine, caller)
     skip, community = (page - 1) * AUDIT_PAGE, caller.place.community
     rows = await members.changes(engine.database, community, AUDIT_PAGE, skip, before)
-    people = {
-        each for row in rows for each in PLATFORM_ID.findall(f"{row['actor']} {row['action']}")
-    }
-    names = await names_of(engine, caller, people)
-    return [
-        Change(row["id"], row["time"], row["actor"] or None, row["action"], names) for row in rows
-    ]
+    return [Change(**{**row, "action": Did[row["action"].upper()]}) for row in rows]
+
+
+async def names_in(engine: Engine, caller: Caller, changes: Sequence[Change]) -> dict[str, str]:
+    people = {person for each in changes for person in (each.actor, each.person) if person}
+    return await names_of(engine, caller, people)
 
 
 async def names_of(engine: Engine, caller: Caller, people: Iterable[str]) -> dict[str, str]:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from emorag.core.actions.caller import Caller, audit, check_text, require_admin, require_member
+from emorag.core.actions.audit import Did, audit
+from emorag.core.actions.caller import Caller, check_text, require_admin, require_member
 from emorag.core.actions.cast import authored
 from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
@@ -211,7 +212,7 @@ async def store(
     if name == NOTE:
         at = place.story_chain[0]
         await preferences.put(tx, at, NOTE, value, place.community, caller.person.id)
-        await audit(tx, caller, "changed a scene note")
+        await audit(tx, caller, Did.SET_SCENE_NOTE)
         return
     wide = community_wide or name == ZONE
     chains = [place.story_chain] if in_story else []
@@ -221,12 +222,12 @@ async def store(
         for nearer in chain if wide else ():
             await preferences.put(tx, nearer, name, None)
         await preferences.put(tx, chain[-1 if wide else 0], name, value, place.community)
-    shown = in_words(name, value) if value else DEFAULT
+    shown: str | None = in_words(name, value) if value else DEFAULT
     if value and name.startswith(OWN_VOICE):
         # A voice's name is typed freely, and the trail holds no such text.
-        shown = "changed"
+        shown = None
     reach = "story" if in_story and not community_wide else "community" if wide else "channel"
-    await audit(tx, caller, f"{name}: {shown}, for the {reach}")
+    await audit(tx, caller, Did.SET, name, value=shown, reach=reach)
 
 
 async def _choose(

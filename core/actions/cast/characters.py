@@ -3,9 +3,9 @@
 import asyncio
 import math
 
+from emorag.core.actions.audit import Did, audited
 from emorag.core.actions.caller import (
     Caller,
-    audited,
     is_admin,
     require_admin,
     require_member,
@@ -173,7 +173,7 @@ async def deletable(engine: Engine, caller: Caller, typed: str) -> Character:
 async def delete(engine: Engine, caller: Caller, typed: str) -> Character:
     """Removes one of the community's own characters, or its edits to a shared one."""
     found = await deletable(engine, caller, typed)
-    async with audited(engine, caller, f"deleted {found.id}") as tx:
+    async with audited(engine, caller, Did.DELETED, found.id) as tx:
         if not found.shared_canon:
             spoken = await lines.ids_spoken_by(tx, found.owner, found.key)
             heard = await memories.ids_of_players(tx, found.key)

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from emorag.core.actions.admin import maintenance
+from emorag.core.actions.audit import Did, audit
 from emorag.core.actions.caller import (
     Caller,
-    audit,
     check_text,
     is_owner,
     require_admin,
@@ -108,7 +108,7 @@ async def import_material(
     plan = replace(plan, outcome=replace(plan.outcome, unshared=to.owner != owner))
     if dry_run:
         return replace(plan.outcome, dry_run=True)
-    change = "undid an import into" if undo else "imported into"
+    change = Did.UNDID_IMPORT if undo else Did.IMPORTED
     imported = await _apply(engine, caller, plan, change, progress, rating_progress)
     if (material.profile or material.book) and (
         warning := await characters.misfit(engine, caller, plan.target.profile)
@@ -125,7 +125,7 @@ async def add_memory(
     await check_text(engine, text, MAX_MEMORY_CHARACTERS)
     to = replace(await _here(engine, caller, community_wide), into=typed)
     plan = await engine.importer.plan(Material(memories=[Memory(text)]), to)
-    return await _apply(engine, caller, plan, "added a memory to")
+    return await _apply(engine, caller, plan, Did.ADDED_MEMORY)
 
 
 async def export(
@@ -140,7 +140,7 @@ async def export(
     if most_bytes and len(data) > most_bytes:
         raise InputError("That file is too large to send here. The bot's owner can export it.")
     async with engine.database.transaction() as tx:
-        await audit(tx, caller, f"exported {character.id}")
+        await audit(tx, caller, Did.EXPORTED, character.id)
     return character, data, warnings
 
 
@@ -207,14 +207,14 @@ async def _apply(
     engine: Engine,
     caller: Caller,
     plan: Plan,
-    change: str,
+    change: Did,
     progress: Progress = silent,
     rating_progress: Progress | None = None,
 ) -> Imported:
     uses_model = engine.defaults.rater == LLM
 
     async def also(tx: Transaction, added: Sequence[int]) -> None:
-        await audit(tx, caller, f"{change} {plan.target.id}")
+        await audit(tx, caller, change, plan.target.id)
         if uses_model and rating_progress is None:
             await jobs.add(tx, RERATE, [f"{memory} {caller.person.id}" for memory in added])
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from emorag.core.actions.audit import Did
 from emorag.core.actions.caller import Caller, check_size
 from emorag.core.actions.cast import authored, profiles
 from emorag.core.actions.forms import Edit, changes, outdated
@@ -137,5 +138,5 @@ async def _save(
     engine: Engine, caller: Caller, character: Character, book: Json, kept: Sequence[Json]
 ) -> None:
     profile = character.profile.model_copy(update={"lorebook": book | {"entries": kept}})
-    async with profiles.editing(engine, caller, character, "the lore") as tx:
+    async with profiles.editing(engine, caller, character, Did.EDITED_LORE) as tx:
         await engine.characters.save(tx, caller.place.community, character.id, profile, character)

@@ -8,14 +8,8 @@ from functools import partial
 
 from pydantic import ValidationError
 
-from emorag.core.actions.caller import (
-    SHARED,
-    Caller,
-    audited,
-    is_owner,
-    require_admin,
-    require_owner,
-)
+from emorag.core.actions.audit import Did, audited
+from emorag.core.actions.caller import SHARED, Caller, is_owner, require_admin, require_owner
 from emorag.core.actions.cast import authored
 from emorag.core.actions.forms import Edit, changed_list, changes
 from emorag.core.cast.character import Character, Profile, id_from_name
@@ -54,7 +48,7 @@ async def create(engine: Engine, caller: Caller, name: str, description: str = "
     community, character_id = caller.place.community, id_from_name(name)
     if await engine.characters.with_id(community, character_id):
         raise ConflictError(f"The id {character_id} is taken. Choose another name, or use /edit.")
-    async with audited(engine, caller, f"created {character_id}") as tx:
+    async with audited(engine, caller, Did.CREATED, character_id) as tx:
         await engine.characters.save(tx, community, character_id, profile)
     return Listing(character_id, profile.name)
 
@@ -110,14 +104,16 @@ async def update(engine: Engine, caller: Caller, typed: str, edits: Mapping[str,
 
 async def set_avatar(engine: Engine, caller: Caller, typed: str, picture: bytes) -> None:
     edited = await to_edit(engine, caller, typed)
-    await change_files(engine, caller, edited, "the picture", partial(with_avatar, picture=picture))
+    await change_files(
+        engine, caller, edited, Did.EDITED_PICTURE, partial(with_avatar, picture=picture)
+    )
 
 
 async def change_files(
     engine: Engine,
     caller: Caller,
     edited: Character,
-    part: str,
+    action: Did,
     change: Callable[[Profile, Mapping[str, bytes]], tuple[Profile, dict[str, bytes]]],
 ) -> None:
     """`edited` comes from `to_edit`. The change is made off the event loop."""
@@ -130,18 +126,18 @@ async def change_files(
         profile = edited.profile
     # Without a source of its own, an edited copy would show the shared character's files.
     source = await engine.characters.source_of(edited) or "edited"
-    async with editing(engine, caller, edited, part) as tx:
+    async with editing(engine, caller, edited, action) as tx:
         row = await engine.characters.save(tx, caller.place.community, edited.id, profile, edited)
         await characters.set_source(tx, row["key"], source, None, files)
 
 
 @asynccontextmanager
 async def editing(
-    engine: Engine, caller: Caller, edited: Character, part: str
+    engine: Engine, caller: Caller, edited: Character, action: Did, fields: str | None = None
 ) -> AsyncIterator[Transaction]:
     """An audited transaction, which is refused if the character has changed since it was read."""
     community = caller.place.community
-    async with audited(engine, caller, f"edited {part} of {edited.id}") as tx:
+    async with audited(engine, caller, action, edited.id, value=fields) as tx:
         await tx.lock(f"profile {community} {edited.id}")
         now = {
             (r["owner"], r["id"], r["revision"]) for r in await characters.available(tx, community)
@@ -163,7 +159,7 @@ async def _change(
         fields["aliases"] = aliases.split(",")
     profile = _profile(fields)
     await engine.moderate([str(value) for value in values.values() if value])
-    async with editing(engine, caller, edited, ", ".join(values)) as tx:
+    async with editing(engine, caller, edited, Did.EDITED, ", ".join(values)) as tx:
         await engine.characters.save(
             tx, caller.place.community, edited.id, profile, edited, marks_open="open" in values
         )

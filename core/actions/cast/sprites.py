@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from emorag.core.actions.audit import Did
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.cast import profiles
 from emorag.core.cast.expressions import FEELING_OF, PLAIN, STRENGTHS, label_for
@@ -16,7 +17,6 @@ from emorag.core.media import pictures
 from emorag.core.text.words import one_of
 
 _STORED_PIXELS = 1024
-_PART = "the faces"
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,13 @@ async def add(
     label = label if replaces else one_of(label, FEELING_OF)
     drawn = await asyncio.to_thread(_redrawn, file)
     change = partial(with_sprite, label=label, picture=drawn, replaces=replaces)
-    await profiles.change_files(engine, caller, edited, _PART, change)
+    await profiles.change_files(engine, caller, edited, Did.EDITED_FACES, change)
 
 
 async def remove(engine: Engine, caller: Caller, typed: str, label: str, key: str) -> None:
     edited = await profiles.to_edit(engine, caller, typed)
     change = partial(without_sprite, label=label, key=key)
-    await profiles.change_files(engine, caller, edited, _PART, change)
+    await profiles.change_files(engine, caller, edited, Did.EDITED_FACES, change)
 
 
 def _redrawn(file: bytes) -> bytes:

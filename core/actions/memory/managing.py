@@ -7,10 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from emorag.core.actions.audit import Did, audit, audited
 from emorag.core.actions.caller import (
     Caller,
-    audit,
-    audited,
     check_text,
     is_admin,
     require_admin,
@@ -34,7 +33,7 @@ from emorag.core.storage.memory import memories, mutes
 from emorag.core.storage.people import erasure
 from emorag.core.storage.story import lines
 from emorag.core.storage.story.sources import refs
-from emorag.core.text.words import counted, one_of
+from emorag.core.text.words import one_of
 
 MAX_NOTE_CHARACTERS = 1000
 NOTHING_TO_MUTE = "Nothing to mute: give numbers from a report or from /why."
@@ -79,7 +78,7 @@ async def set_pinned(engine: Engine, caller: Caller, ids: Sequence[int], pinned:
         for stored in found:
             pinned_for = person if stored.memory.author == person else memories.EVERYONE
             await memories.pin(tx, stored.id, pinned_for if pinned else None)
-        await _audit_if_others(tx, caller, "/remember", found)
+        await _audit_if_others(tx, caller, Did.PINNED, found)
 
 
 def texts_of(stored: StoredMemory) -> dict[str, str]:
@@ -109,7 +108,7 @@ async def correct(
         changes(texts_of(now), edits)
         if changed:
             await _reword(tx, caller, now, changed)
-        await _audit_if_others(tx, caller, "a correction", [now] if changed or feeling else [])
+        await _audit_if_others(tx, caller, Did.CORRECTED, [now] if changed or feeling else [])
     await engine.settle()
     if feeling:
         await _set_feeling(engine, stored, feeling)
@@ -152,7 +151,7 @@ async def forget(engine: Engine, caller: Caller, ids: Sequence[int]) -> list[int
         told = [each for each in found if not (each.memory.line_id or each.memory.digest)]
         copies = [number for each in told for number in await memories.told_together(tx, each)]
         await removal.forget(tx, caller.place.community, refs(said, {*ids, *copies}))
-        await _audit_if_others(tx, caller, "/forget", found)
+        await _audit_if_others(tx, caller, Did.FORGOT, found)
     engine.worker.wake()
     return [stored.id for stored in found]
 
@@ -165,7 +164,7 @@ async def mute(engine: Engine, caller: Caller, ids: Sequence[int] = ()) -> list[
     found = list(await _visible(engine, caller, wanted))
     if not found:
         raise NotFoundError(NOTHING_TO_MUTE)
-    async with audited(engine, caller, f"muted {counted(len(found), 'memory')}") as tx:
+    async with audited(engine, caller, Did.MUTED, value=len(found)) as tx:
         await mutes.mute(tx, place.community, found)
     return found
 
@@ -178,7 +177,7 @@ async def unmute(engine: Engine, caller: Caller, ids: Sequence[int] = ()) -> lis
         each for each in await mutes.muted(engine.database, community) if each in ids or not ids
     ]
     found = list(await _visible(engine, caller, muted))
-    async with audited(engine, caller, f"unmuted {counted(len(found), 'memory')}") as tx:
+    async with audited(engine, caller, Did.UNMUTED, value=len(found)) as tx:
         await mutes.unmute(tx, community, found)
     return found
 
@@ -206,7 +205,7 @@ async def _manageable(engine: Engine, caller: Caller, ids: Sequence[int]) -> lis
 
 
 async def _audit_if_others(
-    tx: Transaction, caller: Caller, change: str, changed: Sequence[StoredMemory]
+    tx: Transaction, caller: Caller, action: Did, changed: Sequence[StoredMemory]
 ) -> None:
     if any(stored.memory.author != caller.person.id for stored in changed):
-        await audit(tx, caller, f"{change} on {counted(len(changed), 'memory')}")
+        await audit(tx, caller, action, value=len(changed))

@@ -4,9 +4,9 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from emorag.core.actions.audit import Did, audit
 from emorag.core.actions.caller import (
     Caller,
-    audit,
     check_text,
     is_admin,
     require_admin,
@@ -65,7 +65,7 @@ async def correct(
         note = await _manageable(tx, caller, note_id, admin)
         if based_on is None or changes({"text": note.text}, {"text": Edit(text, based_on)}):
             await _reword(tx, caller, note, text)
-            await _audit_if_anothers(tx, caller, note, "corrected")
+            await _audit_if_anothers(tx, caller, note, Did.CORRECTED_NOTE)
     engine.worker.wake()
 
 
@@ -94,7 +94,7 @@ async def delete(engine: Engine, caller: Caller, note_id: int) -> None:
         note = await _manageable(tx, caller, note_id, admin)
         ids = await notes.on_subject(tx, note, (await located(tx, caller.place)).visible_scopes)
         await removal.discard(tx, caller.place.community, [Ref(NOTE, each) for each in ids])
-        await _audit_if_anothers(tx, caller, note, "deleted")
+        await _audit_if_anothers(tx, caller, note, Did.DELETED_NOTE)
     engine.worker.wake()
 
 
@@ -106,6 +106,6 @@ async def _manageable(db: Reader, caller: Caller, note_id: int, is_admin: bool) 
     return note
 
 
-async def _audit_if_anothers(tx: Transaction, caller: Caller, note: Note, change: str) -> None:
+async def _audit_if_anothers(tx: Transaction, caller: Caller, note: Note, action: Did) -> None:
     if note.person != caller.person.id:
-        await audit(tx, caller, f"{change} a note on {note.person}")
+        await audit(tx, caller, action, person=note.person)

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeAlias
 
+from emorag.core.actions.audit import Did, audit
 from emorag.core.actions.caller import (
     Caller,
-    audit,
     check_text,
     require_admin,
     require_member,
@@ -136,7 +136,7 @@ async def rewrite(
             raise NotFoundError("That reply is gone.")
         await message_changes.reword(tx, caller, reply, text)
         if reply.author != person:
-            await audit(tx, caller, "rewrote a reply to another player")
+            await audit(tx, caller, Did.REWROTE_REPLY)
         shown = await outbox_rows.withdraw(tx, reply.id)
         await queue(tx, StoredTurn(reply.id, text, reply.author, shown))
     await engine.settle()

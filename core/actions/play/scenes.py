@@ -6,7 +6,8 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from emorag.core.actions.caller import Caller, audit, require_admin, require_member, require_player
+from emorag.core.actions.audit import Did, audit
+from emorag.core.actions.caller import Caller, require_admin, require_member, require_player
 from emorag.core.actions.cast import authored
 from emorag.core.actions.play import personas
 from emorag.core.arrays import Floats
@@ -107,7 +108,7 @@ async def _greet(engine: Engine, caller: Caller, number: int, new_scene: bool) -
         if new_scene:
             await lines.start_scene(tx, place.conversation)
             if not place.private:
-                await audit(tx, caller, "reset the scene")
+                await audit(tx, caller, Did.RESET_SCENE)
         so_far = await lines.recent(tx, place, host.key, limit=2)
         opens = all(each.character_key and each.answers is None for each in so_far)
         if opens:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from emorag.core.actions.caller import Caller, audited, check_text, require_admin, require_member
+from emorag.core.actions.audit import Did, audited
+from emorag.core.actions.caller import Caller, check_text, require_admin, require_member
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, NotFoundError
 from emorag.core.importing.stories import hidden_stories
@@ -37,7 +38,7 @@ async def begin(engine: Engine, caller: Caller, name: str = "") -> Story:
     """Any story that was running here is archived."""
     await require_admin(engine, caller)
     await check_text(engine, name := " ".join(name.split()), MAX_NAME_CHARACTERS)
-    async with audited(engine, caller, "began a story") as tx:
+    async with audited(engine, caller, Did.BEGAN_STORY) as tx:
         story = await add(engine, tx, caller, name)
         await switch(tx, caller, story)
     return story
@@ -49,7 +50,7 @@ async def archive(engine: Engine, caller: Caller) -> Story:
     story = await running(engine, caller)
     if story.conversation != caller.place.conversation:
         raise InputError("This thread is part of its channel's story. Give that command there.")
-    async with audited(engine, caller, f"archived story {story.id}") as tx:
+    async with audited(engine, caller, Did.ARCHIVED_STORY, story.id) as tx:
         await switch(tx, caller, None)
     return story
 
@@ -59,7 +60,7 @@ async def resume(engine: Engine, caller: Caller, typed: str) -> Story:
     await require_admin(engine, caller)
     story = await named(engine, caller, typed)
     if not story.running:
-        async with audited(engine, caller, f"resumed story {story.id}") as tx:
+        async with audited(engine, caller, Did.RESUMED_STORY, story.id) as tx:
             await switch(tx, caller, story)
     return story
 
@@ -71,7 +72,7 @@ async def delete(engine: Engine, caller: Caller, typed: str, confirmed: bool) ->
     if story.running:
         raise InputError("That story is being played. Archive it first: /story archive")
     if confirmed:
-        async with audited(engine, caller, f"deleted story {story.id}") as tx:
+        async with audited(engine, caller, Did.DELETED_STORY, story.id) as tx:
             await stories.hide(tx, story.id)
             await hidden_stories.discard_later(tx, story.id)
         await hidden_stories.discard(engine.database, str(story.id))

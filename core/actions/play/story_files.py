@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from emorag.core.actions.admin.settings import MAX_CAST, MAX_NOTE_CHARACTERS
-from emorag.core.actions.caller import Caller, audited, check_size, is_owner, require_admin
+from emorag.core.actions.audit import Did, audited
+from emorag.core.actions.caller import Caller, check_size, is_owner, require_admin
 from emorag.core.actions.cast import authored
 from emorag.core.actions.cast.files import MAX_UPLOAD_BYTES, MAX_UPLOAD_CHARACTERS
 from emorag.core.actions.play import stories
@@ -99,7 +100,7 @@ async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
         needs_owner=await asyncio.to_thread(_length, file) > MAX_UPLOAD_CHARACTERS,
         is_confidential=await asyncio.to_thread(_has_authored_text, file, closed),
     )
-    async with audited(engine, caller, f"exported story {story.id}"):
+    async with audited(engine, caller, Did.EXPORTED_STORY, story.id):
         return exported
 
 
@@ -125,7 +126,7 @@ async def import_file(
     writer = await _add_hidden(engine, caller, file, keys)
     try:
         await writer.write(encodings)
-        async with audited(engine, caller, "imported a story") as tx:
+        async with audited(engine, caller, Did.IMPORTED_STORY) as tx:
             await _reveal(tx, caller, writer)
     except Exception:
         # On a full disk this can fail too, and is then left to its job.

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from emorag.core.actions.audit import Did, audited
 from emorag.core.actions.caller import (
     Also,
     Caller,
-    audited,
     is_admin,
     is_owner,
     require_admin,
@@ -155,7 +155,7 @@ async def request_report(engine: Engine, caller: Caller, name: str = "") -> tupl
     with billed_to(place.community, person, work=Work.REPORTS):
         await engine.ledger.check()
     scope = await _scope_of_next(engine, place, character)
-    async with audited(engine, caller, f"assessed {character.id}") as tx:
+    async with audited(engine, caller, Did.ASSESSED, character.id) as tx:
         await erasure.lock_people(tx, [person])
         await tx.lock(place.community)
         last, now = await reports.latest(tx, character.key, scope), time.time()

@@ -1,6 +1,7 @@
 """An admin's two answers to a drift: finding what to mute, or accepting it as the baseline."""
 
-from emorag.core.actions.caller import Caller, audit, require_admin
+from emorag.core.actions.audit import Did, audit
+from emorag.core.actions.caller import Caller, require_admin
 from emorag.core.actions.reports import assessments
 from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
@@ -59,5 +60,5 @@ async def accept(
         for run in waiting:
             await stored.accept(tx, run)
         if waiting:
-            await audit(tx, caller, f"accepted the drift of {character.id}")
+            await audit(tx, caller, Did.ACCEPTED_DRIFT, character.id)
     return bool(waiting)

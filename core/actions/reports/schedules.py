@@ -3,9 +3,12 @@
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from emorag.core.actions.account.places import Channel, as_a_whole
-from emorag.core.actions.caller import Caller, audited, is_owner, require_admin
+from emorag.core.actions.audit import Did, audit
+from emorag.core.actions.caller import Caller, is_owner, require_admin
 from emorag.core.actions.forms import Edit, changes
 from emorag.core.actions.reports import assessments
 from emorag.core.cast.character import Character
@@ -87,10 +90,17 @@ async def _in_force(engine: Engine, db: Reader, schedule: Schedule) -> Schedule:
     return replace(schedule, due_at=None)
 
 
-async def _choose(tx: Transaction, schedule: Schedule) -> None:
+async def _choose(tx: Transaction, caller: Caller, schedule: Schedule) -> None:
     community = schedule.place.community
     await reports.put_schedule(tx, schedule)
     await preferences.put(tx, community, _AWARENESS, _CHOSEN, community)
+    if schedule.due_at is None:
+        await audit(tx, caller, Did.UNSCHEDULED)
+    else:
+        due = datetime.fromtimestamp(schedule.due_at, ZoneInfo(schedule.time_zone))
+        await audit(
+            tx, caller, Did.SCHEDULED, schedule.cron, value=f"{due:%Y-%m-%dT%H:%M} {due.tzinfo}"
+        )
 
 
 async def propose(engine: Engine, caller: Caller, period: str = "", zone: str = "") -> Schedule:
@@ -115,9 +125,9 @@ async def propose(engine: Engine, caller: Caller, period: str = "", zone: str = 
 
 async def change(engine: Engine, caller: Caller, period: str = "", zone: str = "") -> Schedule:
     wanted = await propose(engine, caller, period, zone)
-    async with audited(engine, caller, _for_audit(wanted)) as tx:
+    async with engine.database.transaction() as tx:
         await tx.lock(caller.place.community)
-        await _choose(tx, wanted)
+        await _choose(tx, caller, wanted)
     return wanted
 
 
@@ -144,18 +154,14 @@ async def save(
             raise NotFoundError("That is not a channel that you can view.")
         place = offered[changed["channel"]]
     wanted = replace(await propose(engine, caller, texts["period"], texts["zone"]), place=place)
-    async with audited(engine, caller, _for_audit(wanted)) as tx:
+    async with engine.database.transaction() as tx:
         await tx.lock(community)
         stored = await reports.schedule_of(tx, community)
         now = texts_of(await _in_force(engine, tx, stored) if stored else before)
         if now != texts_of(before):
             raise EditConflictError(now)
-        await _choose(tx, wanted)
+        await _choose(tx, caller, wanted)
     return wanted
-
-
-def _for_audit(schedule: Schedule) -> str:
-    return f"schedule: {schedule.in_words()}"
 
 
 async def request_due_reports(engine: Engine, post: PostNotice) -> None:

@@ -1,11 +1,9 @@
 """People's standing in a community, and the trail of admins' changes."""
 
-import re
 import time
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from emorag.core.places.place import Person
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
 
 Standing = Literal["manager", "blocked"]
@@ -40,25 +38,10 @@ async def having(db: Reader, community: str, standing: Standing) -> list[str]:
     return [row["member"] for row in rows]
 
 
-async def record_change(tx: Transaction, community: str, actor: Person, action: str) -> None:
+async def record_change(tx: Transaction, **columns: str | None) -> None:
+    values = [time.time(), *columns.values()]
     await tx.execute(
-        "INSERT INTO audit (community, actor, actor_name, time, action)"
-        " VALUES ($1, $2, $3, $4, $5)",
-        community,
-        actor.id,
-        actor.name,
-        time.time(),
-        action,
-    )
-
-
-async def unname_in_audit(tx: Transaction, person: Person) -> None:
-    """For the entries that are about the person, such as a block."""
-    whole_id = re.compile(rf"\b{re.escape(person.id)}(?!\w)")
-    rows = await tx.fetch("SELECT id, action FROM audit WHERE action LIKE $1", f"%{person.id}%")
-    await tx.execute_many(
-        "UPDATE audit SET action = $1 WHERE id = $2",
-        [(whole_id.sub("someone who was erased", row["action"]), row["id"]) for row in rows],
+        f"INSERT INTO audit (time, {', '.join(columns)}) VALUES ({placeholders(values)})", *values
     )
 
 
@@ -66,7 +49,8 @@ async def changes(
     db: Reader, community: str, limit: int, skip: int, before: int | None
 ) -> Sequence[Row]:
     return await db.fetch(
-        "SELECT * FROM audit WHERE community = $1 AND id < $4 ORDER BY id DESC LIMIT $2 OFFSET $3",
+        "SELECT id, time, actor, action, subject, person, value, reach FROM audit"
+        " WHERE community = $1 AND id < $4 ORDER BY id DESC LIMIT $2 OFFSET $3",
         community,
         limit,
         skip,

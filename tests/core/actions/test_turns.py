@@ -52,7 +52,8 @@ async def test_a_player_plays_undoes_and_is_refused_an_admin_action(engine):
         await settings.set_strategy(engine, MARA, "c-a")
     await settings.set_strategy(engine, ADMIN, "c-a")
     (change,) = await access.audit_trail(engine, ADMIN)
-    assert (change.actor, change.action) == (ADMIN.person.id, "strategy: c-a, for the channel")
+    said = str(change.sentence(named=str))
+    assert (change.actor, said) == (ADMIN.person.id, "strategy: c-a, for the channel")
 
 
 async def test_a_turn_cannot_skip_blocks_opting_out_or_budgets(engine, model):

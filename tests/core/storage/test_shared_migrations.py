@@ -1,14 +1,18 @@
 """Data in the shapes that earlier releases stored, which is converted once."""
 
 import json
+import re
 
 import pytest
 
+from emorag.core.actions.admin import access
+from emorag.core.actions.audit import Did
+from emorag.core.actions.caller import Caller
 from emorag.core.cast import limits
 from tests.bot.commands.cast.test_importing import BOOK, upload
 from tests.core.storage.test_released_schemas import as_released, restored  # noqa: F401
 from tests.support.cards import archive, card, entry, picture
-from tests.support.club import ADMIN, HALL, MARA, attached
+from tests.support.club import ADMIN, HALL, MARA, OWNER, attached
 
 pytestmark = pytest.mark.parametrize(
     "restored", ["sqlite-schema-13", "postgresql-schema-15"], indirect=True
@@ -101,3 +105,72 @@ async def test_a_profile_stored_over_the_limits_plays_and_loses_nothing(restored
         assert not await club.engine.database.fetch("SELECT 1 FROM characters WHERE playable <> ''")
         await upload(club, HALL, small, "id=oak mode=undo")
         await check(club)
+
+
+TRAIL = """
+strategy: s-c, for the channel
+real time: off, for the story
+model of ivy: org/big:free, for the community
+voice of ivy: changed, for the community
+changed a scene note
+let in a chat or person
+shut out a chat or person
+manager: add discord:3
+manager: remove discord:34
+blocked: add someone who was erased
+blocked: remove discord:3
+created story
+deleted story
+edited name, first_mes of ivy
+edited the picture of ivy
+edited the faces of ivy
+edited the lore of ivy
+exported 林
+imported into ivy
+undid an import into ivy
+added a memory to ivy
+began a story
+imported a story
+exported story 4
+archived story 4
+resumed story 4
+deleted story 4
+reset the scene
+rewrote a reply to another player
+/remember on 1 memory
+a correction on 1 memory
+/forget on 12 memories
+muted 2 memories
+unmuted 0 memories
+corrected a note on discord:3
+deleted a note on discord:3
+assessed ivy
+accepted the drift of ivy
+schedule: daily, next on Sun 03 Jan 2027 at 18:05 America/New_York
+schedule: weekly on Monday, Sunday, next on Sun 03 Jan 2027 at 09:00 UTC
+schedule: monthly on day 15, next on Fri 15 Oct 2027 at 09:00 UTC
+schedule: 0 9 1 1 *, next on Sat 01 Jan 2028 at 09:00 UTC
+schedule: off
+schedule: 0 18 * * 0
+""".strip().splitlines()
+
+
+async def test_every_audit_entry_reads_as_before_and_can_be_erased(restored, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(access, "AUDIT_PAGE", len(TRAIL))
+    await store(
+        restored,
+        "INSERT INTO audit (community, actor, time, action) VALUES ($1, $2, 1, $3)",
+        [(HALL.community, ADMIN.id, words) for words in TRAIL * 30],
+    )
+
+    async def trail():
+        found = (await access.audit_trail(club.engine, Caller(OWNER, HALL)))[::-1]
+        assert {each.action for each in found} == set(Did)
+        assert [each.action for each in found].count(Did.OTHER) == 1
+        return [str(each.sentence(named=str)) for each in found]
+
+    async with restored as club:
+        assert await trail() == TRAIL
+        await club.say(HALL, MARA, "/privacy erase yes")
+        erased = [re.sub(r"discord:3$", "someone who was erased", words) for words in TRAIL]
+        assert await trail() == erased
