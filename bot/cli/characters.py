@@ -60,29 +60,30 @@ def import_(
     from emorag.core.actions.cast import files
     from emorag.core.importing.formats.recognise import read_path
 
+    def controls_for(id: str) -> Controls:
+        return Controls(replace=f"--id {id}", undo=f"--id {id} --undo", community="--community ID")
+
     async def work(engine: "Engine") -> None:
         if new_id and into:
             raise InputError("Give --id for a new character or --into for one you have, not both.")
         caller = operator(community, user) if community else in_own_chats(user)
         material = await asyncio.to_thread(read_path, path, speaker)
-        with progress_bars() as bar:
-            result = await files.import_material(
-                engine,
-                caller,
-                material,
-                new_id=new_id,
-                into=into,
-                everywhere=not community,
-                community_wide=bool(community),
-                dry_run=dry_run,
-                undo=undo,
-                progress=bar("Importing"),
-                rating_progress=bar("Rating emotions"),
-            )
-        record = asdict(result)
+        wanted = files.Wanted(
+            new_id, into, everywhere=not community, community_wide=bool(community)
+        )
+        if not dry_run:
+            await files.install_needed(engine, caller, material, wanted)
+        planner = files.plan_revert if undo else files.plan_import
+        plan = await planner(engine, caller, material, wanted)
+        result = plan.outcome
+        if not dry_run:
+            with progress_bars() as bar:
+                steps, ratings = bar("Importing"), bar("Rating emotions")
+                result = await files.apply(engine, caller, plan, steps, ratings)
+        record = asdict(result) | {"format": str(result.format or "")}
+        record |= {name: list(map(str, record[name])) for name in ("kept", "unused", "warnings")}
         del record["added_ids"]
-        controls = Controls(id="--id {}", undo="--undo", community="--community ID")
-        emit(as_json, record, "\n".join(import_summary(result, controls)))
+        emit(as_json, record, "\n".join(import_summary(result, controls_for)))
 
     with_engine(work, any_embedder=dry_run)
 
@@ -145,7 +146,8 @@ def export(
     async def work(engine: "Engine") -> None:
         caller = await operator_over(engine, character_id, community, user)
         character = await find_character(engine, caller, character_id)
-        _, data, warnings = await files.export(engine, caller, character.id, file.suffix)
+        _, data, found = await files.export(engine, caller, character.id, file.suffix)
+        warnings = list(map(str, found))
         try:
             await asyncio.to_thread(file.write_bytes, data)
         except OSError as error:

@@ -7,6 +7,7 @@ from typing import Any
 
 from emorag.core.cast.card_limits import check_files
 from emorag.core.cast.lore.book import Json, objects
+from emorag.core.text.language import Text
 
 CARD_FILE = "card.json"
 EMBEDDED = "embeded://"  # The specification's spelling.
@@ -50,7 +51,7 @@ def with_main_icon(listed: list[Json], files: Mapping[str, bytes]) -> list[Json]
 
 def gather(
     written: Any, index: Json, packed: Mapping[str, bytes], picture: bytes | None, name: str
-) -> tuple[list[Json], dict[str, bytes], list[str]]:
+) -> tuple[list[Json], dict[str, bytes], list[Text]]:
     """The asset list, the files and warnings.
 
     `index` is from our own export. It gives each file's path the URI of its content, or the
@@ -112,14 +113,17 @@ def gather(
     outside = sum(not is_safe(path) for path in loose)
     remote = sum(str(asset.get("uri")).lower().startswith("http") for asset in listed)
     missing = sum(path is not None and path not in files for path in map(inner_path, listed))
-    counts = {
-        "Files left out because their paths lead outside the card": outside,
-        "Assets at web addresses, which are kept but never fetched": remote,
-        "Assets that the card lists but does not hold": missing,
+    warnings = {
+        Text(
+            "Files left out because their paths lead outside the card: {count}.", count=outside
+        ): outside,
+        Text(
+            "Assets at web addresses, which are kept but never fetched: {count}.", count=remote
+        ): remote,
+        Text("Assets that the card lists but does not hold: {count}.", count=missing): missing,
     }
     listed = [asset for asset in listed if is_safe(inner_path(asset) or AVATAR)]
-    warnings = [f"{what}: {count}." for what, count in counts.items() if count]
-    return with_main_icon(listed, files), files, warnings
+    return with_main_icon(listed, files), files, [each for each in warnings if warnings[each]]
 
 
 def is_main(asset: Json) -> bool:

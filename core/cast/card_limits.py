@@ -20,7 +20,9 @@ MAX_NESTING = 64
 def check_card_size(size: int, name: str) -> None:
     if size > MAX_CARD_BYTES:
         raise InputError(
-            f"{name} is over {MAX_CARD_BYTES >> 20} MiB, the limit for a card or lorebook."
+            "{file} is over {most} MiB, the limit for a card or lorebook.",
+            file=name,
+            most=MAX_CARD_BYTES >> 20,
         )
 
 
@@ -28,8 +30,11 @@ def check_assets(files: Mapping[str, bytes], size: int, name: str) -> None:
     """Pictures and sound hardly compress, and a small file must not fill the database."""
     if sum(map(len, files.values())) > SPARE_ASSET_BYTES + ASSET_GROWTH * size:
         raise InputError(
-            f"{name}: its assets unpack to over {SPARE_ASSET_BYTES >> 20} MiB more than "
-            f"{ASSET_GROWTH} times its own size. Remove some, or save it without compression."
+            "{file}: its assets unpack to over {most} MiB more than "
+            "{times} times its own size. Remove some, or save it without compression.",
+            file=name,
+            most=SPARE_ASSET_BYTES >> 20,
+            times=ASSET_GROWTH,
         )
 
 
@@ -42,15 +47,25 @@ def check_nesting(value: Any, name: str) -> None:
             for child in (parent.values() if isinstance(parent, dict) else parent)
             if isinstance(child, dict | list)
         ]
-    if level:
-        raise InputError(f"{name} is nested more than {MAX_NESTING} levels deep.")
+    check_depth(MAX_NESTING + bool(level), name)
+
+
+def check_depth(depth: int, name: str) -> None:
+    if depth > MAX_NESTING:
+        raise InputError(
+            "{file} is nested more than {most} levels deep.", file=name, most=MAX_NESTING
+        )
 
 
 def check_files(count: int, name: str) -> None:
     if count > MAX_FILES:
-        raise InputError(f"{name} holds over {MAX_FILES:,} files. Remove some.")
+        raise InputError(
+            "{file} holds over {most:,} files. Remove some.", file=name, most=MAX_FILES
+        )
 
 
 def check_sprites(count: int, name: str) -> None:
     if count > MAX_SPRITES:
-        raise InputError(f"{name} has over {MAX_SPRITES} sprites. Remove some.")
+        raise InputError(
+            "{file} has over {most} sprites. Remove some.", file=name, most=MAX_SPRITES
+        )

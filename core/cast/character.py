@@ -112,6 +112,8 @@ def checked_id(typed: str) -> str:
     wanted = fold(typed.strip())
     if not regex.fullmatch(rf"\w[\w.-]{{0,{ID_LENGTH - 1}}}", wanted):
         raise InputError(
-            f"{typed[:60]!r} cannot be an id. Use up to {ID_LENGTH} letters, digits, - and _."
+            "{typed!r} cannot be an id. Use up to {most} letters, digits, - and _.",
+            typed=typed[:60],
+            most=ID_LENGTH,
         )
     return wanted

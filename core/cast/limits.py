@@ -1,12 +1,15 @@
 """How large each part of a profile may be. All are far above what real cards hold."""
 
-from typing import Any, NoReturn
+from collections.abc import Sequence
+from typing import Any
 
 from emorag.core.cast.character import Profile
 from emorag.core.cast.lore.book import Json, objects
 from emorag.core.cast.lore.entry import key_list
 from emorag.core.cast.sizes import Size, largest_field, size_of
 from emorag.core.errors import InputError
+from emorag.core.text.decoding import Where
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt
 
 _LONG_TEXTS = (
@@ -42,50 +45,66 @@ _CARD_NAMES = {
     "notes": "creator_notes",
     "post_history": "post_history_instructions",
 }
+_THE_BOOK = Text("the lorebook")
 
 
-def check_profile(profile: Profile, where: str) -> None:
+def check_profile(profile: Profile, where: Where) -> None:
     for field, value in profile:
         check_field(field, value, where)
 
 
-def check_field(field: str, value: Any, where: str) -> None:
-    label = f"`{field}`" + (f" (a card's `{_CARD_NAMES[field]}`)" if field in _CARD_NAMES else "")
+def check_field(field: str, value: Any, where: Where) -> None:
+    part: Where = f"`{field}`"
+    if in_card := _CARD_NAMES.get(field):
+        part = Text("`{field}` (a card's `{in_card}`)", field=field, in_card=in_card)
     if field in LISTS:
-        _at_most(len(value), LISTS[field].values, "items", label, where)
-        longest = max(map(len, value), default=0)
-        _at_most(longest, CHARACTERS[field], "characters", f"one of {label}", where)
-        _at_most(sum(map(len, value)), LISTS[field].characters, "characters", label, where)
+        _check_list(value, LISTS[field].values, CHARACTERS[field], part, where)
+        _check_length(sum(map(len, value)), LISTS[field].characters, part, where)
     elif field in CHARACTERS:
-        _at_most(len(value), CHARACTERS[field], "characters", label, where)
+        _check_length(len(value), CHARACTERS[field], part, where)
     elif field == "card":
-        _check_others(value, OTHER_FIELDS, "the card", where)
+        _check_others(value, OTHER_FIELDS, Text("the card"), where)
     elif field == "lorebook" and value:
         check_lorebook(value, where)
 
 
-def check_lorebook(book: Json, where: str) -> None:
+def check_lorebook(book: Json, where: Where) -> None:
     entries, keys = objects(book.get("entries")), 0
     check_entry_count(len(entries), where)
-    _check_others(beside_entries(book), OTHER_FIELDS, "the lorebook", where)
+    _check_others(beside_entries(book), OTHER_FIELDS, _THE_BOOK, where)
     for number, entry in enumerate(entries, start=1):
-        label, content = f"lore entry {number}", str(entry.get("content") or "")
-        _at_most(len(content), MAX_CONTENT, "characters", f"`content` of {label}", where)
-        for field in KEY_FIELDS:
-            listed = key_list(entry.get(field))
-            _at_most(len(listed), MAX_KEYS, "items", f"`{field}` of {label}", where)
-            longest = max(map(len, listed), default=0)
-            _at_most(longest, MAX_KEY, "characters", f"one of `{field}` of {label}", where)
-            keys += len(listed)
-        _check_others(beside_content(entry), OTHER_ENTRY_FIELDS, label, where)
-    _at_most(keys, MAX_KEYS_IN_BOOK, "keys", "the lorebook", where)
+        for field in ("content", *KEY_FIELDS):
+            part = Text("`{field}` of lore entry {number}", field=field, number=number)
+            if field == "content":
+                _check_length(len(str(entry.get(field) or "")), MAX_CONTENT, part, where)
+            else:
+                _check_list(listed := key_list(entry.get(field)), MAX_KEYS, MAX_KEY, part, where)
+                keys += len(listed)
+        part = Text("lore entry {number}", number=number)
+        _check_others(beside_content(entry), OTHER_ENTRY_FIELDS, part, where)
+    if keys > MAX_KEYS_IN_BOOK:
+        raise InputError(
+            "{place}: the lorebook has over {most:,} keys. Shorten it.",
+            place=where,
+            most=MAX_KEYS_IN_BOOK,
+        )
     size = size_of(book)
-    _at_most(size.characters, LOREBOOK.characters, "characters", "the lorebook", where)
-    _at_most(size.values, LOREBOOK.values, "values", "the lorebook", where)
+    _check_length(size.characters, LOREBOOK.characters, _THE_BOOK, where)
+    if size.values > LOREBOOK.values:
+        raise InputError(
+            "{place}: the lorebook has over {most:,} values. Shorten it.",
+            place=where,
+            most=LOREBOOK.values,
+        )
 
 
-def check_entry_count(count: int, where: str) -> None:
-    _at_most(count, MAX_ENTRIES, "lore entries", "the lorebook", where)
+def check_entry_count(count: int, where: Where) -> None:
+    if count > MAX_ENTRIES:
+        raise InputError(
+            "{place}: the lorebook has over {most:,} lore entries. Shorten it.",
+            place=where,
+            most=MAX_ENTRIES,
+        )
 
 
 def beside_entries(book: Json) -> Json:
@@ -98,19 +117,44 @@ def beside_content(entry: Json) -> Json:
     return {name: value for name, value in entry.items() if name not in ("content", *KEY_FIELDS)}
 
 
-def _check_others(fields: Json, most: Size, owner: str, where: str) -> None:
+def _check_others(fields: Json, most: Size, part: Text, where: Where) -> None:
     if (size := size_of(fields)).within(most):
         return
     path = excerpt(".".join(name[:60] for name in largest_field(fields)), 100)
-    long = size.characters > most.characters
-    limit = f"{most.characters:,} characters" if long else f"{most.values:,} values"
-    _refuse(where, f"`{path}` takes the other fields of {owner} over {limit}")
+    amount = Text("{count:,} values", count=most.values)
+    if size.characters > most.characters:
+        amount = Text("{count:,} characters", count=most.characters)
+    raise InputError(
+        "{place}: `{path}` takes the other fields of {part} over {amount}. Shorten it.",
+        place=where,
+        path=path,
+        part=part,
+        amount=amount,
+    )
 
 
-def _at_most(count: int, limit: int, unit: str, label: str, where: str) -> None:
-    if count > limit:
-        _refuse(where, f"{label} has over {limit:,} {unit}")
+def _check_list(texts: Sequence[str], most: int, longest: int, part: Where, where: Where) -> None:
+    if len(texts) > most:
+        raise InputError(
+            "{place}: {part} has over {most:,} items. Shorten it.",
+            place=where,
+            part=part,
+            most=most,
+        )
+    if any(len(text) > longest for text in texts):
+        raise InputError(
+            "{place}: one of {part} has over {most:,} characters. Shorten it.",
+            place=where,
+            part=part,
+            most=longest,
+        )
 
 
-def _refuse(where: str, cause: str) -> NoReturn:
-    raise InputError(f"{where}: {cause}. Shorten it.")
+def _check_length(length: int, most: int, part: Where, where: Where) -> None:
+    if length > most:
+        raise InputError(
+            "{place}: {part} has over {most:,} characters. Shorten it.",
+            place=where,
+            part=part,
+            most=most,
+        )

@@ -47,28 +47,20 @@ class NameForms:
     """Names with no letter or digit, such as an emoji."""
 
 
-@dataclass(frozen=True)
-class Labels:
-    """A character's names, for finding it by what an admin types."""
+def whole_names(profile: Profile) -> list[Phrase]:
+    """For finding a character by what an admin types."""
+    return list(map(phrase, (profile.name, profile.nickname, *profile.aliases)))
 
-    names: tuple[Phrase, ...]
 
-    def has_whole(self, typed: Phrase) -> bool:
-        return typed in self.names
-
-    def has_part(self, typed: Phrase) -> bool:
-        """A part is any of a name's words, or the start of one."""
-        if all(ARTICLES.fullmatch(word) or word in _LINKS for word in typed):
-            return False
-        return any(all(_starts_any(word, name) for word in typed) for name in self.names)
+def is_part_of(typed: Phrase, names: list[Phrase]) -> bool:
+    """A part is any of a name's words, or the start of one."""
+    if all(ARTICLES.fullmatch(word) or word in _LINKS for word in typed):
+        return False
+    return any(all(_starts_any(word, name) for word in typed) for name in names)
 
 
 def _starts_any(word: str, name: Phrase) -> bool:
     return word in name or (len(word) >= _SHORTEST_START and any(w.startswith(word) for w in name))
-
-
-def labels_of(profile: Profile) -> Labels:
-    return Labels(tuple(map(phrase, (profile.name, profile.nickname, *profile.aliases))))
 
 
 def split(text: str) -> tuple[list[str], list[str]]:

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
 from emorag.core.cast.assets import EMBEDDED, from_base64, inner_path
-from emorag.core.cast.card_limits import MAX_FILES, MAX_UNPACKED_BYTES, check_files, check_sprites
+from emorag.core.cast.card_limits import MAX_FILES, MAX_SPRITES, MAX_UNPACKED_BYTES
 from emorag.core.cast.character import Profile
 from emorag.core.cast.expressions import FEELING_OF, label_of
 from emorag.core.cast.lore.book import Json, mapping, objects
@@ -121,16 +121,30 @@ def _changed(
     kept |= as_files(new)
     data = data | {"assets": list(filter(stays, listed))} if listed else data
     if new:
-        _check_room(objects(data.get("assets")), kept, f"With those, {profile.name}")
+        _check_room(objects(data.get("assets")), kept, profile.name)
     card = profile.card if data == before else profile.card | {"data": data}
     return profile.model_copy(update={"card": card}), kept
 
 
-def _check_room(listed: list[Json], files: Mapping[str, bytes], name: str) -> None:
-    check_sprites(len(labelled(listed, files)), name)
-    check_files(len(files), name)
+def _check_room(listed: list[Json], files: Mapping[str, bytes], character: str) -> None:
+    if len(labelled(listed, files)) > MAX_SPRITES:
+        raise InputError(
+            "With those, {character} has over {most} sprites. Remove some.",
+            character=character,
+            most=MAX_SPRITES,
+        )
+    if len(files) > MAX_FILES:
+        raise InputError(
+            "With those, {character} holds over {most:,} files. Remove some.",
+            character=character,
+            most=MAX_FILES,
+        )
     if sum(map(len, files.values())) > MAX_UNPACKED_BYTES:
-        raise InputError(f"{name} has over {MAX_UNPACKED_BYTES >> 20} MiB of files. Remove some.")
+        raise InputError(
+            "With those, {character} has over {most} MiB of files. Remove some.",
+            character=character,
+            most=MAX_UNPACKED_BYTES >> 20,
+        )
 
 
 def _label(asset: Json) -> str | None:

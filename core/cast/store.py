@@ -14,7 +14,7 @@ from cachetools import LRUCache
 from emorag.core.cast.byte_cache import ByteCache
 from emorag.core.cast.character import EVERYWHERE, Character, Profile
 from emorag.core.cast.limits import check_profile
-from emorag.core.cast.name_forms import Labels, forms_of, labels_of, phrase
+from emorag.core.cast.name_forms import Phrase, forms_of, is_part_of, phrase, whole_names
 from emorag.core.cast.sizes import bytes_of
 from emorag.core.cast.sprite_store import SpriteStore
 from emorag.core.errors import ConflictError, InputError, NotFoundError
@@ -37,7 +37,7 @@ class CharacterStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._loaded: ByteCache[int, Character] = ByteCache(CACHE_BYTES)
-        self._labels: LRUCache[tuple[int, int], Labels] = LRUCache(4096)
+        self._labels: LRUCache[tuple[int, int], list[Phrase]] = LRUCache(4096)
         self.sprites = SpriteStore(database)
 
     async def listings(self, community: str) -> list[Listing]:
@@ -68,9 +68,18 @@ class CharacterStore:
         sure = by_part or any(whole for _, whole in fitting)
         if sure and (found := await self._only(rows)):
             return found
-        choices = ", ".join(f"{row['id']} ({row['name']})" for row in rows[:_MOST_CHOICES])
-        problem = "fits several characters" if len(rows) > 1 else "is only a part of a name"
-        raise InputError(f"{typed[:60]!r} {problem}. Use an id: {choices}.")
+        choices = [f"{row['id']} ({row['name']})" for row in rows[:_MOST_CHOICES]]
+        if len(rows) > 1:
+            raise InputError(
+                "{typed!r} fits several characters. Use an id: {ids:list}.",
+                typed=typed[:60],
+                ids=choices,
+            )
+        raise InputError(
+            "{typed!r} is only a part of a name. Use an id: {ids:list}.",
+            typed=typed[:60],
+            ids=choices,
+        )
 
     async def exactly(self, community: str, typed: str) -> Character:
         """By id, or by full name where only one character has it."""
@@ -79,11 +88,14 @@ class CharacterStore:
             return found
         listings = await self.listings(community)
         if namesakes := [listing.id for listing in listings if fold(listing.name) == wanted]:
-            raise InputError(f"Several have that name. Use an id: {', '.join(namesakes)}.")
+            raise InputError("Several have that name. Use an id: {ids:list}.", ids=namesakes)
         ids = [listing.id for listing in listings]
         near = difflib.get_close_matches(wanted[:100], ids, n=_MOST_CHOICES, cutoff=0)
-        advice = f" Try: {', '.join(near)}." if near else ""
-        raise NotFoundError(f"There is no character {typed[:60]!r}.{advice}")
+        if not near:
+            raise NotFoundError("There is no character {typed!r}.", typed=typed[:60])
+        raise NotFoundError(
+            "There is no character {typed!r}. Try: {ids:list}.", typed=typed[:60], ids=near
+        )
 
     async def is_only_in(self, community: str, typed: str) -> bool:
         """Whether this is the id or name of a character there, and of no shared one."""
@@ -101,7 +113,7 @@ class CharacterStore:
         own = [row["id"] for row in await characters.available(db, owner) if row["owner"] == owner]
         if owner != EVERYWHERE and len(own) >= MAX_PER_COMMUNITY and character_id not in own:
             raise ConflictError(
-                f"A community can have {MAX_PER_COMMUNITY} characters. See /delete."
+                "A community can have {most} characters. See /delete.", most=MAX_PER_COMMUNITY
             )
 
     async def save(
@@ -141,9 +153,9 @@ class CharacterStore:
             # Profiles can be large, so a typing mistake must not load them all again.
             labels = self._labels.get(version := (row["key"], row["revision"]))
             if labels is None and (character := await self._only([row])):
-                labels = self._labels[version] = labels_of(character.profile)
-            if labels and (labels.has_whole(wanted) or labels.has_part(wanted)):
-                fitting.append((row, labels.has_whole(wanted)))
+                labels = self._labels[version] = whole_names(character.profile)
+            if labels and (wanted in labels or is_part_of(wanted, labels)):
+                fitting.append((row, wanted in labels))
         return fitting
 
     async def _only(self, rows: Sequence[Row]) -> Character | None:

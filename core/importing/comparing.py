@@ -15,7 +15,7 @@ from emorag.core.places.place import PLATFORM_ID
 from emorag.core.storage.database import Reader, Row, pages
 from emorag.core.storage.memory import memories
 from emorag.core.storage.people import erasure, preferences
-from emorag.core.text.words import counted
+from emorag.core.text.language import Count, Text
 
 
 def scope_of(material: Material, to: Destination, existing: Character | None) -> str:
@@ -72,13 +72,24 @@ class Comparison:
         gone = await withdrawn(self._db, accounts)
         fresh = [each for each in brought if each.digest not in known and each.author not in gone]
         dropped = await self._as_formerly_stored(brought)
-        warnings = []
+        warnings: list[Text] = []
         if taken := len(dropped.get(CANON, ())):
-            warnings.append(f"It took {counted(taken, 'memory')} of this chat out of canon.")
+            warnings.append(
+                Count(
+                    "It took {count} memory of this chat out of canon.",
+                    "It took {count} memories of this chat out of canon.",
+                    taken,
+                )
+            )
         if left_out := sum(each.author in gone for each in brought):
             warnings.append(
-                f"It left out {counted(left_out, 'message')} by people who have erased their data "
-                "or opted out."
+                Count(
+                    "It left out {count} message by people who have erased their data "
+                    "or opted out.",
+                    "It left out {count} messages by people who have erased their data "
+                    "or opted out.",
+                    left_out,
+                )
             )
         if material.replaces_story and not self._to.into:
             kept = {each.digest for each in brought}
@@ -167,7 +178,11 @@ def _reconciled(
                 differing += is_corrected(memory)
             else:
                 amended[number] = memory
-    warning = f"It left {counted(differing, 'memory')} as corrected here, not as the card has it."
+    warning = Count(
+        "It left {count} memory as corrected here, not as the card has it.",
+        "It left {count} memories as corrected here, not as the card has it.",
+        differing,
+    )
     return replace(
         changes,
         fresh=[each for each in changes.fresh if content_of(each) not in corrected],

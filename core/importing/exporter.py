@@ -13,9 +13,10 @@ from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.scope import CANON
 from emorag.core.storage.database import Reader
 from emorag.core.storage.memory import characters, memories
+from emorag.core.text.language import Text
 
 
-async def export_card(db: Reader, character: Character, suffix: str) -> tuple[bytes, list[str]]:
+async def export_card(db: Reader, character: Character, suffix: str) -> tuple[bytes, list[Text]]:
     """The file's bytes, and warnings. A ZIP is a sprite pack."""
     assets = await characters.assets(db, character.owner, character.id)
     profile = await whole_profile(db, character)

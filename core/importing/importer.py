@@ -22,8 +22,7 @@ from emorag.core.progress import Progress, silent
 from emorag.core.storage.database import Database
 from emorag.core.storage.memory import earlier_cards, hidden, memories
 from emorag.core.text.html import to_markdown
-
-_WHOSE = "Say which character the file was added to. To undo a new character, remove it."
+from emorag.core.text.language import Text
 
 
 class Importer:
@@ -43,7 +42,9 @@ class Importer:
         loses = target.card or (material.folder and changes.dropped.get(changes.scope))
         replaces = bool(target.existing and loses and not (to.bundle or target.replaces_part))
         digest = source_of if replaces else source_of_part if target.replaces_part else None
-        left_out = ["the profile, since the character has one"] * bool(material.profile and to.into)
+        left_out = [Text("the profile, since the character has one")] * bool(
+            material.profile and to.into
+        )
         outcome = replace(
             await self._outcome(material, to, target, changes),
             kept=material.contents(with_profile=not to.into),
@@ -52,6 +53,7 @@ class Importer:
             replaced=replaces,
         )
         return Plan(
+            material,
             to.owner,
             target,
             changes,
@@ -66,17 +68,20 @@ class Importer:
         if may_replace and (plan := await self._plan_restoring(material, to)):
             return plan
         if not to.into:
-            raise InputError(_WHOSE)
+            raise InputError(
+                "Say which character the file was added to. To undo a new character, remove it."
+            )
         character = await self._targets.named(to, to.into)
         target = await self._targets.without_lore(character, material)
         changes = await Comparison(self._database, material, to, character).to_remove()
         if not (target.is_saved or any(changes.dropped.values())):
             raise InputError(
-                f"{character.name} has nothing from this file. Give the file, the speaker and the "
-                "place as they were at the import."
+                "{character} has nothing from this file. Give the file, the speaker and the "
+                "place as they were at the import.",
+                character=character.name,
             )
         outcome = await self._outcome(material, to, target, changes)
-        return Plan(to.owner, target, changes, replace(outcome, undone=True))
+        return Plan(material, to.owner, target, changes, replace(outcome, undone=True))
 
     async def apply(
         self, plan: Plan, progress: Progress = silent, also: AtTheEnd | None = None
@@ -90,7 +95,9 @@ class Importer:
             also=also,
         )
         spread = await asyncio.to_thread(leading_shares, [e.emotion for e in encodings])
-        return replace(plan.outcome, added=len(added), added_ids=added, spread=spread)
+        return replace(
+            plan.outcome, dry_run=False, added=len(added), added_ids=added, spread=spread
+        )
 
     async def _plan_restoring(self, material: Material, to: Destination) -> Plan | None:
         try:
@@ -103,10 +110,15 @@ class Importer:
         if not any(row["replaced_by"] in sources for row in kept):
             return None
         if (earlier := kept[0])["replaced_by"] not in sources:
-            raise InputError(f"Another file has replaced {character.name} since. Undo that first.")
+            raise InputError(
+                "Another file has replaced {character} since. Undo that first.",
+                character=character.name,
+            )
         target = await self._targets.as_before(character, earlier)
         if edits := await self._targets.edits_since(character, earlier):
-            warning = f"The card had been edited since, so that version is kept as {edits.id}."
+            warning = Text(
+                "The card had been edited since, so that version is kept as {id}.", id=edits.id
+            )
             target = replace(target, warnings=[warning])
         as_imported = replace(to, into=None if earlier["replaced_by"] == whole else character.id)
         comparison = Comparison(self._database, material, as_imported, character)
@@ -114,7 +126,9 @@ class Importer:
         outcome = await self._outcome(material, to, target, changes)
         back = await hidden.count(self._database, hidden.batch_of(earlier["id"]))
         outcome = replace(outcome, memories=outcome.memories + back, undone=True, replaced=True)
-        return Plan(to.owner, target, changes, outcome, restores=earlier["id"], set_aside=edits)
+        return Plan(
+            material, to.owner, target, changes, outcome, restores=earlier["id"], set_aside=edits
+        )
 
     async def _outcome(
         self, material: Material, to: Destination, target: Target, changes: Changes
@@ -139,6 +153,7 @@ class Importer:
             removed=sum(map(len, changes.dropped.values())),
             notes=await asyncio.to_thread(to_markdown, notes, styled=False),
             namesake=target.namesake,
+            unshared=to.unshared,
         )
 
     async def _encoded(

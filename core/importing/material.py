@@ -6,21 +6,22 @@ from typing import Any
 from emorag.core.cast.character import Profile
 from emorag.core.cast.lore.book import objects
 from emorag.core.memory.memory import Memory
-from emorag.core.text.words import counted
+from emorag.core.text.language import Count, Text
 
 _PARTS = {
-    "description": "the description",
-    "personality": "the personality",
-    "scenario": "the scenario",
-    "examples": "the example dialogue",
-    "system_prompt": "the system prompt",
-    "post_history": "the post-history instructions",
-    "notes": "the creator's notes",
-    "nickname": "the nickname",
-    "aliases": "the aliases",
-    "language": "the language",
-    "adult": "the adult mark",
-    "open": "the mark that lets everyone read it",
+    "name": Text("the name"),
+    "description": Text("the description"),
+    "personality": Text("the personality"),
+    "scenario": Text("the scenario"),
+    "examples": Text("the example dialogue"),
+    "system_prompt": Text("the system prompt"),
+    "post_history": Text("the post-history instructions"),
+    "notes": Text("the creator's notes"),
+    "nickname": Text("the nickname"),
+    "aliases": Text("the aliases"),
+    "language": Text("the language"),
+    "adult": Text("the adult mark"),
+    "open": Text("the mark that lets everyone read it"),
 }
 
 
@@ -40,10 +41,10 @@ class Material:
     profile: Profile | None = None
     memories: list[Memory] = field(default_factory=list)
     suggested_id: str = ""
-    warnings: list[str] = field(default_factory=list)
-    format: str = field(default="", kw_only=True)
+    warnings: list[Text] = field(default_factory=list)
+    format: Text | None = field(default=None, kw_only=True)
     """What the file was taken for, as a phrase such as "a V2 character card"."""
-    unused: list[str] = field(default_factory=list, kw_only=True)
+    unused: list[Text] = field(default_factory=list, kw_only=True)
     """A phrase for each part of the file that was left out, such as "the column `episode`"."""
     assets: dict[str, bytes] = field(default_factory=dict)
     """A card's pictures and other files, by the path that the card knows them by."""
@@ -69,15 +70,22 @@ class Material:
         """The lore, whether it came alone or in a card."""
         return self.lorebook or (self.profile.lorebook if self.profile else None)
 
-    def contents(self, with_profile: bool) -> list[str]:
+    def contents(self, with_profile: bool) -> list[Text]:
         """A phrase for each part that was read."""
-        parts, counts = [], {}
-        if with_profile and self.profile:
-            parts = ["the name", *(part for f, part in _PARTS.items() if getattr(self.profile, f))]
-            counts = {"greeting": len(self.profile.greetings), "attached file": len(self.assets)}
-        counts |= {
-            "lore entry": len(objects((self.book or {}).get("entries"))),
-            "memory": len(self.memories),
-            "picture": len(self.sprites),
-        }
-        return [*parts, *(counted(count, noun) for noun, count in counts.items() if count)]
+        profile = self.profile if with_profile else None
+        entries = objects((self.book or {}).get("entries"))
+        counts = (
+            Count(
+                "{count} greeting", "{count} greetings", len(profile.greetings if profile else ())
+            ),
+            Count(
+                "{count} attached file",
+                "{count} attached files",
+                len(self.assets if profile else ()),
+            ),
+            Count("{count} lore entry", "{count} lore entries", len(entries)),
+            Count("{count} memory", "{count} memories", len(self.memories)),
+            Count("{count} picture", "{count} pictures", len(self.sprites)),
+        )
+        parts = [part for name, part in _PARTS.items() if profile and getattr(profile, name)]
+        return [*parts, *(each for each in counts if each.count)]

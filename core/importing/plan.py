@@ -9,6 +9,7 @@ from emorag.core.emotion.vector import leading_shares
 from emorag.core.importing.material import Marks, Material
 from emorag.core.memory.memory import Memory
 from emorag.core.places.place import Place
+from emorag.core.text.language import Text
 
 Reach = Literal["", "canon", "private", "community", "room", "story"]
 
@@ -25,6 +26,8 @@ class Destination:
     by_bot_owner: bool = False
     community_wide: bool = False
     """Whether they asked for the whole community, although the place is a room or a story."""
+    unshared: bool = False
+    """Whether the owner's import for everyone goes to a character that only they have."""
     bundle: str | None = None
     stand_in: Material | None = None
     """In a dry run, the bundled character that a real one would first install under this id."""
@@ -44,13 +47,14 @@ class Imported:
     memories: int
     """All that the character now has in the scope imported into."""
     lore_entries: int
-    format: str
-    kept: list[str]
-    unused: list[str]
-    warnings: list[str]
+    format: Text | None
+    kept: list[Text]
+    unused: list[Text]
+    warnings: list[Text]
     faces: list[str]
     """The labels of the file's sprites that emotions can show."""
-    dry_run: bool = False
+    dry_run: bool = True
+    """Until the plan is applied."""
     undone: bool = False
     added: int = 0
     removed: int = 0
@@ -61,7 +65,6 @@ class Imported:
     """The id of a character that the card would have replaced, had that id been given."""
     replaced: bool = False
     unshared: bool = False
-    """Whether the owner's import for everyone went to a character that only they have."""
     added_ids: list[int] = field(default_factory=list)
     spread: dict[str, float] = field(default_factory=lambda: leading_shares([]))
     """The share of the new memories in which each emotion leads."""
@@ -89,7 +92,7 @@ class Target:
     """Takes the place of the files that the character has."""
     faces: Sequence[str] = ()
     namesake: str = ""
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Text] = ()
     replaces_part: bool = False
     """Whether a lorebook's new edition or a sprite pack changes it, and leaves the rest."""
     adopts: int | None = None
@@ -116,11 +119,12 @@ class Changes:
     """By scope."""
     accounts: frozenset[str] = frozenset()
     """The people whom a chat export names by their id."""
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Text] = ()
 
 
 @dataclass(frozen=True)
 class Plan:
+    material: Material
     owner: str
     target: Target
     changes: Changes

@@ -23,10 +23,10 @@ from emorag.core.importing.plan import Card, Destination, Target
 from emorag.core.memory.scope import CANON
 from emorag.core.storage.database import Reader, Row
 from emorag.core.storage.memory import characters, earlier_cards, memories
+from emorag.core.text.language import Text
 from emorag.core.text.words import fold
 
 _TITLE_LENGTH = 200
-_UNDO = "Undoing the import brings them back."
 _ID_STEM = ID_LENGTH - len("-999")
 
 
@@ -63,17 +63,24 @@ def _title_of(material: Material, book: Json) -> str:
 
 def _merged(target: Target, profile: Profile, book: Json, title: str) -> Target:
     result = merged(profile.lorebook, book, title)
-    check_lorebook(result.book, f"{profile.name}, with the new lore")
+    check_lorebook(result.book, Text("{character}, with the new lore", character=profile.name))
     warnings = []
     if result.outdated:
         warnings.append(
-            f"It replaced or removed {result.outdated} of the earlier lore entries. {_UNDO}"
+            Text(
+                "It replaced or removed {count} of the earlier lore entries. "
+                "Undoing the import brings them back.",
+                count=result.outdated,
+            )
         )
     if result.overlapping and not result.is_edition:
         warnings.append(
-            f"It was added as another book, and resembles {result.overlapping} of the earlier lore "
-            "entries, which stay. If it is a new edition, undo this and give it the earlier "
-            "book's name, or delete those entries in the web app."
+            Text(
+                "It was added as another book, and resembles {count} of the earlier lore entries, "
+                "which stay. If it is a new edition, undo this and give it the earlier book's "
+                "name, or delete those entries in the web app.",
+                count=result.overlapping,
+            )
         )
     return replace(
         target,
@@ -173,8 +180,13 @@ class Targets:
         # Without a source of its own, a community's copy would show the shared character's files.
         source = row.get("source") or "edited"
         card = Card(source, files, folder=row.get("folder") if character.owner == owner else None)
-        lost = ", ".join(sorted({label for label, _ in before - after}))
-        warnings = [f"It replaced the earlier pictures for: {lost}. {_UNDO}"] if lost else []
+        lost = sorted({label for label, _ in before - after})
+        warning = Text(
+            "It replaced the earlier pictures for: {labels:list}. "
+            "Undoing the import brings them back.",
+            labels=lost,
+        )
+        warnings = [warning] if lost else []
         playable, _ = await asyncio.to_thread(with_pack, character.profile, old, material.sprites)
         return Target(
             character.id,
@@ -197,7 +209,7 @@ class Targets:
                 free = await self._free_id(to.owner, target.id)
                 target = Target(free, target.profile, None, namesake=target.id)
         elif (existing := target.existing) and existing.owner != to.owner:
-            warnings = [f"It hides the shared {existing.name}."]
+            warnings = [Text("It hides the shared {character}.", character=existing.name)]
             target = replace(target, existing=None, warnings=warnings)
         elif existing and not to.bundle and await self._store.source_of(existing) == source:
             # The same file again leaves later edits and lorebooks alone.

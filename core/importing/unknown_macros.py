@@ -6,6 +6,7 @@ from emorag.core.cast.lore.book import mapping, objects
 from emorag.core.cast.macros.evaluation import FIELDS, is_known
 from emorag.core.cast.macros.syntax import COMMENT, Macro, Nodes, branches, parse
 from emorag.core.importing.material import Material
+from emorag.core.text.language import Text, some_of
 from emorag.core.text.words import excerpt
 
 MAX_CHARACTERS = 2_000_000
@@ -13,7 +14,7 @@ MAX_CHARACTERS = 2_000_000
 _MOST_NAMED = 8
 
 
-def warnings_of_unknown(material: Material) -> list[str]:
+def warnings_of_unknown(material: Material) -> list[Text]:
     names: dict[str, str] = {}
     room = MAX_CHARACTERS
     for text in _texts(material):
@@ -21,9 +22,12 @@ def warnings_of_unknown(material: Material) -> list[str]:
             for macro in _unknown(parse(text[:room])):
                 names.setdefault(macro.name, excerpt(macro.head.strip(": \n"), 40))
             room -= len(text)
-    listed = ", ".join(f"{{{{{name}}}}}" for name in list(names.values())[:_MOST_NAMED])
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return [f"Unknown or unfinished macros stay as written: {listed}{more}."] if names else []
+    macros = some_of([f"{{{{{name}}}}}" for name in names.values()], _MOST_NAMED)
+    return (
+        [Text("Unknown or unfinished macros stay as written: {macros}.", macros=macros)]
+        if names
+        else []
+    )
 
 
 def _texts(material: Material) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
+import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from emorag.core.errors import InputError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 MAX_PIXELS = 40_000_000
 # Naming them keeps a stranger's file away from the rarely used decoders.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "AVIF")
+_PLACEHOLDER, _PLACEHOLDER_SIZE = "emorag placeholder", (400, 600)
 
 # The limit here is lower than the one that the library warns of.
 warnings.filterwarnings("ignore", "Image size .* decompression bomb", module="PIL")
@@ -21,7 +23,7 @@ warnings.filterwarnings("ignore", "Image size .* decompression bomb", module="PI
 
 def check_pixels(pixels: int) -> None:
     if pixels > MAX_PIXELS:
-        raise InputError(f"it is over {MAX_PIXELS // 10**6} megapixels")
+        raise InputError("it is over {most} megapixels", most=MAX_PIXELS // 10**6)
 
 
 class Header(NamedTuple):
@@ -79,3 +81,33 @@ def as_jpeg(image: Image.Image) -> bytes:
     file, paper = io.BytesIO(), Image.new("RGBA", image.size, "white")
     Image.alpha_composite(paper, image).convert("RGB").save(file, "JPEG", quality=88)
     return file.getvalue()
+
+
+def as_png(data: bytes, square: int | None = None, within: int | None = None) -> bytes | None:
+    """None for what is no picture, is damaged or has too many pixels."""
+    from PIL import ImageOps
+
+    try:
+        image = read(data, within)
+    except InputError:
+        return None
+    if square:
+        # Cards are portraits, with the face near the top.
+        image = ImageOps.fit(image, (square, square), centering=(0.5, 0.2))
+    return encoded(image, "png")
+
+
+def placeholder(name: str) -> bytes:
+    """A card's plain picture. It is marked, so that it is no avatar when the card comes back."""
+    from PIL import Image
+    from PIL.PngImagePlugin import PngInfo
+
+    file, info = io.BytesIO(), PngInfo()
+    info.add_text("Comment", _PLACEHOLDER)
+    colour = f"hsl({zlib.crc32(name.encode()) % 360}, 35%, 45%)"
+    Image.new("RGB", _PLACEHOLDER_SIZE, colour).save(file, "PNG", pnginfo=info)
+    return file.getvalue()
+
+
+def is_placeholder(png: bytes) -> bool:
+    return f"tEXtComment\0{_PLACEHOLDER}".encode() in png[:200]

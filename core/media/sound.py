@@ -69,7 +69,7 @@ class Sound:
 
 def check_seconds(seconds: float, most: int) -> None:
     if seconds > most:
-        raise InputError(f"it is over {most // 60} minutes long")
+        raise InputError("it is over {minutes} minutes long", minutes=most // 60)
 
 
 def read(data: bytes, most_seconds: int) -> Sound:

@@ -4,6 +4,7 @@ A sentence is a whole English literal with named values, such as `"{name} has le
 format is Python's own, or one of these:
 
 - `{names:list}`, `{names:and}` and `{names:or}` join a list.
+- `{parts:sentences}` sets whole sentences side by side, and `{parts:clauses}` parts them by `;`.
 - `{when:date}` and `{when:time}` write a `datetime`, and so does a pattern such as `{when:d MMMM}`.
   Its letters are those of Unicode's date patterns.
 """
@@ -21,6 +22,7 @@ from typing import Any, Literal
 from babel import Locale, dates, lists, numbers
 
 _LISTS: Mapping[str, Any] = {"list": "standard-narrow", "and": "standard", "or": "or"}
+_SEPARATORS = {"sentences": " ", "clauses": "; "}
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Language(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec in _LISTS:
             return lists.format_list(list(map(str, value)), _LISTS[format_spec], self.locale)
+        if format_spec in _SEPARATORS:
+            return _SEPARATORS[format_spec].join(map(str, value))
         if isinstance(value, datetime) and format_spec == "date":
             return dates.format_date(value, "long", self.locale)
         if isinstance(value, datetime) and format_spec == "time":
@@ -109,6 +113,13 @@ class Count(Text):
 
     def translated(self, language: Language) -> str:
         return language.catalogue.ngettext(self.template, self.many, self.count)
+
+
+def some_of(names: Sequence[str], most: int) -> Text:
+    """Lists the first few, and counts the rest."""
+    if len(names) <= most:
+        return Text("{items:list}", items=names)
+    return Text("{items:list} and {more} more", items=names[:most], more=len(names) - most)
 
 
 def in_english(text: Text) -> str:

@@ -103,7 +103,9 @@ def tidy_name(name: str) -> str:
 
 def one_of(value: str, choices: Collection[str]) -> str:
     if value not in choices:
-        raise InputError(f"{value[:40]!r} is not one of: {', '.join(choices)}.")
+        raise InputError(
+            "{typed!r} is not one of: {choices:list}.", typed=value[:40], choices=choices
+        )
     return value
 
 

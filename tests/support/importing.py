@@ -1,8 +1,24 @@
 """Importing through chat, and the exports that people bring."""
 
 import json
+from dataclasses import replace
 
+from emorag.core.importing.formats import recognise
 from tests.support.club import ADMIN, attached
+
+
+def read_upload(*arguments, **named):
+    return _worded(recognise.read_upload(*arguments, **named))
+
+
+def read_path(*arguments, **named):
+    return _worded(recognise.read_path(*arguments, **named))
+
+
+def _worded(material):
+    """With what it says to people as they would read it."""
+    warnings, unused = (list(map(str, each)) for each in (material.warnings, material.unused))
+    return replace(material, format=str(material.format or ""), warnings=warnings, unused=unused)
 
 
 async def bring(club, place, content, arguments="", person=ADMIN):

@@ -17,10 +17,13 @@ from emorag.core.text.words import excerpt, one_of
 
 # The most that Discord takes from a bot.
 MAX_EXPORT_BYTES = 10 * 2**20
-_CONTROLS = Controls(id="id={}", undo="mode=undo", community="scope=community")
 _MODES = ("dry-run", "undo")
 _SCOPES = ("here", "community")
 _FORMATS = ("png", "json", "charx", "zip")
+
+
+def _controls_for(id: str) -> Controls:
+    return Controls(replace=f"id={id}", undo=f"id={id} mode=undo", community="scope=community")
 
 
 @command(
@@ -51,21 +54,14 @@ async def import_(
     material = await files.read_upload(
         engine, caller, file.name, file.size, file.read, speaker or None
     )
-    result = await call.with_progress(
-        lambda progress: files.import_material(
-            engine,
-            caller,
-            material,
-            new_id=id or None,
-            into=into or None,
-            community_wide=community_wide,
-            dry_run=mode == "dry-run",
-            undo=mode == "undo",
-            progress=progress,
-        ),
-    )
+    wanted = files.Wanted(id or None, into or None, community_wide=community_wide)
+    planner = files.plan_revert if mode == "undo" else files.plan_import
+    plan = await planner(engine, caller, material, wanted)
+    result = plan.outcome
+    if mode != "dry-run":
+        result = await call.with_progress(partial(files.apply, engine, caller, plan))
     await call.reply(
-        *(plain(excerpt(line, 700)) for line in import_summary(result, _CONTROLS)[:16]),
+        *(plain(excerpt(line, 700)) for line in import_summary(result, _controls_for)[:16]),
         *([] if mode else [say("Play with: /character switch {id}", id=plain(result.id))]),
     )
 

@@ -58,9 +58,9 @@ async def add_pack(call: Call) -> web.StreamResponse:
         material = await files.read_upload(engine, caller, file.filename, 0, read)
         if not material.sprites:
             raise InputError("That is not a sprite pack. Import it on the Characters screen.")
-        result = await files.import_material(
-            engine, caller, material, into=character.id, everywhere=everywhere
-        )
+        wanted = files.Wanted(into=character.id, everywhere=everywhere)
+        plan = await files.plan_import(engine, caller, material, wanted)
+        result = await files.apply(engine, caller, plan)
     return await call.fill("imported", "imported.html", afresh=True, result=result, is_open=True)
 
 

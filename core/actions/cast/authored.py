@@ -18,6 +18,7 @@ from emorag.core.errors import ForbiddenError
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.scope import CANON
 from emorag.core.storage.memory import characters, memories
+from emorag.core.text.language import Text
 
 
 class HiddenError(ForbiddenError):
@@ -63,7 +64,10 @@ async def sight(engine: Engine, caller: Caller, character: Character) -> Sight:
 async def require_profile(engine: Engine, caller: Caller, character: Character) -> None:
     if not (await sight(engine, caller, character)).profile:
         raise HiddenError(
-            f"{character.name} is not marked open, so only their author may see all of that."
+            Text(
+                "{character} is not marked open, so only their author may see all of that.",
+                character=character.name,
+            )
         )
 
 

@@ -20,13 +20,13 @@ from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, NotFoundError
 from emorag.core.importing import bundled
 from emorag.core.importing.exporter import avatar_of
-from emorag.core.importing.material import Material
 from emorag.core.models.chat import ChatModel
 from emorag.core.removal import changes
 from emorag.core.storage.memory import characters, memories
 from emorag.core.storage.story import lines
 from emorag.core.storage.story.sources import refs
-from emorag.core.text.words import counted, fold
+from emorag.core.text.language import Count, Text, in_english
+from emorag.core.text.words import fold
 
 # For a card that fits this, the model's server need not be asked.
 _SMALLEST_USUAL_CONTEXT = 2048
@@ -40,13 +40,6 @@ async def install_bundled(engine: Engine, needed: str | None = None, community: 
         if await engine.characters.with_id(community, needed):
             return
     await bundled.install_bundled(engine.database, engine.importer)
-
-
-async def not_installed(engine: Engine, community: str) -> list[Material]:
-    """The bundled characters that the bot's first start will install."""
-    taken = {listing.id for listing in await engine.characters.listings(community)}
-    every = await asyncio.to_thread(bundled.read_bundled)
-    return [material for each, material in every.items() if each not in taken]
 
 
 async def catalogue(engine: Engine, caller: Caller) -> list[tuple[Listing, bool]]:
@@ -101,38 +94,43 @@ async def memory_count(engine: Engine, caller: Caller, character: Character) -> 
     )
 
 
-async def misfit(engine: Engine, caller: Caller, profile: Profile) -> str | None:
+async def misfit(engine: Engine, caller: Caller, profile: Profile) -> Text | None:
     """Returns a warning if prompts here have no room for all of the profile, or for an entry."""
     await require_member(engine, caller)
     return await _misfit(engine, (await engine.settings_at(caller.place)).model, profile)
 
 
 async def check_default(engine: Engine) -> str | None:
-    """Refuses a default character that does not exist, and returns any warning about its size."""
+    """Refuses a default character that does not exist, and warns the operator of its size."""
     character = await engine.characters.named(EVERYWHERE, engine.defaults.character)
-    return await _misfit(engine, engine.models.main, character.profile)
+    warning = await _misfit(engine, engine.models.main, character.profile)
+    return in_english(warning) if warning else None
 
 
-async def _misfit(engine: Engine, model: ChatModel, profile: Profile) -> str | None:
+async def _misfit(engine: Engine, model: ChatModel, profile: Profile) -> Text | None:
     found = [await _profile_misfit(engine, model, profile), await _lore_misfit(engine, profile)]
-    return " ".join(filter(None, found)) or None
+    return Text("{parts:sentences}", parts=list(filter(None, found))) if any(found) else None
 
 
-async def _lore_misfit(engine: Engine, profile: Profile) -> str | None:
+async def _lore_misfit(engine: Engine, profile: Profile) -> Text | None:
     if not (book := profile.lorebook):
         return None
     tuning = engine.defaults.tuning
     most = int((tuning.context_tokens - tuning.reply_tokens) * LORE_SHARE)
     count, room = await asyncio.to_thread(lambda: Lorebook(book).too_long(most))
-    limit = "the book's own token_budget" if room < most else "EMORAG_CONTEXT_TOKENS"
-    warning = (
-        f"{counted(count, 'lore entry')} can never be used, because all lore together gets "
-        f"{room:,} tokens. Split what is longer, or raise {limit}."
+    warning = Count(
+        "{count} lore entry can never be used, because all lore together gets {tokens:,} tokens. "
+        "Split what is longer, or raise {setting}.",
+        "{count} lore entries can never be used, because all lore together gets {tokens:,} tokens. "
+        "Split what is longer, or raise {setting}.",
+        count,
+        tokens=room,
+        setting=Text("the book's own token_budget") if room < most else "EMORAG_CONTEXT_TOKENS",
     )
     return warning if count else None
 
 
-async def _profile_misfit(engine: Engine, model: ChatModel, profile: Profile) -> str | None:
+async def _profile_misfit(engine: Engine, model: ChatModel, profile: Profile) -> Text | None:
     needed, tuning = await asyncio.to_thread(tokens_needed, profile), engine.defaults.tuning
     if needed + tuning.reply_tokens <= min(tuning.context_tokens, _SMALLEST_USUAL_CONTEXT):
         return None
@@ -141,9 +139,12 @@ async def _profile_misfit(engine: Engine, model: ChatModel, profile: Profile) ->
         return None
     lost = max(1, 100 - 100 * budget // needed)
     context = math.ceil((needed + tuning.reply_tokens) / 1024) * 1024
-    return (
-        f"{profile.name}'s card does not fit, and about {lost}% of it is left out of each prompt. "
-        f"Shorten it, or raise EMORAG_CONTEXT_TOKENS and the server's context size to {context}."
+    return Text(
+        "{character}'s card does not fit, and about {percent}% of it is left out of each prompt. "
+        "Shorten it, or raise EMORAG_CONTEXT_TOKENS and the server's context size to {tokens}.",
+        character=profile.name,
+        percent=lost,
+        tokens=context,
     )
 
 
@@ -162,10 +163,11 @@ async def deletable(engine: Engine, caller: Caller, typed: str) -> Character:
     if (wanted := fold(typed.strip())) not in staying:
         wanted = (found := await engine.characters.exactly(community, typed)).id
     if wanted in staying:
-        raise ForbiddenError(f"{wanted} comes with the bot or is its default, and stays.")
+        raise ForbiddenError("{id} comes with the bot or is its default, and stays.", id=wanted)
     if found.owner != community:
         raise ForbiddenError(
-            f"{found.name} is shared by every community, and cannot be deleted here."
+            "{character} is shared by every community, and cannot be deleted here.",
+            character=found.name,
         )
     return found
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from emorag.core.actions.admin import maintenance
 from emorag.core.actions.audit import Did, audit
@@ -19,7 +19,7 @@ from emorag.core.cast.character import EVERYWHERE, Character, id_from_name
 from emorag.core.emotion.llm import LLM
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
-from emorag.core.importing.bundled import install_bundled
+from emorag.core.importing.bundled import install_bundled, read_bundled
 from emorag.core.importing.exporter import export_card
 from emorag.core.importing.formats import recognise
 from emorag.core.importing.formats.cards import sprite_packs
@@ -31,6 +31,7 @@ from emorag.core.places.audiences import located
 from emorag.core.progress import Progress, silent
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.mail import jobs
+from emorag.core.text.language import Text
 from emorag.core.text.words import fold
 
 # The most that Telegram hands to a bot.
@@ -39,6 +40,24 @@ MAX_UPLOAD_BYTES = 20 * 2**20
 MAX_UPLOAD_CHARACTERS = 5_000_000
 MAX_MEMORY_CHARACTERS = 8000
 _MOST_CHOICES = 20
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a person chose for a file. It goes to their community, and a chat to their place."""
+
+    new_id: str | None = None
+    into: str | None = None
+    everywhere: bool = False
+    community_wide: bool = False
+    """In a room or a story, any memories stay there unless this is set."""
+
+    def lacks_character(self, material: Material) -> bool:
+        """A lorebook or a sprite pack does not say whose it is."""
+        return not self.into and bool(material.sprites or (material.lorebook and not self.new_id))
+
+    def key(self, material: Material) -> str:
+        return fold((self.into or self.new_id or material.suggested_id).strip())
 
 
 async def read_upload(
@@ -53,11 +72,13 @@ async def read_upload(
     await require_admin(engine, caller)
     if size > MAX_UPLOAD_BYTES:
         raise InputError(
-            f"That is over {MAX_UPLOAD_BYTES >> 20} MiB. The bot's owner can import it."
+            "That is over {most} MiB. The bot's owner can import it.", most=MAX_UPLOAD_BYTES >> 20
         )
     material = await asyncio.to_thread(recognise.read_upload, await download(), name, speaker)
     if sum(len(m.text) + len(m.reply or "") for m in material.memories) > MAX_UPLOAD_CHARACTERS:
-        raise InputError(f"That is over {MAX_UPLOAD_CHARACTERS:,} characters. Send it in parts.")
+        raise InputError(
+            "That is over {most:,} characters. Send it in parts.", most=MAX_UPLOAD_CHARACTERS
+        )
     if profile := material.profile:
         # These reach the chat as they are. The rest reaches it only in replies, which are checked.
         shown = (profile.name, profile.description, profile.personality, profile.notes)
@@ -65,52 +86,49 @@ async def read_upload(
     return material
 
 
-async def import_material(
+async def install_needed(
+    engine: Engine, caller: Caller, material: Material, wanted: Wanted
+) -> None:
+    """The command line may run before the bot's first start, which installs the bundled ones."""
+    if wanted.into:
+        await characters.install_bundled(engine, wanted.into, _owner(caller, wanted))
+    else:
+        only = None if material.played else [wanted.key(material)]
+        await install_bundled(engine.database, engine.importer, only)
+
+
+async def plan_import(engine: Engine, caller: Caller, material: Material, wanted: Wanted) -> Plan:
+    """It changes nothing. Its outcome is what a dry run shows."""
+    to = await _destination(engine, caller, material, wanted)
+    if wanted.lacks_character(material):
+        raise InputError(await _whose(engine, caller, _owner(caller, wanted), material))
+    if material.played and not material.memories[0].author:
+        # Their own role-play would be stored as their words.
+        await require_player(engine, caller)
+    return await engine.importer.plan(material, to)
+
+
+async def plan_revert(engine: Engine, caller: Caller, material: Material, wanted: Wanted) -> Plan:
+    """The plan that takes back what the same file did."""
+    to = await _destination(engine, caller, material, wanted)
+    return await engine.importer.plan_revert(material, to)
+
+
+async def apply(
     engine: Engine,
     caller: Caller,
-    material: Material,
-    new_id: str | None = None,
-    into: str | None = None,
-    *,
-    everywhere: bool = False,
-    community_wide: bool = False,
-    dry_run: bool = False,
-    undo: bool = False,
+    plan: Plan,
     progress: Progress = silent,
     rating_progress: Progress | None = None,
 ) -> Imported:
-    """Imports for the caller's community, or for `everywhere`. A chat stays in their place.
-
-    In a room or a story, any memories stay there unless they are wanted `community_wide`.
-    `undo` takes back what the same file did. A dry run only says what would happen.
+    """Carries out a plan that was made for this caller.
 
     With the `llm` rater, the model rates the new memories in the background. A caller that has no
     background worker gives `rating_progress`, and waits for the ratings instead.
     """
-    await require_admin(engine, caller)
-    if everywhere:
-        require_owner(engine, caller)
-    owner = EVERYWHERE if everywhere else caller.place.community
-    if not undo:
-        if (material.lorebook and not (into or new_id)) or (material.sprites and not into):
-            raise InputError(await _whose(engine, caller, owner, material))
-        if material.played and not material.memories[0].author:
-            # Their own role-play would be stored as their words.
-            await require_player(engine, caller)
-    to = replace(await _here(engine, caller, community_wide), new_id=new_id, into=into, owner=owner)
-    if dry_run:
-        to = replace(to, stand_in=await _not_yet_installed(engine, material, to))
-    elif caller.person.is_operator:
-        await _install_what_it_needs(engine, material, new_id, into, owner)
-    if everywhere and not to.stand_in and await _is_for_their_own(engine, caller, material, to):
-        to = replace(to, owner=caller.place.community)
-    plan = await (engine.importer.plan_revert if undo else engine.importer.plan)(material, to)
-    plan = replace(plan, outcome=replace(plan.outcome, unshared=to.owner != owner))
-    if dry_run:
-        return replace(plan.outcome, dry_run=True)
-    change = Did.UNDID_IMPORT if undo else Did.IMPORTED
+    change = Did.UNDID_IMPORT if plan.outcome.undone else Did.IMPORTED
     imported = await _apply(engine, caller, plan, change, progress, rating_progress)
-    if (material.profile or material.book) and (
+    if (plan.material.profile or plan.material.book) and (
         warning := await characters.misfit(engine, caller, plan.target.profile)
     ):
         return replace(imported, warnings=[*imported.warnings, warning])
@@ -121,16 +139,17 @@ async def add_memory(
     engine: Engine, caller: Caller, typed: str, text: str, community_wide: bool = False
 ) -> Imported:
     """Adds to a character's past, for this place or for the whole community."""
-    await require_admin(engine, caller)
+    material = Material(memories=[Memory(text)])
+    wanted = Wanted(into=typed, community_wide=community_wide)
+    to = await _destination(engine, caller, material, wanted)
     await check_text(engine, text, MAX_MEMORY_CHARACTERS)
-    to = replace(await _here(engine, caller, community_wide), into=typed)
-    plan = await engine.importer.plan(Material(memories=[Memory(text)]), to)
+    plan = await engine.importer.plan(material, to)
     return await _apply(engine, caller, plan, Did.ADDED_MEMORY)
 
 
 async def export(
     engine: Engine, caller: Caller, typed: str, suffix: str, most_bytes: int | None = None
-) -> tuple[Character, bytes, list[str]]:
+) -> tuple[Character, bytes, list[Text]]:
     """Returns the character, its card or sprite pack, and any warnings."""
     await require_admin(engine, caller)
     character = await characters.find(engine, caller, typed)
@@ -142,6 +161,38 @@ async def export(
     async with engine.database.transaction() as tx:
         await audit(tx, caller, Did.EXPORTED, character.id)
     return character, data, warnings
+
+
+def _owner(caller: Caller, wanted: Wanted) -> str:
+    return EVERYWHERE if wanted.everywhere else caller.place.community
+
+
+async def _destination(
+    engine: Engine, caller: Caller, material: Material, wanted: Wanted
+) -> Destination:
+    """Refuses a caller who may not import there."""
+    await require_admin(engine, caller)
+    if wanted.everywhere:
+        require_owner(engine, caller)
+    to = Destination(
+        new_id=wanted.new_id,
+        into=wanted.into,
+        owner=_owner(caller, wanted),
+        place=await located(engine.database, caller.place),
+        player=caller.person.id,
+        by_bot_owner=is_owner(engine, caller),
+        community_wide=wanted.community_wide,
+        stand_in=await _not_yet_installed(engine, caller, material, wanted),
+    )
+    if (
+        wanted.everywhere
+        and not to.stand_in
+        and await _is_for_their_own(engine, caller, material, to)
+    ):
+        return replace(
+            to, owner=caller.place.community, unshared=caller.place.community != EVERYWHERE
+        )
+    return to
 
 
 async def _is_for_their_own(
@@ -157,50 +208,40 @@ async def _is_for_their_own(
     return bool(to.new_id or not (material.name and await store.called(EVERYWHERE, material.name)))
 
 
-async def _whose(engine: Engine, caller: Caller, owner: str, material: Material) -> str:
-    ids = [listing.id for listing in await engine.characters.listings(owner)]
-    into, new = ("--into ", "--id ") if caller.person.is_operator else ("into=", "id=")
-    more = "…" if len(ids) > _MOST_CHOICES else "."
-    choices = f" Choose from: {', '.join(ids[:_MOST_CHOICES])}{more}" if ids else ""
+async def _whose(engine: Engine, caller: Caller, owner: str, material: Material) -> Text:
+    into, new = ("--into ID", "--id NEW") if caller.person.is_operator else ("into=ID", "id=NEW")
+    question = Text(
+        "Whose lorebook is this? Import it again with {into}, "
+        "or with {new} to make it a character of its own.",
+        into=into,
+        new=new,
+    )
     if material.sprites:
-        return f"Whose sprite pack is this? Import it again with {into}ID.{choices}"
+        question = Text("Whose sprite pack is this? Import it again with {into}.", into=into)
+    ids = [listing.id for listing in await engine.characters.listings(owner)]
+    if len(ids) > _MOST_CHOICES:
+        return Text(
+            "{question} Choose from: {ids:list}…", question=question, ids=ids[:_MOST_CHOICES]
+        )
     return (
-        f"Whose lorebook is this? Import it again with {into}ID, "
-        f"or with {new}NEW to make it a character of its own.{choices}"
+        Text("{question} Choose from: {ids:list}.", question=question, ids=ids) if ids else question
     )
 
 
 async def _not_yet_installed(
-    engine: Engine, material: Material, to: Destination
+    engine: Engine, caller: Caller, material: Material, wanted: Wanted
 ) -> Material | None:
-    """Installing a bundled character needs the models, which a dry run does without."""
-    wanted = fold((to.into or to.new_id or material.suggested_id).strip())
-    for each in await characters.not_installed(engine, to.owner):
-        names = each.profile.names if each.profile and (to.into or material.played) else ()
-        if wanted in (each.suggested_id, *map(fold, names), *map(id_from_name, names)):
+    """What `install_needed` would install. That needs the models, which a plan does without."""
+    if not caller.person.is_operator:
+        return None
+    key = wanted.key(material)
+    taken = {listing.id for listing in await engine.characters.listings(_owner(caller, wanted))}
+    for each_id, each in (await asyncio.to_thread(read_bundled)).items():
+        names = each.profile.names if each.profile and (wanted.into or material.played) else ()
+        keys = (each.suggested_id, *map(fold, names), *map(id_from_name, names))
+        if key in keys and taken.isdisjoint((key, each_id)):
             return each
     return None
-
-
-async def _install_what_it_needs(
-    engine: Engine, material: Material, new_id: str | None, into: str | None, owner: str
-) -> None:
-    """The command line may run before the bot's first start, which installs the bundled ones."""
-    if into:
-        await characters.install_bundled(engine, into, owner)
-    else:
-        taken = None if material.played else [(new_id or material.suggested_id).lower()]
-        await install_bundled(engine.database, engine.importer, only=taken)
-
-
-async def _here(engine: Engine, caller: Caller, community_wide: bool) -> Destination:
-    return Destination(
-        owner=caller.place.community,
-        place=await located(engine.database, caller.place),
-        player=caller.person.id,
-        by_bot_owner=is_owner(engine, caller),
-        community_wide=community_wide,
-    )
 
 
 async def _apply(

@@ -20,10 +20,11 @@ from emorag.core.cast.store import whole_profile
 from emorag.core.conversation.prompt.builder import LORE_SHARE
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError
+from emorag.core.text.language import Text
 from emorag.core.text.words import fold
 
 NEW_ENTRY = editing.texts_of(editing.NEW)
-_GONE = "Someone else has changed or removed that entry. Copy your text, and reload the page."
+_GONE = Text("Someone else has changed or removed that entry. Copy your text, and reload the page.")
 
 
 @dataclass(frozen=True)

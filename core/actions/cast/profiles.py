@@ -20,6 +20,7 @@ from emorag.core.importing.formats.cards.writing import with_avatar
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.memory import characters
 from emorag.core.text.decoding import invalid
+from emorag.core.text.language import Text
 from emorag.core.text.words import one_of
 
 FIELDS = (
@@ -47,7 +48,9 @@ async def create(engine: Engine, caller: Caller, name: str, description: str = "
     await engine.moderate([text for text in (name, description) if text])
     community, character_id = caller.place.community, id_from_name(name)
     if await engine.characters.with_id(community, character_id):
-        raise ConflictError(f"The id {character_id} is taken. Choose another name, or use /edit.")
+        raise ConflictError(
+            "The id {id} is taken. Choose another name, or use /edit.", id=character_id
+        )
     async with audited(engine, caller, Did.CREATED, character_id) as tx:
         await engine.characters.save(tx, community, character_id, profile)
     return Listing(character_id, profile.name)
@@ -174,4 +177,4 @@ def _profile(fields: dict[str, object]) -> Profile:
     try:
         return Profile.model_validate(fields)
     except ValidationError as error:
-        raise invalid("The character", error) from error
+        raise invalid(Text("The character"), error) from error

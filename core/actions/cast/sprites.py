@@ -74,4 +74,6 @@ def _redrawn(file: bytes) -> bytes:
     try:
         return pictures.encoded(pictures.read(file, _STORED_PIXELS), "png")
     except InputError as error:
-        raise InputError(f"That picture cannot be used, because {error}.") from None
+        raise InputError(
+            "That picture cannot be used, because {cause}.", cause=error.words
+        ) from None

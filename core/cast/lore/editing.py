@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from emorag.core.cast.lore.book import NAMESPACE, Json, mapping
 from emorag.core.cast.lore.entry import Logic, flag, key_list, number
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text
 
 NEW: Json = {"keys": [], "content": "", "enabled": True, "insertion_order": 100, "extensions": {}}
 
@@ -62,13 +63,16 @@ def with_texts(entry: Json, changed: Mapping[str, str]) -> Json:
             case "secondary_keys":
                 new |= {"secondary_keys": key_list(text), "selective": bool(text)}
             case "logic":
-                more["selectiveLogic"] = _number(text, "The rule", 0, max(Logic))
+                more["selectiveLogic"] = _number(text, Text("The rule"), 0, max(Logic))
             case "content":
                 new["content"] = text
             case "order":
-                new["insertion_order"] = _number(text, "The order", -(10**6), 10**6)
+                new["insertion_order"] = _number(text, Text("The order"), -(10**6), 10**6)
             case "chance":
-                more |= {"probability": _number(text, "The chance", 0, 100), "useProbability": True}
+                more |= {
+                    "probability": _number(text, Text("The chance"), 0, 100),
+                    "useProbability": True,
+                }
             case "group":
                 more["group"] = text
             case "constant" | "enabled":
@@ -76,8 +80,13 @@ def with_texts(entry: Json, changed: Mapping[str, str]) -> Json:
     return new | {"extensions": more}
 
 
-def _number(text: str, what: str, least: int, most: int) -> int:
+def _number(text: str, field: Text, least: int, most: int) -> int:
     value = number(text.removesuffix("%"), least - 1)
     if not least <= value <= most or value % 1:
-        raise InputError(f"{what} must be a whole number from {least:,} to {most:,}.")
+        raise InputError(
+            "{field} must be a whole number from {least:,} to {most:,}.",
+            field=field,
+            least=least,
+            most=most,
+        )
     return int(value)

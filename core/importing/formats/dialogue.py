@@ -10,7 +10,8 @@ from emorag.core.importing.formats.limits import at_most
 from emorag.core.importing.formats.speakers import choose
 from emorag.core.importing.material import Material
 from emorag.core.memory.memory import Memory
-from emorag.core.text.words import counted, fold
+from emorag.core.text.language import Count, Text
+from emorag.core.text.words import fold
 
 Scene = list[Memory]
 """One memory a line. A line with no speaker is narration or a stage direction."""
@@ -57,11 +58,13 @@ def without_repeats(scenes: Iterable[Iterable[Memory]]) -> list[Memory]:
     return list(first.values())
 
 
-def memories_of(character: str, memories: list[Memory], kind: str) -> Material:
+def memories_of(character: str, memories: list[Memory], kind: Text) -> Material:
     return Material(None, memories, id_from_name(character), name=character, format=kind)
 
 
-def script_material(scenes: Sequence[Scene], name: str, speaker: str | None, kind: str) -> Material:
+def script_material(
+    scenes: Sequence[Scene], name: str, speaker: str | None, kind: Text
+) -> Material:
     material = Material(format=kind)
     if speaker:
         lines = [line.speaker for scene in scenes for line in scene]
@@ -69,7 +72,12 @@ def script_material(scenes: Sequence[Scene], name: str, speaker: str | None, kin
         scenes = [list(exchanges(scene, material.name)) for scene in scenes]
         if rest := len(lines) - sum(1 + bool(one.reply) for scene in scenes for one in scene):
             material.unused.append(
-                f"{counted(rest, 'line')} that {material.name} neither says nor answers"
+                Count(
+                    "{count} line that {character} neither says nor answers",
+                    "{count} lines that {character} neither says nor answers",
+                    rest,
+                    character=material.name,
+                )
             )
     for scene in scenes:
         material.memories += as_story(scene) if len(scenes) > 1 else scene

@@ -11,7 +11,7 @@ from emorag.core.errors import InputError
 from emorag.core.importing.formats.cards import charx
 from emorag.core.importing.formats.html_page import Element, parse_page, text_of
 from emorag.core.text.decoding import decode
-from emorag.core.text.words import counted
+from emorag.core.text.language import Count, Text
 
 EPUB_INDEX, WORD_BODY = "META-INF/container.xml", "word/document.xml"
 MAX_MARKUP_BYTES = 32 * 2**20
@@ -20,15 +20,18 @@ _ENCRYPTION = "META-INF/encryption.xml"
 
 
 class Document(NamedTuple):
-    format: str
+    format: Text
     text: str
-    unused: list[str]
+    unused: list[Text]
 
 
-def from_pages(kind: str, pages: Sequence[Element], unused: Sequence[str] = ()) -> Document:
-    tags = {"picture": "img", "navigation menu": "nav"}
-    counts = {what: sum(len(p.findall(f".//{tag}")) for p in pages) for what, tag in tags.items()}
-    unused = [*unused, *(counted(count, what) for what, count in counts.items() if count)]
+def from_pages(kind: Text, pages: Sequence[Element], unused: Sequence[Text] = ()) -> Document:
+    pictures, menus = (sum(len(p.findall(tag)) for p in pages) for tag in (".//img", ".//nav"))
+    counts = (
+        Count("{count} picture", "{count} pictures", pictures),
+        Count("{count} navigation menu", "{count} navigation menus", menus),
+    )
+    unused = [*unused, *(each for each in counts if each.count)]
     return Document(kind, "\n\n".join(map(text_of, pages)), unused)
 
 
@@ -38,14 +41,21 @@ def read_epub(data: bytes, name: str) -> Document:
         paths, asides = _reading_order(files)
         _check_size([files[path] for path in paths], name)
     except (LookupError, ValueError, ElementTree.ParseError) as error:
-        raise InputError(f"{name} is a damaged EPUB book. Download it again.") from error
+        raise InputError("{file} is a damaged EPUB book. Download it again.", file=name) from error
     # Fonts may be encrypted in a book that is not.
     locked = unquote(files.get(_ENCRYPTION, b""))
     if any(path in locked for path in paths):
-        raise InputError(f"{name} is an EPUB book that is locked with DRM. Use an unlocked copy.")
-    pages = [parse_page(decode(files[path], f"{path} in {name}"), name) for path in paths]
-    unused = [f"{counted(asides, 'page')} outside the reading order"] if asides else []
-    return from_pages("an EPUB book", pages, unused)
+        raise InputError(
+            "{file} is an EPUB book that is locked with DRM. Use an unlocked copy.", file=name
+        )
+    pages = [
+        parse_page(decode(files[path], Text("{path} in {file}", path=path, file=name)), name)
+        for path in paths
+    ]
+    unused = Count(
+        "{count} page outside the reading order", "{count} pages outside the reading order", asides
+    )
+    return from_pages(Text("an EPUB book"), pages, [unused] if asides else [])
 
 
 def _reading_order(files: dict[str, bytes]) -> tuple[list[str], int]:
@@ -71,7 +81,11 @@ def read_docx(data: bytes, name: str) -> Document:
     markup = [content for path, content in files.items() if path.endswith((".xml", ".rels"))]
     _check_size(markup, name)
     if sum(part.count(b"<") for part in markup) > MAX_WORD_TAGS:
-        raise InputError(f"{name} has over {MAX_WORD_TAGS:,} XML tags. Save it as plain text.")
+        raise InputError(
+            "{file} has over {most:,} XML tags. Save it as plain text.",
+            file=name,
+            most=MAX_WORD_TAGS,
+        )
     try:
         # Packed again, so that the library meets only sizes that have been checked.
         converted = mammoth.convert_to_html(
@@ -80,14 +94,20 @@ def read_docx(data: bytes, name: str) -> Document:
             include_embedded_style_map=False,
         )
     except Exception as error:  # The library raises many kinds of error on damaged files.
-        raise InputError(f"{name} is a damaged Word document. Save it again.") from error
-    parts = {"header": "page headers", "footer": "page footers", "comments": "comments"}
+        raise InputError("{file} is a damaged Word document. Save it again.", file=name) from error
+    parts = {
+        "header": Text("page headers"),
+        "footer": Text("page footers"),
+        "comments": Text("comments"),
+    }
     unused = [what for part, what in parts.items() if any(f"word/{part}" in p for p in files)]
-    return from_pages("a Word document", [parse_page(converted.value, name)], unused)
+    return from_pages(Text("a Word document"), [parse_page(converted.value, name)], unused)
 
 
 def _check_size(parts: Sequence[bytes], name: str) -> None:
     if sum(map(len, parts)) > MAX_MARKUP_BYTES:
         raise InputError(
-            f"{name} unpacks to over {MAX_MARKUP_BYTES >> 20} MiB of text. Split it into parts."
+            "{file} unpacks to over {most} MiB of text. Split it into parts.",
+            file=name,
+            most=MAX_MARKUP_BYTES >> 20,
         )

@@ -39,7 +39,9 @@ def parse_page(text: str, name: str) -> Element:
     from lxml import etree, html
 
     if text.count("<") > MAX_TAGS:
-        raise InputError(f"{name} has over {MAX_TAGS:,} HTML tags. Split it into parts.")
+        raise InputError(
+            "{file} has over {most:,} HTML tags. Split it into parts.", file=name, most=MAX_TAGS
+        )
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     # Control characters are not allowed in a tree.
     text = re.sub(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text)
@@ -47,8 +49,9 @@ def parse_page(text: str, name: str) -> Element:
     # At a limit the parser stops, and hands back the part that it has.
     if parser.error_log.filter_from_fatals():
         raise InputError(
-            f"{name} is HTML that nests over 255 levels deep or has a part of over 10 MB. "
-            "Save it as plain text."
+            "{file} is HTML that nests over 255 levels deep or has a part of over 10 MB. "
+            "Save it as plain text.",
+            file=name,
         )
     return html.Element("html") if page is None else page
 

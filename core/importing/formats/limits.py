@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import TypeVar
 
 from emorag.core.errors import InputError
 from emorag.core.memory.memory import Memory
 from emorag.core.text.decoding import check_size
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt
 
 MAX_MEMORIES = 200_000
@@ -25,25 +26,39 @@ def at_most(
     """Stops at the first item too many, so that the rest is never made."""
     taken = list(islice(items, limit + 1))
     if len(taken) > limit:
-        raise InputError(f"{name} has over {limit:,} {unit}. Split it into parts.")
+        values = {"file": name, "most": limit}
+        refusals = {
+            "memories": Text("{file} has over {most:,} memories. Split it into parts.", **values),
+            "messages": Text("{file} has over {most:,} messages. Split it into parts.", **values),
+            "lines": Text("{file} has over {most:,} lines. Split it into parts.", **values),
+            "rows": Text("{file} has over {most:,} rows. Split it into parts.", **values),
+            "files": Text("{file} has over {most:,} files. Split it into parts.", **values),
+        }
+        raise InputError(refusals[unit])
     return taken
 
 
 def check_memories(memories: Iterable[Memory], name: str) -> None:
     for memory in memories:
         if max(len(memory.text), len(memory.reply or "")) > MAX_MEMORY_CHARACTERS:
-            _refuse(memory, name, "a line", MAX_MEMORY_CHARACTERS)
+            raise InputError(
+                "{file}: the exchange that starts {start!r} has a line "
+                "of over {most:,} characters. Shorten or split it.",
+                file=name,
+                start=excerpt(memory.text[:200], 40),
+                most=MAX_MEMORY_CHARACTERS,
+            )
         labels = (memory.speaker, memory.time_label, memory.source_id, memory.story)
         for field, label in zip(("speaker", "time", "id", "story"), labels, strict=True):
             if label and len(label) > MAX_LABEL_CHARACTERS:
-                _refuse(memory, name, f"a `{field}`", MAX_LABEL_CHARACTERS)
-
-
-def _refuse(memory: Memory, name: str, part: str, limit: int) -> NoReturn:
-    raise InputError(
-        f"{name}: the exchange that starts {excerpt(memory.text[:200], 40)!r} has {part} "
-        f"of over {limit:,} characters. Shorten or split it."
-    )
+                raise InputError(
+                    "{file}: the exchange that starts {start!r} has a `{field}` "
+                    "of over {most:,} characters. Shorten or split it.",
+                    file=name,
+                    start=excerpt(memory.text[:200], 40),
+                    field=field,
+                    most=MAX_LABEL_CHARACTERS,
+                )
 
 
 def check_lines(text: str, name: str) -> None:

@@ -10,11 +10,11 @@ from emorag.core.importing.formats.limits import (
     at_most,
     check_lines,
 )
-from emorag.core.importing.formats.records import Records
 from emorag.core.importing.formats.times import dated
 from emorag.core.importing.material import Material
 from emorag.core.memory.memory import Memory
-from emorag.core.text.decoding import json_items, json_lines, parse_json
+from emorag.core.text.decoding import Records, Where, json_items, json_lines, parse_json
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt
 
 _ARRAY = re.compile(r"\s*\[\s*[{\]]")
@@ -40,31 +40,38 @@ def read_records(records: Records, name: str, speaker: str | None) -> Material:
     lines = ((where, _memory(record, where, spare)) for where, record in records)
     return Material(
         memories=dated(at_most(lines, name, MAX_MEMORY_FILE_MEMORIES)),
-        warnings=["--speaker does not apply to a memory file: every line was kept."]
+        warnings=[Text("--speaker does not apply to a memory file: every line was kept.")]
         * bool(speaker),
-        format="a memory file",
-        unused=[f"the field `{excerpt(key, 40)}`" for key in sorted(spare)[:_FIELDS_NAMED]],
+        format=Text("a memory file"),
+        unused=[
+            Text("the field `{field}`", field=excerpt(key, 40))
+            for key in sorted(spare)[:_FIELDS_NAMED]
+        ],
     )
 
 
-def _memory(record: Any, where: str, spare: set[str]) -> Memory:
+def _memory(record: Any, where: Where, spare: set[str]) -> Memory:
     """Adds the names of the fields that it does not use to `spare`."""
     if not isinstance(record, dict):
-        raise InputError(f'{where} must be an object such as {{"text": "..."}}.')
+        raise InputError('{place} must be an object such as {{"text": "..."}}.', place=where)
     fields = {key.strip().lower(): value for key, value in record.items() if value is not None}
     text, source_id, speaker, time = (_take(fields, names, where) for names in _NAMES.values())
     if not text:
-        raise InputError(f"{where} has no `text`. Add it, or remove the line.")
+        raise InputError("{place} has no `text`. Add it, or remove the line.", place=where)
     if len(text) > MAX_MEMORY_CHARACTERS:
-        raise InputError(f"{where} is over {MAX_MEMORY_CHARACTERS:,} characters. Split it.")
+        raise InputError(
+            "{place} is over {most:,} characters. Split it.",
+            place=where,
+            most=MAX_MEMORY_CHARACTERS,
+        )
     spare.update(fields)
     return Memory(text, speaker, time_label=time, source_id=source_id)
 
 
-def _take(fields: dict[str, Any], names: tuple[str, ...], where: str) -> str | None:
+def _take(fields: dict[str, Any], names: tuple[str, ...], where: Where) -> str | None:
     for name in filter(fields.__contains__, names):
         if not isinstance(fields[name], dict | list | bool):
             return str(fields.pop(name)).replace("\0", "").strip() or None
         if name == names[0]:
-            raise InputError(f"{where}: `{name}` must be text.")
+            raise InputError("{place}: `{field}` must be text.", place=where, field=name)
     return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from emorag.core.cast.card_limits import MAX_NESTING
+from emorag.core.cast.card_limits import check_depth
 from emorag.core.cast.character import Profile, id_from_name
 from emorag.core.cast.lore.book import Json
 from emorag.core.errors import InputError
@@ -17,6 +17,7 @@ from emorag.core.importing.formats.cards.reading import read_card, read_card_jso
 from emorag.core.importing.formats.sheet import sheet_fields
 from emorag.core.importing.material import Material
 from emorag.core.text.decoding import invalid, parse_json
+from emorag.core.text.language import Text
 
 MAX_YAML_CHARACTERS = 300_000
 _PROFILE_NAMES = TEXTS | {"character_book": "lorebook"}
@@ -43,9 +44,9 @@ def read_profile_text(text: str, name: str) -> Material | None:
     if opening and closing and not _TOML.match(text):
         inside = text[opening.end() : closing[-1].start()]
         if _mentions_name(inside) and (found := _read(inside, name, opening[1].lower(), True)):
-            found.format += " in a Markdown code block"
+            found.format = Text("{format} in a Markdown code block", format=found.format)
             if (text[: opening.start()] + text[closing[-1].end() :]).strip():
-                found.unused.append("the text around the code block")
+                found.unused.append(Text("the text around the code block"))
             return found
     return _read(text, name, suffix)
 
@@ -65,15 +66,17 @@ def read_profile(text: str, name: str) -> Profile:
 def _read(text: str, name: str, language: str, fenced: bool = False) -> Material | None:
     text = _with_plain_spaces(text)
     if fenced and text.lstrip().startswith(("{", "[{")) and not _FENCE.search(text):
-        where = f"The code block in {name}"
+        where = Text("The code block in {file}", file=name)
         return read_card_json(parse_json(text.strip(), where), name, len(text))
     if language == "toml" or _TOML.match(text):
         profile = read_profile(text, name)
-        return Material(profile, suggested_id=id_from_name(profile.name), format="a TOML profile")
+        return Material(
+            profile, suggested_id=id_from_name(profile.name), format=Text("a TOML profile")
+        )
     if language in ("yaml", "yml"):
         return _read_yaml(text, name)
     fields = sheet_fields(text, name)
-    return _read_labelled(fields, name, "a character sheet") if fields else None
+    return _read_labelled(fields, name, Text("a character sheet")) if fields else None
 
 
 def _with_plain_spaces(text: str) -> str:
@@ -102,7 +105,7 @@ def _parse_toml(text: str, name: str) -> Json:
             # Word processors and phones curl the quotes around a value.
             return tomllib.loads(_CURLY_QUOTED.sub(straightened, text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{name} is not valid TOML: {error}.") from error
+        raise InputError("{file} is not valid TOML: {cause}.", file=name, cause=error) from error
 
 
 def _without_section(fields: Json) -> Json:
@@ -122,10 +125,10 @@ def _read_yaml(text: str, name: str) -> Material:
     if isinstance(value, dict) and "spec" not in value and "entries" not in value:
         fields = _without_section(value)
         if "name" in map(dialects.standard_name, fields):
-            return _read_labelled(fields, name, "a YAML profile")
+            return _read_labelled(fields, name, Text("a YAML profile"))
     if (material := read_card_json(value, name)) is None:
-        raise InputError(f"{name} is YAML, but has no `name` of a character. Add one.")
-    material.format += " in YAML"
+        raise InputError("{file} is YAML, but has no `name` of a character. Add one.", file=name)
+    material.format = Text("{format} in YAML", format=material.format)
     return material
 
 
@@ -133,31 +136,45 @@ def _parse_yaml(text: str, name: str) -> Any:
     import yaml
 
     if len(text) > MAX_YAML_CHARACTERS:
-        raise InputError(f"{name} is over {MAX_YAML_CHARACTERS:,} characters, the limit for YAML.")
-    advice = "Put text that starts with * or { or holds a colon in quotes."
+        raise InputError(
+            "{file} is over {most:,} characters, the limit for YAML.",
+            file=name,
+            most=MAX_YAML_CHARACTERS,
+        )
+    advice = Text("Put text that starts with * or { or holds a colon in quotes.")
     try:
         depth = 0
         for event in yaml.parse(text, yaml.BaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_NESTING:
-                raise InputError(f"{name} is nested more than {MAX_NESTING} levels deep.")
+            check_depth(depth, name)
             # A few aliases can stand for more text than the machine has memory.
             if isinstance(event, yaml.AliasEvent):
                 line = event.start_mark.line + 1 if event.start_mark else 1
-                raise InputError(f"{name}, line {line}: YAML aliases are not read. {advice}")
+                raise InputError(
+                    "{file}, line {line}: YAML aliases are not read. {advice}",
+                    file=name,
+                    line=line,
+                    advice=advice,
+                )
         # This loader makes only text, lists and mappings, so a character can be called No.
         return yaml.load(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
-            f"{name} is not valid YAML: {error.problem}, on line {line}. {advice}"
+            "{file} is not valid YAML: {cause}, on line {line}. {advice}",
+            file=name,
+            cause=error.problem,
+            line=line,
+            advice=advice,
         ) from error
     except yaml.YAMLError as error:
-        raise InputError(f"{name} is not valid YAML: it holds a control character.") from error
+        raise InputError(
+            "{file} is not valid YAML: it holds a control character.", file=name
+        ) from error
 
 
-def _read_labelled(fields: Json, name: str, kind: str) -> Material:
+def _read_labelled(fields: Json, name: str, kind: Text) -> Material:
     """A label that is no field of a card, such as `Age`, is a fact about the character."""
     fields = {label: value for label, value in fields.items() if value not in ("", "~", "null")}
     # On a sheet, a title is the character's rank.
@@ -170,7 +187,7 @@ def _read_labelled(fields: Json, name: str, kind: str) -> Material:
     material.format = kind
     if facts:
         material.warnings.append(
-            f"These became lines of the description: {dialects.listed(facts)}."
+            Text("These became lines of the description: {labels}.", labels=dialects.listed(facts))
         )
     return material
 

@@ -11,9 +11,10 @@ from emorag.core.importing.formats.speakers import mentions, name_parts
 from emorag.core.importing.material import Material
 from emorag.core.memory.memory import Memory
 from emorag.core.text import cutting
-from emorag.core.text.words import counted, excerpt, tidy_name
+from emorag.core.text.language import Count, Text
+from emorag.core.text.words import excerpt, tidy_name
 
-FORMAT = "prose"
+FORMAT = Text("prose")
 _SIZES, _DENSE_SIZES = (400, 900), (130, 300)
 
 
@@ -25,7 +26,7 @@ def passages(chapter: str) -> Iterator[str]:
 
 def read_prose(text: str, name: str, speaker: str | None) -> Material:
     work = without_contents(plain := without_markup(text))
-    unused = ["the table of contents"] if work != plain else []
+    unused = [Text("the table of contents")] if work != plain else []
     cut = at_most((passage for chapter in chapters(work) for passage in passages(chapter)), name)
     if not speaker:
         return Material(memories=[Memory(passage) for passage in cut], format=FORMAT, unused=unused)
@@ -33,11 +34,20 @@ def read_prose(text: str, name: str, speaker: str | None) -> Material:
     kept = [Memory(passage) for passage in cut if mentions(passage, parts)]
     if not kept:
         raise InputError(
-            f"No passage of {name} mentions {excerpt(speaker, 60)!r}. "
-            "Check the spelling, or leave out --speaker to keep them all."
+            "No passage of {file} mentions {typed!r}. "
+            "Check the spelling, or leave out --speaker to keep them all.",
+            file=name,
+            typed=excerpt(speaker, 60),
         )
     if rest := len(cut) - len(kept):
-        unused.append(f"{counted(rest, 'passage')} with no mention of {tidy_name(speaker)}")
+        unused.append(
+            Count(
+                "{count} passage with no mention of {character}",
+                "{count} passages with no mention of {character}",
+                rest,
+                character=tidy_name(speaker),
+            )
+        )
     return Material(
         None, kept, id_from_name(speaker), name=tidy_name(speaker), format=FORMAT, unused=unused
     )

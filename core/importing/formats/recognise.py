@@ -31,7 +31,9 @@ def read_path(path: Path, speaker: str | None = None) -> Material:
             return _read_directory(path.resolve().parent, _tidy(speaker))
         return with_sibling(path, read_upload(read_bytes(path), path.name, speaker))
     except OSError as error:
-        raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+        raise InputError(
+            "Cannot read {file}: {cause}.", file=error.filename or path, cause=error.strerror
+        ) from error
 
 
 def read_upload(data: bytes, name: str, speaker: str | None = None) -> Material:
@@ -54,7 +56,7 @@ def _checked(material: Material, name: str, most: int = MAX_MEMORIES) -> Materia
         not (material.profile or material.memories or material.sprites)
         and material.lorebook is None
     ):
-        raise InputError(f"{name} has nothing to import.")
+        raise InputError("{file} has nothing to import.", file=name)
     if material.name or material.profile:
         at_most(material.memories, name, most)
     if material.profile:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain
 from pathlib import PurePath
 from typing import Any, TypeVar
@@ -18,11 +19,20 @@ from emorag.core.importing.formats.html_page import parse_page
 from emorag.core.importing.formats.limits import check_lines
 from emorag.core.importing.formats.profile_text import read_profile_text
 from emorag.core.importing.formats.prose import read_prose
-from emorag.core.importing.formats.records import Records, keys_of
 from emorag.core.importing.formats.script import read_screenplay, read_script
 from emorag.core.importing.formats.subtitles import read_subtitles
 from emorag.core.importing.material import Material
-from emorag.core.text.decoding import check_size, decode, json_items, json_lines, parse_json
+from emorag.core.text.decoding import (
+    Position,
+    Records,
+    check_size,
+    decode,
+    json_items,
+    json_lines,
+    keys_of,
+    parse_json,
+)
+from emorag.core.text.language import Text
 
 _Content = TypeVar("_Content")
 _Reader = Callable[[_Content, str, str | None], Material | None]
@@ -43,8 +53,10 @@ def read_file(data: bytes, name: str, speaker: str | None) -> Material:
     if data.startswith(charx.SIGNATURES):
         if len(data) > MAX_CARD_BYTES:
             raise InputError(
-                f"{name} is over {MAX_CARD_BYTES >> 20} MiB, the limit for a ZIP archive "
-                "such as a card, a book or a Word document."
+                "{file} is over {most} MiB, the limit for a ZIP archive "
+                "such as a card, a book or a Word document.",
+                file=name,
+                most=MAX_CARD_BYTES >> 20,
             )
         members = charx.paths_in(data, name)
     for member, read_document in _DOCUMENTS.items():
@@ -56,16 +68,13 @@ def read_file(data: bytes, name: str, speaker: str | None) -> Material:
     unread.refuse_by_name(name)
     text = _COLOUR_CODE.sub("", decode(data, name))
     if not text.strip():
-        raise InputError(f"{name} is empty.")
+        raise InputError("{file} is empty.", file=name)
     check_lines(text, name)
     suffix = PurePath(name).suffix.lower()[1:]
-    promised, readers = next(
-        (kind for suffixes, kind in _BY_EXTENSION.items() if suffix in suffixes.split()),
-        ("", (_read_text_file,)),
-    )
-    if material := _first((*_UNMISTAKABLE, *readers), text, name, speaker):
+    if material := _first((*_UNMISTAKABLE, *_BY_EXTENSION.get(suffix, ())), text, name, speaker):
         return material
-    raise InputError(f"{name} is named as {promised}. If it is plain text, rename it to .txt.")
+    unread.refuse_if_misnamed(suffix, name)
+    return silly_tavern.as_chat_if_exported(_read_plain(text, name, speaker), text, name)
 
 
 def _first(
@@ -78,19 +87,17 @@ def _read_plain(text: str, name: str, speaker: str | None) -> Material:
     work = without_wrapping(text)
     material = _first(_PLAIN, work, name, speaker) or read_prose(work, name, speaker)
     if work != text:
-        material.unused.append("the front matter or licence around the text")
+        material.unused.append(Text("the front matter or licence around the text"))
     return material
-
-
-def _read_text_file(text: str, name: str, speaker: str | None) -> Material:
-    return silly_tavern.as_chat_if_exported(_read_plain(text, name, speaker), text, name)
 
 
 def _read_document(document: documents.Document, name: str, speaker: str | None) -> Material:
     check_lines(document.text, name)
     material = _first((stamped.read_chat, _read_profile), document.text, name, speaker)
     material = material or _read_plain(document.text, name, speaker)
-    material.format = f"{document.format} that holds {material.format}"
+    material.format = Text(
+        "{container} that holds {format}", container=document.format, format=material.format
+    )
     material.unused += document.unused
     return material
 
@@ -98,7 +105,7 @@ def _read_document(document: documents.Document, name: str, speaker: str | None)
 def _read_html(text: str, name: str, speaker: str | None) -> Material:
     page = parse_page(text, name)
     return _first(_PAGES, page, name, speaker) or _read_document(
-        documents.from_pages("a web page", [page]), name, speaker
+        documents.from_pages(Text("a web page"), [page]), name, speaker
     )
 
 
@@ -131,18 +138,20 @@ def _read_json(text: str, name: str, speaker: str | None) -> Material:
         return _read_records(json_items(value, name), name, speaker)
     if "text" not in keys_of(value) and not any(fits(keys_of(value)) for fits, _ in _RECORDS):
         raise InputError(
-            f"{name} is JSON, but not a card, lorebook, chat or data set, and has no `text`."
+            "{file} is JSON, but not a card, lorebook, chat or data set, and has no `text`.",
+            file=name,
         )
-    return _read_records([(f"{name}, line 1", value)], name, speaker)
+    return _read_records([(Position(name, 1), value)], name, speaker)
 
 
 def _read_records(records: Records, name: str, speaker: str | None) -> Material:
     if (first := next(rest := iter(records), None)) is None:
-        raise InputError(f"{name} is empty.")
+        raise InputError("{file} is empty.", file=name)
     if {"mapping", "current_node"} <= (keys := keys_of(first[1])):
         raise InputError(
-            f"{name} is ChatGPT's export of a whole account, which cannot be imported. "
-            "Copy the one chat into a text file, with a name and a colon before each message."
+            "{file} is ChatGPT's export of a whole account, which cannot be imported. "
+            "Copy the one chat into a text file, with a name and a colon before each message.",
+            file=name,
         )
     read = next((read for fits, read in _RECORDS if fits(keys)), memory_file.read_records)
     return read(chain([first], rest), name, speaker)
@@ -161,16 +170,10 @@ _UNMISTAKABLE: tuple[_Reader[str], ...] = (
 )
 _DIALOGUE = (script_table.read_headed, read_screenplay, read_script, script_table.read_bare)
 _PLAIN = (character_llm.read_biography, *_DIALOGUE)
-_BY_EXTENSION: dict[str, tuple[str, tuple[_Reader[str], ...]]] = {
-    "json jsonl ndjson": ("JSON", (_read_json,)),
-    "html htm xhtml": ("HTML", (_read_html,)),
-    "csv tsv": (
-        "a table, but has no columns that can be told apart. Give it the header speaker,text",
-        (*_DIALOGUE, script_table.read_lines_alone),
-    ),
-    "srt vtt": ("subtitles, but has no time codes such as 00:00:01,000 --> 00:00:03,000", ()),
-    "epub docx": ("a book or document, but is not one, or is damaged", ()),
-    "png charx byaf zip jpg jpeg webp": ("a picture or an archive, but is not one", ()),
+_BY_EXTENSION: dict[str, tuple[_Reader[str], ...]] = {
+    **dict.fromkeys(("json", "jsonl", "ndjson"), (_read_json,)),
+    **dict.fromkeys(("html", "htm", "xhtml"), (_read_html,)),
+    **dict.fromkeys(("csv", "tsv"), (*_DIALOGUE, partial(script_table.read_headed, alone=True))),
 }
 _PAGES = (telegram.read_page, discord.read_page)
 _VALUES: tuple[_Reader[Any], ...] = (

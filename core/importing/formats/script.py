@@ -10,6 +10,7 @@ from emorag.core.importing.formats.dialogue import Scene, script_material
 from emorag.core.importing.formats.paragraphs import NUMBERED, unwrapped
 from emorag.core.importing.material import Material
 from emorag.core.memory.memory import Memory
+from emorag.core.text.language import Text
 from emorag.core.text.words import SENTENCE_END, fold
 
 _CUE = regex.compile(r"(\p{Lu}[\p{Lu}\d .'’#&-]{1,39}?)\.? *(\([^()]{1,40}\))?")
@@ -45,7 +46,7 @@ def read_screenplay(text: str, name: str, speaker: str | None) -> Material | Non
     # Under a heading in capitals, a script's `Name: line` is no speech of that heading's.
     if sum(bool(regex.match(r"[\w .]{1,30}: ", t.lines[0])) for t in turns) > len(speakers) / 2:
         return None
-    return script_material(scenes_of(turns), name, speaker, "a screenplay")
+    return script_material(scenes_of(turns), name, speaker, Text("a screenplay"))
 
 
 class Turn(NamedTuple):
@@ -68,9 +69,9 @@ def is_name(label: str) -> bool:
 def read_script(text: str, name: str, speaker: str | None) -> Material | None:
     """None if the text is not mostly speeches."""
     lines = [line.strip() for line in text.split("\n")]
-    turns, kind = _turns(lines), "a script of `Name: line`"
+    turns, kind = _turns(lines), Text("a script of `Name: line`")
     if messages := _messages(lines, turns):
-        turns, kind = messages, "a chat transcript whose messages run over several paragraphs"
+        turns, kind = messages, Text("a chat transcript whose messages run over several paragraphs")
     elif not _is_script(turns):
         return None
     return script_material(scenes_of(turns), name, speaker, kind)

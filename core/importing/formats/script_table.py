@@ -16,6 +16,8 @@ from emorag.core.importing.formats.script import is_name
 from emorag.core.importing.formats.times import dated
 from emorag.core.importing.material import Material
 from emorag.core.memory.memory import Memory
+from emorag.core.text.decoding import Position
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt, fold
 
 _SEPARATORS = "\t,;|"
@@ -102,9 +104,11 @@ class _Layout(NamedTuple):
     time: int | None
     scene: int | None = None
 
-    def called(self, column: int) -> str:
+    def called(self, column: int) -> Text:
         label = self.header and excerpt(self.header.cell(column), 40)
-        return f"the column `{label}`" if label else f"column {column + 1}"
+        if label:
+            return Text("the column `{label}`", label=label)
+        return Text("column {number}", number=column + 1)
 
 
 def read_headed(text: str, name: str, speaker: str | None, alone: bool = False) -> Material | None:
@@ -127,12 +131,10 @@ def read_headed(text: str, name: str, speaker: str | None, alone: bool = False) 
         rows = _sample(text, separator)[:3]
         is_grid = len(rows) > 1 and all(len(row.cells) == len(rows[0].cells) > 1 for row in rows)
         if is_grid and _column(rows[0], ("speaker", "character", "player")) is not None:
-            raise InputError(f"{name} has no column of lines. Name one `text` in the header.")
+            raise InputError(
+                "{file} has no column of lines. Name one `text` in the header.", file=name
+            )
     return None
-
-
-def read_lines_alone(text: str, name: str, speaker: str | None) -> Material | None:
-    return read_headed(text, name, speaker, alone=True)
 
 
 def rows_under(names: Sequence[str], text: str, name: str) -> list[list[str]] | None:
@@ -249,8 +251,11 @@ def _rows(
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
-            f"{name}, line {line} is not valid CSV: {error}. Put double quotes around the whole "
-            "cell, and double those inside it."
+            "{file}, line {line} is not valid CSV: {cause}. Put double quotes around the whole "
+            "cell, and double those inside it.",
+            file=name,
+            line=line,
+            cause=error,
         ) from error
 
 
@@ -278,13 +283,19 @@ def _body(text: str, name: str, layout: _Layout) -> list[_Row]:
 
 def _material(text: str, name: str, speaker: str | None, layout: _Layout) -> Material:
     rows = [(row, line) for row in _body(text, name, layout) if (line := _line(row, name, layout))]
-    lines = dated([(f"{name}, line {row.line}", line) for row, line in rows])
+    lines = dated([(Position(name, row.line), line) for row, line in rows])
     runs = groupby(zip(rows, lines, strict=True), lambda pair: pair[0][0].cell(layout.scene))
     scenes = [[line for _, line in run] for _, run in runs]
-    used = {"lines": layout.text, "speakers": layout.speaker, "times": layout.time}
-    found = (f"{what} in {layout.called(i)}" for what, i in used.items() if i is not None)
-    material = script_material(scenes, name, speaker, f"a table with {', '.join(found)}")
-    spare = set(range(min(layout.width, _COLUMNS_NAMED))) - {*used.values(), layout.scene}
+    columns = [Text("lines in {column}", column=layout.called(layout.text))]
+    if layout.speaker is not None:
+        columns.append(Text("speakers in {column}", column=layout.called(layout.speaker)))
+    if layout.time is not None:
+        columns.append(Text("times in {column}", column=layout.called(layout.time)))
+    material = script_material(
+        scenes, name, speaker, Text("a table with {columns:list}", columns=columns)
+    )
+    used = {layout.text, layout.speaker, layout.time, layout.scene}
+    spare = set(range(min(layout.width, _COLUMNS_NAMED))) - used
     material.unused += [layout.called(i) for i in sorted(spare) if any(r.cell(i) for r, _ in rows)]
     return material
 
@@ -297,13 +308,14 @@ def _spelled(time: str) -> str:
 
 
 def _line(row: _Row, name: str, layout: _Layout) -> Memory | None:
-    where = f"{name}, line {row.line}"
     said, who = row.cell(layout.text), row.cell(layout.speaker)
     if len(row.cells) > layout.width:
         if layout.text != layout.width - 1:
             raise InputError(
-                f"{where} has too many columns. "
-                "Put double quotes around a text that holds the separator."
+                "{file}, line {line} has too many columns. "
+                "Put double quotes around a text that holds the separator.",
+                file=name,
+                line=row.line,
             )
         said = f"{layout.separator} ".join(row.cells[layout.text :]).strip()
     elif len(row.cells) == 1 and not is_name(row.cell(0)):

@@ -49,7 +49,9 @@ def sheet_fields(text: str, name: str) -> dict[str, str] | None:
     ):
         return None
     if len(names) > len(set(names)):
-        raise InputError(f"{name} describes several characters. Give each a file of its own.")
+        raise InputError(
+            "{file} describes several characters. Give each a file of its own.", file=name
+        )
     fields: dict[str, str] = {}
     for label, lines in labelled:
         fields[label] = f"{fields.get(label, '')}\n{_joined(lines)}".strip()

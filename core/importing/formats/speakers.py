@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import regex
 
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text, some_of
 from emorag.core.text.words import excerpt, first_mention, fold
 
 _LISTED = 20
@@ -36,11 +37,13 @@ def choose(wanted: str | None, speakers: Iterable[str | None], name: str) -> str
         spellings.setdefault(fold(speaker), speaker)
     known = list(spellings.values())
     if not known:
-        raise InputError(f"{name} names no speakers.")
+        raise InputError("{file} names no speakers.", file=name)
     if wanted is None:
         if len(known) > 1:
             raise InputError(
-                f"{name} has several speakers. Pick one with --speaker: {_listed(known)}."
+                "{file} has several speakers. Pick one with --speaker: {speakers}.",
+                file=name,
+                speakers=_listed(known),
             )
         return known[0]
     if fold(wanted) in spellings:
@@ -51,12 +54,21 @@ def choose(wanted: str | None, speakers: Iterable[str | None], name: str) -> str
     ]
     if len(near) == 1:
         return near[0]
-    problem = "several speakers like" if near else "no speaker"
+    typed = excerpt(wanted, 60)
+    if near:
+        raise InputError(
+            "{file} has several speakers like {typed!r}. Pick one of: {speakers}.",
+            file=name,
+            typed=typed,
+            speakers=_listed(near),
+        )
     raise InputError(
-        f"{name} has {problem} {excerpt(wanted, 60)!r}. Pick one of: {_listed(near or known)}."
+        "{file} has no speaker {typed!r}. Pick one of: {speakers}.",
+        file=name,
+        typed=typed,
+        speakers=_listed(known),
     )
 
 
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-    return ", ".join(excerpt(name, 40) for name in names[:_LISTED]) + more
+def _listed(names: list[str]) -> Text:
+    return some_of([excerpt(name, 40) for name in names], _LISTED)

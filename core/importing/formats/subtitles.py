@@ -10,6 +10,7 @@ from emorag.core.importing.formats.prose import read_prose
 from emorag.core.importing.formats.script import is_name
 from emorag.core.importing.material import Material
 from emorag.core.memory.memory import Memory
+from emorag.core.text.language import Text
 
 _TIME = r"(?:\d{1,3}:)?\d\d?:\d\d(?:[,.]\d{1,3})?"
 # A cue's number may follow the cue before it with no blank line between them.
@@ -25,13 +26,13 @@ def read_subtitles(text: str, name: str, speaker: str | None) -> Material | None
     cues = (cue.lstrip("\n").partition("\n\n")[0] for cue in _TIMING.split(text)[1:])
     lines = [line for cue in cues for line in _lines(cue)]
     if lines and sum(bool(line.speaker) for line in lines) >= 0.75 * len(lines):
-        material = script_material([lines], name, speaker, "subtitles with speakers")
+        material = script_material([lines], name, speaker, Text("subtitles with speakers"))
     else:
         # Automatic captions show each line again as the next one rolls in.
         rows = groupby(row for line in lines for row in line.spoken.split("\n"))
         material = read_prose("\n".join(row for row, _ in rows), name, speaker)
-        material.format = "subtitles"
-    material.unused.append("the time codes")
+        material.format = Text("subtitles")
+    material.unused.append(Text("the time codes"))
     return material
 
 

@@ -10,6 +10,7 @@ from dateutil import parser
 
 from emorag.core.errors import InputError
 from emorag.core.memory.memory import Memory
+from emorag.core.text.decoding import Where
 from emorag.core.text.words import excerpt
 
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b")
@@ -20,7 +21,7 @@ _MILLISECONDS_FROM = 1e11
 _DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
 
 
-def dated(lines: Sequence[tuple[str, Memory]], refuse_unclear: bool = True) -> list[Memory]:
+def dated(lines: Sequence[tuple[Where, Memory]], refuse_unclear: bool = True) -> list[Memory]:
     """Reads the time that each line has as its label. `14/03/2024` settles `01/02/2024`."""
     pairs = (_DAY_AND_MONTH.search(line.time_label) for _, line in lines if line.time_label)
     orders = {int(p[1]) > 12 for p in pairs if p and (int(p[1]) > 12) != (int(p[2]) > 12)}
@@ -40,7 +41,7 @@ def dated(lines: Sequence[tuple[str, Memory]], refuse_unclear: bool = True) -> l
 
 
 def read_time(
-    value: object, where: str, day_first: bool | None = None
+    value: object, where: Where, day_first: bool | None = None
 ) -> tuple[float | None, str | None]:
     """A timestamp, or for what is no calendar day (`spring 1887`) a label to show as it is."""
     text = "" if value is None else str(value).strip()
@@ -52,8 +53,9 @@ def read_time(
     unclear = match and int(match[1]) != int(match[2]) and max(map(int, match.groups())) <= 12
     if unclear and day_first is None:
         raise InputError(
-            f"{where}: the time {text[:40]!r} could be day first or month first. "
-            "Write it as YYYY-MM-DD."
+            "{place}: the time {time!r} could be day first or month first. Write it as YYYY-MM-DD.",
+            place=where,
+            time=text[:40],
         )
     spelled = _CJK_DATE.sub(r"\1-\2-\3 ", text[:100])
     try:

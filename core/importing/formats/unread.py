@@ -6,15 +6,16 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text
 
-_AS_TEXT = "Save it as plain text or as a .docx file."
-_AS_CSV = "Save the sheet as CSV."
-_AS_EPUB = "Convert it to EPUB, for example with Calibre."
+_AS_TEXT = Text("Save it as plain text or as a .docx file.")
+_AS_CSV = Text("Save the sheet as CSV.")
+_AS_EPUB = Text("Convert it to EPUB, for example with Calibre.")
 
 
 class _Unread(NamedTuple):
-    what: str
-    way_out: str
+    what: Text
+    way_out: Text
     suffixes: str
     opening: bytes = rb"(?!)"
     member: str = ""
@@ -22,47 +23,58 @@ class _Unread(NamedTuple):
 
 
 _UNREAD = (
-    _Unread("a PDF document", "Copy its text into a plain text file.", "pdf", rb"%PDF-"),
-    _Unread("an RTF document", _AS_TEXT, "rtf", rb"\{\\rtf"),
-    _Unread("an Excel workbook", _AS_CSV, "xlsx xlsm xls", member="xl/workbook.xml"),
-    _Unread("a PowerPoint file", _AS_TEXT, "pptx ppt", member="ppt/presentation.xml"),
     _Unread(
-        "an old or password-protected Office file",
-        "Save it with no password as .docx, or as CSV if it is a sheet.",
+        Text("a PDF document"), Text("Copy its text into a plain text file."), "pdf", rb"%PDF-"
+    ),
+    _Unread(Text("an RTF document"), _AS_TEXT, "rtf", rb"\{\\rtf"),
+    _Unread(Text("an Excel workbook"), _AS_CSV, "xlsx xlsm xls", member="xl/workbook.xml"),
+    _Unread(Text("a PowerPoint file"), _AS_TEXT, "pptx ppt", member="ppt/presentation.xml"),
+    _Unread(
+        Text("an old or password-protected Office file"),
+        Text("Save it with no password as .docx, or as CSV if it is a sheet."),
         "doc",
         rb"\xd0\xcf\x11\xe0",
     ),
     _Unread(
-        "an OpenDocument file",
-        "Save it as .docx, or as CSV if it is a sheet.",
+        Text("an OpenDocument file"),
+        Text("Save it as .docx, or as CSV if it is a sheet."),
         "odt ods odp",
         member="META-INF/manifest.xml",
     ),
-    _Unread("a Pages or Numbers file", _AS_TEXT, "pages numbers", member="Index/Document.iwa"),
-    _Unread("a Kindle book", _AS_EPUB, "mobi azw azw3 kfx", rb".{60}BOOKMOBI"),
-    _Unread("a FictionBook", _AS_EPUB, "fb2", rb"<\?xml.{0,200}<FictionBook"),
-    _Unread("SubStation subtitles", "Convert them to SRT.", "ass ssa", rb".{0,3}\[Script Info\]"),
-    _Unread("a saved web archive", "Save the page as HTML only.", "mht mhtml webarchive"),
     _Unread(
-        "a sound or video recording",
-        "Import a transcript or its subtitles.",
+        Text("a Pages or Numbers file"), _AS_TEXT, "pages numbers", member="Index/Document.iwa"
+    ),
+    _Unread(Text("a Kindle book"), _AS_EPUB, "mobi azw azw3 kfx", rb".{60}BOOKMOBI"),
+    _Unread(Text("a FictionBook"), _AS_EPUB, "fb2", rb"<\?xml.{0,200}<FictionBook"),
+    _Unread(
+        Text("SubStation subtitles"),
+        Text("Convert them to SRT."),
+        "ass ssa",
+        rb".{0,3}\[Script Info\]",
+    ),
+    _Unread(
+        Text("a saved web archive"), Text("Save the page as HTML only."), "mht mhtml webarchive"
+    ),
+    _Unread(
+        Text("a sound or video recording"),
+        Text("Import a transcript or its subtitles."),
         "mp3 wav ogg opus flac m4a aac mp4 mkv webm mov avi",
         rb"ID3[\2-\4]|OggS\0|fLaC[\0\x80]|RIFF....(?:WAVE|AVI )|\x1aE\xdf\xa3"
         rb"|\0...ftyp(?:M4|mp4|iso|qt)",
     ),
     _Unread(
-        "a compressed archive",
-        "Unpack it and import what is inside.",
+        Text("a compressed archive"),
+        Text("Unpack it and import what is inside."),
         "rar 7z gz tgz bz2 xz zst tar",
         rb"Rar!\x1a|7z\xbc\xaf|\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar[\0 ][0 ]",
     ),
     _Unread(
-        "a database or data set",
-        "Export its rows as CSV or JSON Lines. To bring back a backup, use `emorag restore`.",
+        Text("a database or data set"),
+        Text("Export its rows as CSV or JSON Lines. To bring back a backup, use `emorag restore`."),
         "db sqlite sqlite3 parquet",
         rb"SQLite format 3\0|PAR1\x15",
     ),
-    _Unread("an XML file", _AS_TEXT, "xml fdx", rb"<\?xml(?!.{0,500}<html)"),
+    _Unread(Text("an XML file"), _AS_TEXT, "xml fdx", rb"<\?xml(?!.{0,500}<html)"),
 )
 
 
@@ -78,5 +90,35 @@ def refuse_by_name(name: str) -> None:
             raise _refusal(kind, name)
 
 
+def refuse_if_misnamed(suffix: str, name: str) -> None:
+    """For a text that no reader of its extension knew."""
+    if suffix in ("csv", "tsv"):
+        cause = Text(
+            "{file} is named as a table, but has no columns that can be told apart. "
+            "Give it the header speaker,text.",
+            file=name,
+        )
+    elif suffix in ("srt", "vtt"):
+        cause = Text(
+            "{file} is named as subtitles, but has no time codes such as "
+            "00:00:01,000 --> 00:00:03,000.",
+            file=name,
+        )
+    elif suffix in ("epub", "docx"):
+        cause = Text(
+            "{file} is named as a book or document, but is not one, or is damaged.", file=name
+        )
+    elif suffix in ("png", "charx", "byaf", "zip", "jpg", "jpeg", "webp"):
+        cause = Text("{file} is named as a picture or an archive, but is not one.", file=name)
+    else:
+        return
+    raise InputError("{cause} If it is plain text, rename it to .txt.", cause=cause)
+
+
 def _refusal(kind: _Unread, name: str) -> InputError:
-    return InputError(f"{name} is {kind.what}, which cannot be imported. {kind.way_out}")
+    return InputError(
+        "{file} is {format}, which cannot be imported. {advice}",
+        file=name,
+        format=kind.what,
+        advice=kind.way_out,
+    )

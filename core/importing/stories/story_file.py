@@ -179,28 +179,38 @@ def write_story(file: StoryFile) -> tuple[bytes, str]:
         if len(packed := bz2.compress(data)) <= MAX_SENT_BYTES:
             return packed, ".json.bz2"
     raise InputError(
-        f"That story is too long to send: a file can be {MAX_SENT_BYTES >> 20} MiB, or "
-        f"{MAX_UNPACKED_BYTES >> 20} MiB before it is packed. The bot's owner can make a backup."
+        "That story is too long to send: a file can be {most} MiB, or "
+        "{unpacked} MiB before it is packed. The bot's owner can make a backup.",
+        most=MAX_SENT_BYTES >> 20,
+        unpacked=MAX_UNPACKED_BYTES >> 20,
     )
 
 
 def read_story(data: bytes, name: str) -> StoryFile:
     record = parse_json(decode(_unpacked(data, name), name), name, _MAX_VALUES)
     if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise InputError(f"{name} is not from /story export. Cards and chat logs go to /import.")
+        raise InputError(
+            "{file} is not from /story export. Cards and chat logs go to /import.", file=name
+        )
     if record.get("version") not in range(1, VERSION + 1):
-        raise InputError(f"{name} is from a newer release. Ask the bot's owner to upgrade.")
+        raise InputError(
+            "{file} is from a newer release. Ask the bot's owner to upgrade.", file=name
+        )
     if any(isinstance(part, list) and len(part) > MAX_MEMORIES for part in record.values()):
-        raise InputError(f"{name} has over {MAX_MEMORIES:,} lines, memories or notes.")
+        raise InputError(
+            "{file} has over {most:,} lines, memories or notes.", file=name, most=MAX_MEMORIES
+        )
     file = validated(StoryFile, record, name)
     said: dict[int | None, str] = {line.id: line.text for line in file.lines}
     if len(said) < len(file.lines) or len({e.id for e in file.memories}) < len(file.memories):
-        raise InputError(f"{name} is damaged: two of its lines or memories have the same id.")
+        raise InputError(
+            "{file} is damaged: two of its lines or memories have the same id.", file=name
+        )
     for each in file.memories:
         each.text = each.text or said.get(each.line, "")
         each.reply = each.reply or said.get(each.reply_line)
         if not (each.text or each.reply):
-            raise InputError(f"{name} is damaged: memory {each.id} has no text.")
+            raise InputError("{file} is damaged: memory {id} has no text.", file=name, id=each.id)
     if file.version == 1:
         _convert_sources(file, record)
         # It names whom each player was playing only in their lines.
@@ -232,7 +242,11 @@ def _unpacked(data: bytes, name: str) -> bytes:
         with bz2.open(io.BytesIO(data)) as stream:
             data = stream.read(MAX_UNPACKED_BYTES + 1)
     except (OSError, EOFError) as error:
-        raise InputError(f"{name} is damaged or cut short. Export the story again.") from error
+        raise InputError(
+            "{file} is damaged or cut short. Export the story again.", file=name
+        ) from error
     if len(data) > MAX_UNPACKED_BYTES:
-        raise InputError(f"{name} unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB.")
+        raise InputError(
+            "{file} unpacks to over {most} MiB.", file=name, most=MAX_UNPACKED_BYTES >> 20
+        )
     return data

@@ -31,9 +31,10 @@ from emorag.core.storage.story import lines, notes, stories, summaries, variable
 from emorag.core.storage.story.sources import LINE, MEMORY, NOTE, SUMMARY, Ref, refs
 from emorag.core.storage.story.stories import Story
 from emorag.core.storage.story.summaries import Summary
+from emorag.core.text.language import Text
 from emorag.core.text.words import tidy_name
 
-CHANGED = (
+CHANGED = Text(
     "This channel or one of the story's players changed something that the import relies on, "
     "such as by erasing their data. Nothing was imported. Send the file again."
 )

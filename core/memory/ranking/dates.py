@@ -4,23 +4,11 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from babel.dates import get_month_names
 
 from emorag.core.arrays import Floats, Mask
 
-_MONTHS = (
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-)
+_MONTHS = [name.lower() for _, name in sorted(get_month_names(locale="en").items())]
 _MONTH = f"(?P<month>{'|'.join(_MONTHS)})"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? ?(?P<year>\d{4}))"

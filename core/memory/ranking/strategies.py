@@ -11,6 +11,7 @@ import numpy as np
 
 from emorag.core.arrays import Floats, Indices
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text
 
 _LARGEST = np.finfo(np.float32).max
 _GROUP = 8
@@ -55,16 +56,18 @@ FIRST_CUT: dict[str, tuple[Callable[[Floats, Floats], Floats], int]] = {
 class Strategy:
     name: str
     alias: str
-    trade_off: str
+    trade_off: Text
 
 
 STRATEGIES = (
-    Strategy("adaptive", "auto", "facts for a flat message, feelings for a charged one"),
-    Strategy("semantic", "meaning", "meaning alone: good for facts, blind to mood"),
-    Strategy("c-a", "sum", "meaning plus feeling: a little more mood, but loses some facts"),
-    Strategy("c-m", "product", "meaning times feeling: feeling rules, and most facts are lost"),
-    Strategy("s-c", "meaning-first", "on topic, then by feeling: loses some facts"),
-    Strategy("s-s", "feeling-first", "same feeling, then by topic: loses most facts"),
+    Strategy("adaptive", "auto", Text("facts for a flat message, feelings for a charged one")),
+    Strategy("semantic", "meaning", Text("meaning alone: good for facts, blind to mood")),
+    Strategy("c-a", "sum", Text("meaning plus feeling: a little more mood, but loses some facts")),
+    Strategy(
+        "c-m", "product", Text("meaning times feeling: feeling rules, and most facts are lost")
+    ),
+    Strategy("s-c", "meaning-first", Text("on topic, then by feeling: loses some facts")),
+    Strategy("s-s", "feeling-first", Text("same feeling, then by topic: loses most facts")),
 )
 DEFAULT_STRATEGY = "adaptive"
 
@@ -74,5 +77,9 @@ def strategy_named(typed: str) -> str:
     for strategy in STRATEGIES:
         if wanted in (strategy.name, strategy.alias):
             return strategy.name
-    names = ", ".join(strategy.name for strategy in STRATEGIES)
-    raise InputError(f"There is no strategy called {typed[:40]!r}. Choose from: {names}.")
+    names = [strategy.name for strategy in STRATEGIES]
+    raise InputError(
+        "There is no strategy called {typed!r}. Choose from: {names:list}.",
+        typed=typed[:40],
+        names=names,
+    )

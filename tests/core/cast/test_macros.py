@@ -9,8 +9,8 @@ from emorag.core.cast.character import Profile
 from emorag.core.cast.macros import times, variables
 from emorag.core.cast.macros.evaluation import MAX_GROWTH
 from emorag.core.cast.macros.expansion import Circumstances, Macros
-from emorag.core.importing.formats.recognise import read_upload
 from tests.support.cards import card, entry, json_card, world_info
+from tests.support.importing import read_upload
 
 IVY = Profile(name="Ivy", description="{{setvar::mood::shy}}A botanist.")
 

@@ -11,9 +11,9 @@ from emorag.core.errors import InputError
 from emorag.core.importing.formats.cards import sprite_packs
 from emorag.core.importing.formats.cards.reading import read_container
 from emorag.core.importing.formats.cards.writing import SUFFIXES, write_card
-from emorag.core.importing.formats.recognise import read_path
 from tests.support.cards import archive, card, charx_card, json_card, picture, png_card
 from tests.support.cli import run_process
+from tests.support.importing import read_path
 from tests.support.sprites import unpacked
 
 RED, BLUE, GREEN = (picture(colour=colour) for colour in ("red", "blue", "green"))
@@ -107,7 +107,7 @@ def test_junk_in_a_pack_is_left_out_and_named():
         }
     )
     assert material.sprites == [("neutral", RED), ("wink", GREEN)]
-    large, damaged, unused = material.warnings
+    large, damaged, unused = map(str, material.warnings)
     assert "over 40 megapixels: anger.png." in large
     assert damaged.endswith(": fear.png, readme.txt.")
     assert unused.endswith("no emotion shows them: wink.")

@@ -77,7 +77,7 @@ def test_what_is_not_acted_on_is_reported():
         assets=[ICON | {"uri": "https://example.invalid/a.png"}],
     )
     material = read_card_json(value, "a.json")
-    said = " ".join([*material.warnings, *material.unused])
+    said = " ".join(map(str, [*material.warnings, *material.unused]))
     for words in ("regex scripts", "sticky lore", "decorators", "never fetched"):
         assert words in said
 
@@ -163,7 +163,7 @@ def test_limits_name_their_cause():
 def test_a_path_that_leaves_the_card_is_not_kept(path):
     material = read_container(charx_card(files={path: b"x", "fine": b"y"}), "a.charx")
     assert material.assets == {"fine": b"y"}
-    assert "outside" in material.warnings[0]
+    assert "outside" in str(material.warnings[0])
     assert b"evil" not in write_card(material.profile, {path: b"x"}, [], ".charx")[0]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from emorag.core.errors import InputError
-from emorag.core.importing.formats.recognise import read_path, read_upload
+from tests.support.importing import read_path, read_upload
 
 SAMPLES = Path(__file__).with_name("samples")
 EXPORTS = [

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from emorag.core.errors import InputError
-from emorag.core.importing.formats.recognise import read_path, read_upload
+from tests.support.importing import read_path, read_upload
 
 BIOGRAPHY = "# Ivy Lane\n\nIvy Lane (born 1901) was a beekeeper.\n\n## Life\nShe kept six hives.\n"
 

@@ -7,8 +7,8 @@ from PIL import Image
 from emorag.core.cast.character import Profile
 from emorag.core.errors import InputError
 from emorag.core.importing.formats.cards.writing import avatar_png, write_card
-from emorag.core.importing.formats.recognise import read_path, read_upload
 from tests.support.cards import archive, card, picture
+from tests.support.importing import read_path, read_upload
 
 HELLO = "Mind the hives."
 CHARACTER_AI = {"name": "Ivy", "title": "Wry", "description": "Bees.", "definition": "Limps."}

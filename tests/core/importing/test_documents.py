@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from emorag.core.errors import InputError
 from emorag.core.importing.formats import documents
 from emorag.core.importing.formats.cards.charx import zipped
-from emorag.core.importing.formats.recognise import read_path, read_upload
+from tests.support.importing import read_path, read_upload
 
 SAMPLES = Path(__file__).with_name("samples")
 BOOK = {

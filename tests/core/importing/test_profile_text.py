@@ -5,8 +5,8 @@ import pytest
 from emorag.core.cast.character import Profile
 from emorag.core.errors import InputError
 from emorag.core.importing.formats.profile_text import MAX_YAML_CHARACTERS, read_profile_text
-from emorag.core.importing.formats.recognise import read_upload
 from tests.support.cards import card
+from tests.support.importing import read_upload
 
 IVY = Profile(name="Ivy Lane", description="A beekeeper.")
 AS_JSON = json.dumps({"name": "Ivy Lane", "description": "A beekeeper."}, indent=2)
@@ -53,8 +53,8 @@ def test_a_sheet_s_other_labels_describe_the_character():
         personality="Patient, blunt",
         examples="Tom: Do they sting?\nIvy: Rarely.",
     )
-    assert material.format == "a character sheet"
-    assert "`Age`, `Likes`" in material.warnings[0]
+    assert str(material.format) == "a character sheet"
+    assert "`Age`, `Likes`" in str(material.warnings[0])
 
 
 def test_yaml_values_stay_text():
@@ -66,7 +66,7 @@ def test_a_fenced_card_keeps_its_lore_and_names_what_lay_around_it():
     value = card(lore=[{"keys": ["gale"], "content": "The gale."}])
     material = read_profile_text(f"Sure!\n```json\n{json.dumps(value)}\n```", "a.txt")
     assert material.profile.lore_entries == 1
-    assert material.unused == ["the text around the code block"]
+    assert list(map(str, material.unused)) == ["the text around the code block"]
 
 
 @pytest.mark.parametrize(

@@ -2,36 +2,38 @@
 
 import posixpath
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from emorag.core.cast.card_limits import MAX_TEXT_BYTES, check_files
 from emorag.core.cast.lore.book import Json, mapping, objects
 from emorag.core.errors import InputError
-from emorag.core.importing.formats.cards import pictures
+from emorag.core.media import pictures
 from emorag.core.text.decoding import decode, parse_json
+from emorag.core.text.language import Text
 
 MANIFEST = "manifest.json"
 _AVATAR_PIXELS = 1536
-
-
-class Gathered(NamedTuple):
-    card: Json
-    avatar: bytes | None
-    unused: list[str]
 
 
 def is_archive(paths: list[str]) -> bool:
     return MANIFEST in paths and any(path.startswith("characters/") for path in paths)
 
 
-def gathered(files: Mapping[str, bytes], name: str) -> Gathered:
+def gathered(files: Mapping[str, bytes], name: str) -> tuple[Json, bytes | None, list[Text]]:
+    """The card, its avatar, and what was left out."""
     if sum(len(file) for path, file in files.items() if path.endswith(".json")) > MAX_TEXT_BYTES:
-        raise InputError(f"{name} has over {MAX_TEXT_BYTES >> 20} MiB of text.")
+        raise InputError(
+            "{file} has over {most} MiB of text.", file=name, most=MAX_TEXT_BYTES >> 20
+        )
 
     def part(path: str) -> Json:
         if path not in files or not path.endswith(".json"):
-            raise InputError(f"{name} lacks its {path[:100]}. Export it from Backyard again.")
-        where = f"{path[:100]} in {name}"
+            raise InputError(
+                "{file} lacks its {path}. Export it from Backyard again.",
+                file=name,
+                path=path[:100],
+            )
+        where = Text("{path} in {file}", path=path[:100], file=name)
         return mapping(parse_json(decode(files[path], where), where))
 
     def paths(field: str) -> list[str]:
@@ -59,13 +61,13 @@ def gathered(files: Mapping[str, bytes], name: str) -> Gathered:
     }
     avatar = pictures.as_png(images[0], within=_AVATAR_PIXELS) if images else None
     left_out = {
-        "the characters after the first": others,
-        "the later scenarios, apart from their greetings": later,
-        "the saved chats": any(each.get("messages") for each in (first, *later)),
-        "pictures other than the avatar": len(images) > bool(avatar),
-        "the model settings": "temperature" in first,
+        Text("the characters after the first"): others,
+        Text("the later scenarios, apart from their greetings"): later,
+        Text("the saved chats"): any(each.get("messages") for each in (first, *later)),
+        Text("pictures other than the avatar"): len(images) > bool(avatar),
+        Text("the model settings"): "temperature" in first,
     }
-    return Gathered(card, avatar, [what for what, present in left_out.items() if present])
+    return card, avatar, [what for what, present in left_out.items() if present]
 
 
 def _texts(messages: Any) -> list[str]:

@@ -37,10 +37,6 @@ def unpack(data: bytes, name: str, root: str = "") -> dict[str, bytes]:
     return files
 
 
-def pack(card: bytes, files: Mapping[str, bytes]) -> bytes:
-    return zipped({CARD_FILE: card, **files})
-
-
 def zipped(files: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with ZipFile(buffer, "w") as archive:
@@ -63,17 +59,27 @@ def _opened(data: bytes, name: str) -> Iterator[tuple[ZipFile, list[ZipInfo]]]:
             ]
             yield archive, members
     except (BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError) as error:
-        raise InputError(f"{name} is a damaged ZIP archive. Download it again.") from error
+        raise InputError(
+            "{file} is a damaged ZIP archive. Download it again.", file=name
+        ) from error
 
 
 def _check(members: list[ZipInfo], root: str, name: str) -> None:
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-        raise InputError(f"{name} unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB.")
+        raise InputError(
+            "{file} unpacks to over {most} MiB.", file=name, most=MAX_UNPACKED_BYTES >> 20
+        )
     for member in members:
         if member.filename == root + CARD_FILE and member.file_size > MAX_TEXT_BYTES:
-            raise InputError(f"{name}: {CARD_FILE} unpacks to over {MAX_TEXT_BYTES >> 20} MiB.")
+            raise InputError(
+                "{file}: card.json unpacks to over {most} MiB.",
+                file=name,
+                most=MAX_TEXT_BYTES >> 20,
+            )
         if member.flag_bits & _ENCRYPTED:
-            raise InputError(f"{name} is encrypted. Save it without a password.")
+            raise InputError("{file} is encrypted. Save it without a password.", file=name)
         # The other methods cannot be unpacked a bounded piece at a time.
         if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-            raise InputError(f"{name} uses unusual compression. Save it as an ordinary ZIP.")
+            raise InputError(
+                "{file} uses unusual compression. Save it as an ordinary ZIP.", file=name
+            )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from emorag.core.cast.lore.book import Json, mapping
 from emorag.core.importing.formats.cards.fields import REQUIRED, TEXTS, spelling, spellings
+from emorag.core.text.language import Count, Text, some_of
 from emorag.core.text.words import excerpt
 
 # Ours, Pygmalion's, Agnai's, Character.AI's, Backyard's, and those that people type.
@@ -50,11 +51,11 @@ _STANDARD = spellings(_NAMES | OWN_NAMES)
 
 # Each is known by a field that the others lack.
 _APPS = {
-    "a Backyard character": ("ai_persona", "lore_items"),
-    "an Agnai character": ("sample_chat",),
-    "a Character.AI character": ("definition", "long_description", "external_id"),
-    "a Pygmalion character card": ("char_name", "char_persona"),
-    "a V1 character card": ("first_mes", "mes_example"),
+    Text("a Backyard character"): ("ai_persona", "lore_items"),
+    Text("an Agnai character"): ("sample_chat",),
+    Text("a Character.AI character"): ("definition", "long_description", "external_id"),
+    Text("a Pygmalion character card"): ("char_name", "char_persona"),
+    Text("a V1 character card"): ("first_mes", "mes_example"),
 }
 _BACKYARD, _AGNAI, *_ = _APPS
 _BACKYARD_MACRO = re.compile(r"(?i)#?(?<!\{)\{(?:(char)acter|(user))\}(?!\})")
@@ -91,8 +92,8 @@ class Card(NamedTuple):
     envelope: Json
     """The unknown fields around them."""
     own: Json
-    format: str
-    unused: list[str]
+    format: Text
+    unused: list[Text]
 
 
 def standard_name(written: str) -> str | None:
@@ -116,7 +117,7 @@ def standardised(value: Json) -> Card:
         return _from_specification(fields, around)
     written = set(map(spelling, fields))
     apps = (app for app, telling in _APPS.items() if written & set(map(spelling, telling)))
-    app = next(apps, "a character card")
+    app = next(apps, Text("a character card"))
     if "attributes" in (persona := mapping(fields.get("persona"))):
         # Agnai shows `description` to people, and gives the model the persona.
         moved = {"description": "", "creator_notes": fields.get("description")}
@@ -129,7 +130,7 @@ def standardised(value: Json) -> Card:
     own = {field: data.pop(field) for field in OWN_NAMES if field in data}
     unused = _unknown(data | around)
     if any(fields[field] for field in chats):
-        unused.append("the saved chats")
+        unused.append(Text("the saved chats"))
     return Card(data, {}, own, app, unused)
 
 
@@ -149,10 +150,8 @@ def renamed(fields: Json) -> Json:
     return {field: data[field] for field in (*fields, *data) if field in data}
 
 
-def listed(names: Iterable[str]) -> str:
-    shown = [f"`{excerpt(name[:200], 40)}`" for name in names]
-    more = f" and {len(shown) - _MOST_NAMED} more" if len(shown) > _MOST_NAMED else ""
-    return ", ".join(shown[:_MOST_NAMED]) + more
+def listed(names: Iterable[str]) -> Text:
+    return some_of([f"`{excerpt(name[:200], 40)}`" for name in names], _MOST_NAMED)
 
 
 def _from_specification(fields: Json, around: Json) -> Card:
@@ -169,7 +168,11 @@ def _from_specification(fields: Json, around: Json) -> Card:
         if standard_name(field) not in TEXTS and field.lower() not in _HEADER
     }
     version = re.fullmatch(r"chara_card_v(\d)", str(_field(around, "spec")))
-    kind = f"a V{version[1]} character card" if version else "a character card"
+    kind = (
+        Text("a V{version} character card", version=version[1])
+        if version
+        else Text("a character card")
+    )
     outside = {field: content for field, content in envelope.items() if field not in data}
     return Card(copies | data, envelope, {}, kind, _unknown(data | outside))
 
@@ -189,13 +192,14 @@ def _field(fields: Json, name: str) -> Any:
     return next((value for field, value in fields.items() if spelling(field) == name), None)
 
 
-def _unknown(fields: Json) -> list[str]:
+def _unknown(fields: Json) -> list[Text]:
     names = [
         field
         for field, content in fields.items()
         if content and field not in _NAMES and spelling(field) not in _BOOKKEEPING
     ]
-    return [f"the field{'s' * (len(names) > 1)} {listed(names)}"] if names else []
+    unknown = Count("the field {names}", "the fields {names}", len(names), names=listed(names))
+    return [unknown] if names else []
 
 
 def _agnai_persona(persona: Json) -> str:

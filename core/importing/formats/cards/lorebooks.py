@@ -13,6 +13,7 @@ from emorag.core.cast.lore.entry import (
     number,
 )
 from emorag.core.importing.formats.cards.fields import spelling
+from emorag.core.text.language import Text
 
 # The specification's name, then SillyTavern's, NovelAI's, Agnai's, Risu's or Backyard's.
 _ENTRY_NAMES = {
@@ -61,11 +62,11 @@ _EXTENSION_NAMES = {
 }
 _spelled = cache(spelling)
 _IGNORED = {
-    "sticky": "sticky lore and cooldowns",
-    "cooldown": "sticky lore and cooldowns",
-    "vectorized": "matching by vector",
-    "automation_id": "automations",
-    "role": "message roles",
+    "sticky": Text("sticky lore and cooldowns"),
+    "cooldown": Text("sticky lore and cooldowns"),
+    "vectorized": Text("matching by vector"),
+    "automation_id": Text("automations"),
+    "role": Text("message roles"),
 }
 
 
@@ -98,18 +99,18 @@ def normalised(book: Json) -> Json:
     }
 
 
-def ignored_features(book: Json) -> list[str]:
+def ignored_features(book: Json) -> list[Text]:
     found = set()
     for entry in book["entries"]:
         found |= {what for field, what in _IGNORED.items() if entry["extensions"].get(field)}
         if is_for_other_uses(entry["extensions"]):
-            found.add("lore entries that are only for outlets, impersonation and the like")
+            found.add(Text("lore entries that are only for outlets, impersonation and the like"))
         if decorators(entry["content"]).keys() - HONOURED_DECORATORS:
-            found.add("some lore decorators")
+            found.add(Text("some lore decorators"))
         fires = entry["keys"] or flag(entry.get("constant")) or "@@" in entry["content"]
         if entry["enabled"] and not (fires and entry["content"]):
-            found.add("lore entries that have no keys or no text")
-    return sorted(found)
+            found.add(Text("lore entries that have no keys or no text"))
+    return sorted(found, key=lambda each: each.template)
 
 
 def _entries(book: Json) -> list[Json]:

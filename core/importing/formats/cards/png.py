@@ -26,7 +26,11 @@ def split(data: bytes, name: str) -> tuple[bytes, dict[str, bytes]]:
     for kind, chunk in _chunks(data, name):
         body = chunk[8:-4]
         if kind == b"IHDR" and int.from_bytes(body[:4]) * int.from_bytes(body[4:8]) > MAX_PIXELS:
-            raise InputError(f"{name} has over {MAX_PIXELS:,} pixels. Use a smaller picture.")
+            raise InputError(
+                "{file} has over {most:,} pixels. Use a smaller picture.",
+                file=name,
+                most=MAX_PIXELS,
+            )
         if kind == b"eXIf" and (found := _IN_EXIF.search(body)):
             texts.setdefault(CARD_KEYWORDS[-1], found[1])
             continue
@@ -62,19 +66,23 @@ def _chunks(data: bytes, name: str) -> Iterator[tuple[bytes, bytes]]:
         kind, length = data[start + 4 : start + 8], int.from_bytes(data[start : start + 4])
         end = start + length + _END
         if end > len(data) or (kind == b"IEND" and length):
-            raise InputError(f"{name} is cut short or damaged. Download it again.")
+            raise InputError("{file} is cut short or damaged. Download it again.", file=name)
         yield kind, data[start:end]
         if kind == b"IEND":
             return
         start = end
-    raise InputError(f"{name} has over {MAX_CHUNKS:,} PNG chunks.")
+    raise InputError("{file} has over {most:,} PNG chunks.", file=name, most=MAX_CHUNKS)
 
 
 def _inflate(packed: bytes, room: int, name: str) -> bytes:
     try:
         text = zlib.decompressobj().decompress(packed, room + 1)
     except zlib.error as error:
-        raise InputError(f"{name} has damaged card data. Download it again.") from error
+        raise InputError("{file} has damaged card data. Download it again.", file=name) from error
     if len(text) > room:
-        raise InputError(f"{name} has card data that unpacks to over {MAX_TEXT_BYTES >> 20} MiB.")
+        raise InputError(
+            "{file} has card data that unpacks to over {most} MiB.",
+            file=name,
+            most=MAX_TEXT_BYTES >> 20,
+        )
     return text

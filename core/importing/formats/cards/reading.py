@@ -22,13 +22,14 @@ from emorag.core.importing.formats.cards import (
     charx,
     dialects,
     lorebooks,
-    pictures,
     png,
     sprite_packs,
 )
 from emorag.core.importing.formats.cards.fields import REQUIRED, TEXTS, OwnData, tagged_adult
 from emorag.core.importing.material import Marks, Material
+from emorag.core.media import pictures
 from emorag.core.text.decoding import decode, invalid, parse_json
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt
 
 _JPEG = b"\xff\xd8\xff"
@@ -61,7 +62,9 @@ def read_card_json(value: Any, name: str, size: int = 0) -> Material | None:
     book = lorebooks.standalone(value)
     if book is None and isinstance(value, list) and len(objects(value[:1])) == 1:
         if len(value) > 1 and dialects.is_card(value[0]) and "text" not in value[0]:
-            raise InputError(f"{name} holds several characters. Give each a file of its own.")
+            raise InputError(
+                "{file} holds several characters. Give each a file of its own.", file=name
+            )
         value = value[0]
     if book is None and not (isinstance(value, dict) and dialects.is_card(value)):
         return None
@@ -71,13 +74,13 @@ def read_card_json(value: Any, name: str, size: int = 0) -> Material | None:
     check_nesting(value, name)
     book = _checked_book(book, name)
     if not book["entries"]:
-        raise InputError(f"{name} is a lorebook with no entries.")
+        raise InputError("{file} is a lorebook with no entries.", file=name)
     title = _one_line(str(book.get("name") or "")) or _stem(name)
     return Material(
         lorebook=book,
         name=title,
         suggested_id=id_from_name(title),
-        format="a lorebook",
+        format=Text("a lorebook"),
         unused=lorebooks.ignored_features(book),
     )
 
@@ -91,8 +94,9 @@ def _ends_in_zip(data: bytes) -> bool:
 
 def _no_card(name: str) -> InputError:
     return InputError(
-        f"{name} is a picture with no card data. Chat apps strip it from photos, "
-        "so send the original card as a file."
+        "{file} is a picture with no card data. Chat apps strip it from photos, "
+        "so send the original card as a file.",
+        file=name,
     )
 
 
@@ -107,13 +111,16 @@ def _read_archive(data: bytes, name: str) -> Material:
         if sprite_packs.is_pack(paths):
             return sprite_packs.read_pack(charx.unpack(data, name), len(data), name)
         raise InputError(
-            f"{name} is a ZIP archive with no {assets.CARD_FILE}, so it is not a CHARX card. "
+            "{file} is a ZIP archive with no card.json, so it is not a CHARX card. "
             "Nor is it a sprite pack, whose pictures have names such as joy.png. "
-            "Unpack it and import what is inside."
+            "Unpack it and import what is inside.",
+            file=name,
         )
     files = charx.unpack(data, name, root)
     avatar = pictures.as_png(data) if data.startswith(_JPEG) else None
-    return _embedded(files.pop(assets.CARD_FILE), name, files, avatar, "a CHARX archive")
+    material = _embedded(files.pop(assets.CARD_FILE), name, files, avatar)
+    material.format = Text("{format} in a CHARX archive", format=material.format)
+    return material
 
 
 def _read_png(data: bytes, name: str) -> Material:
@@ -128,48 +135,53 @@ def _read_png(data: bytes, name: str) -> Material:
     for text in (texts[keyword] for keyword in png.CARD_KEYWORDS if keyword in texts):
         try:
             card = text if text.lstrip().startswith(b"{") else assets.from_base64(text)
-            material = _embedded(card or b"", name, files, avatar, "a PNG picture")
+            material = _embedded(card or b"", name, files, avatar)
         except InputError as error:
             failure = failure or error
             continue
+        material.format = Text("{format} in a PNG picture", format=material.format)
         if failure:
-            material.warnings.append("The V3 data is unreadable, so the older copy was used.")
+            material.warnings.append(Text("The V3 data is unreadable, so the older copy was used."))
         return material
     raise failure or _no_card(name)
 
 
 def _embedded(
-    card: bytes, name: str, files: Mapping[str, bytes], picture: bytes | None, container: str
+    card: bytes, name: str, files: Mapping[str, bytes], picture: bytes | None
 ) -> Material:
-    where = f"The card data in {name}"
+    where = Text("The card data in {file}", file=name)
     value = parse_json(decode(card, where), where)
     if not isinstance(value, dict) or not (dialects.is_card(value) or "name" in value):
-        raise InputError(f"{where} does not describe a character.")
-    material = read_card(value, name, files, picture)
-    material.format += f" in {container}"
-    return material
+        raise InputError("The card data in {file} does not describe a character.", file=name)
+    return read_card(value, name, files, picture)
 
 
 def read_card(
     value: Json, name: str, packed: Mapping[str, bytes] = {}, picture: bytes | None = None
 ) -> Material:
     check_nesting(value, name)
-    warnings: list[str] = []
+    warnings: list[Text] = []
     data, envelope, loose, kind, unused = dialects.standardised(value)
     if not data.keys() & TEXTS.keys():
-        raise InputError(f"{name} says that it is a card, but its `data` is missing.")
+        raise InputError("{file} says that it is a card, but its `data` is missing.", file=name)
     if number(value.get("spec_version"), 0) > _NEWEST_VERSION:
-        warnings.append("The card is newer than V3. What is new in it is kept but not acted on.")
+        warnings.append(
+            Text("The card is newer than V3. What is new in it is kept but not acted on.")
+        )
 
     texts = {ours: _text(data.pop(field, None), field, warnings) for field, ours in TEXTS.items()}
     texts["name"], texts["nickname"] = _one_line(texts["name"]), _one_line(texts["nickname"])
     if not texts["name"]:
         texts["name"] = texts["nickname"] or _stem(name)
-        warnings.append(f"The card has no name, so it is called {texts['name']}.")
+        warnings.append(
+            Text("The card has no name, so it is called {character}.", character=texts["name"])
+        )
     greetings = data.pop("alternate_greetings", None) or []
     if not isinstance(greetings, list):
         greetings = [greetings]
-        warnings.append("`alternate_greetings` is not a list, so it was read as one greeting.")
+        warnings.append(
+            Text("`alternate_greetings` is not a list, so it was read as one greeting.")
+        )
     greetings = [_text(greeting, "alternate_greetings", warnings) for greeting in greetings]
 
     extensions = dict(mapping(data.pop("extensions", None)))
@@ -210,13 +222,18 @@ def read_card(
     )
     if extensions.get("world") and not book:
         world = excerpt(str(extensions["world"])[:600], 60)
-        warnings.append(f"The card uses the lorebook {world} but does not hold it. Import it too.")
+        warnings.append(
+            Text(
+                "The card uses the lorebook {title} but does not hold it. Import it too.",
+                title=world,
+            )
+        )
     ignored = {
-        "regex scripts": extensions.get("regex_scripts"),
-        "scripts and settings for other apps": any(mapping(extensions.get("risuai")).values())
+        Text("regex scripts"): extensions.get("regex_scripts"),
+        Text("scripts and settings for other apps"): any(mapping(extensions.get("risuai")).values())
         or any(extensions.get(app) for app in ("tavern_helper", "TavernHelper_scripts")),
-        "group-only greetings": data.get("group_only_greetings"),
-        "files other than the avatar and faces": files.keys()
+        Text("group-only greetings"): data.get("group_only_greetings"),
+        Text("files other than the avatar and faces"): files.keys()
         - {assets.avatar_path(listed, files)}
         - {path for label, path in sprites.labelled(listed, files) if label in FEELING_OF},
     }
@@ -233,13 +250,13 @@ def read_card(
     )
 
 
-def _own_book(written: Any, name: str, warnings: list[str]) -> Json | None:
+def _own_book(written: Any, name: str, warnings: list[Text]) -> Json | None:
     if isinstance(written, list) and written:
         written = {"entries": written}
     if isinstance(written, dict) and written:
         return _checked_book(written, name)
     if written:
-        warnings.append("`character_book` is not a lorebook, so it was left out.")
+        warnings.append(Text("`character_book` is not a lorebook, so it was left out."))
     return None
 
 
@@ -251,9 +268,9 @@ def _checked_book(written: Json, name: str) -> Json:
     return book
 
 
-def _text(value: Any, field: str, warnings: list[str]) -> str:
+def _text(value: Any, field: str, warnings: list[Text]) -> str:
     if value is not None and not isinstance(value, str):
-        warnings.append(f"`{field}` is not text, so it was converted.")
+        warnings.append(Text("`{field}` is not text, so it was converted.", field=field))
         parts = value if isinstance(value, list) else [value]
         value = "\n".join(map(str, parts))
     return (value or "").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")

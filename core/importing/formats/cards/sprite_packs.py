@@ -1,7 +1,7 @@
 """SillyTavern's sprite pack: a ZIP of pictures that are named after expressions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from emorag.core.cast.card_limits import MAX_PACK_PIXELS, check_assets, check_sprites
@@ -10,6 +10,7 @@ from emorag.core.errors import InputError
 from emorag.core.importing.formats.cards import charx
 from emorag.core.importing.material import Material
 from emorag.core.media import pictures
+from emorag.core.text.language import Text, some_of
 from emorag.core.text.words import excerpt
 
 SUFFIX = ".zip"
@@ -34,7 +35,9 @@ def read_pack(files: Mapping[str, bytes], size: int, name: str) -> Material:
     pixels = (each.pixels for each in headers.values() if each.pixels <= pictures.MAX_PIXELS)
     if sum(pixels) > MAX_PACK_PIXELS:
         raise InputError(
-            f"{name} has over {MAX_PACK_PIXELS // 10**6} megapixels in all. Use smaller pictures."
+            "{file} has over {most} megapixels in all. Use smaller pictures.",
+            file=name,
+            most=MAX_PACK_PIXELS // 10**6,
         )
     kept, left_out = {}, defaultdict(list)
     for path, file in sorted(wanted.items()):
@@ -42,23 +45,29 @@ def read_pack(files: Mapping[str, bytes], size: int, name: str) -> Material:
             pictures.read(file, 1)
             kept[path] = (_label(path), file)
         except InputError as error:
-            left_out[str(error)].append(path.name)
-    warnings = [f"Left out because {why}: {_some(names)}." for why, names in left_out.items()]
+            left_out[error.words].append(path.name)
+    warnings = [
+        Text("Left out because {cause}: {pictures}.", cause=why, pictures=_some(names))
+        for why, names in left_out.items()
+    ]
     labels = {label for label, _ in kept.values()}
     if labels.isdisjoint(FEELING_OF):
-        raise InputError(" ".join([f"{name} has no sprite that can be used.", *warnings]))
+        refusal = Text("{file} has no sprite that can be used.", file=name)
+        raise InputError("{parts:sentences}", parts=[refusal, *warnings])
     if others := sorted(labels - FEELING_OF.keys()):
-        warnings.append(f"Kept for export, but no emotion shows them: {_some(others)}.")
+        warnings.append(
+            Text("Kept for export, but no emotion shows them: {labels}.", labels=_some(others))
+        )
     if len({path.name for path in kept if not path.stem.isdigit()}) < sum(
         not path.stem.isdigit() for path in kept
     ):
-        warnings.append("Pictures with the same name in different folders became variants.")
+        warnings.append(Text("Pictures with the same name in different folders became variants."))
     return Material(
-        sprites=list(dict.fromkeys(kept.values())), warnings=warnings, format="a sprite pack"
+        sprites=list(dict.fromkeys(kept.values())), warnings=warnings, format=Text("a sprite pack")
     )
 
 
-def write_pack(sprites: Sequence[tuple[str, bytes]], name: str) -> bytes:
+def write_pack(sprites: Sequence[tuple[str, bytes]], character: str) -> bytes:
     files, seen = {}, Counter[str]()
     for label, file in sprites:
         if header := pictures.header(file):
@@ -66,7 +75,9 @@ def write_pack(sprites: Sequence[tuple[str, bytes]], name: str) -> bytes:
             files[f"{label}{variant}.{header.suffix}"] = file
             seen[label] += 1
     if not files:
-        raise InputError(f"{name} has no faces to export. Import a sprite pack first.")
+        raise InputError(
+            "{character} has no faces to export. Import a sprite pack first.", character=character
+        )
     return charx.zipped(files)
 
 
@@ -83,6 +94,5 @@ def _label(path: PurePosixPath) -> str:
     return label_of(path.parent.name if path.stem.isdigit() and path.parent.name else path.name)
 
 
-def _some(names: Collection[str]) -> str:
-    shown = ", ".join(excerpt(name[:200], 40) for name in [*names][:_MOST_NAMED])
-    return f"{shown} and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else shown
+def _some(names: Iterable[str]) -> Text:
+    return some_of([excerpt(name[:200], 40) for name in names], _MOST_NAMED)

@@ -10,6 +10,7 @@ from pydantic_core import to_json
 from emorag.core.cast import sprites
 from emorag.core.cast.assets import (
     AVATAR,
+    CARD_FILE,
     IN_CHUNK,
     THE_PICTURE,
     avatar_path,
@@ -23,10 +24,12 @@ from emorag.core.cast.character import Profile
 from emorag.core.cast.lore.book import NAMESPACE, Json, mapping, objects
 from emorag.core.cast.lore.entry import undecorated
 from emorag.core.errors import InputError
-from emorag.core.importing.formats.cards import charx, lorebooks, pictures, png
+from emorag.core.importing.formats.cards import charx, lorebooks, png
 from emorag.core.importing.formats.cards.fields import REQUIRED, TEXTS, CanonMemory, tagged_adult
 from emorag.core.importing.material import Marks
+from emorag.core.media import pictures
 from emorag.core.memory.memory import Memory
+from emorag.core.text.language import Text
 
 SUFFIXES = (".png", ".json", ".charx")
 _AVATAR_PIXELS = 1536
@@ -39,28 +42,33 @@ def write_card(
     canon: Sequence[Memory],
     suffix: str,
     marks: Mapping[int, Marks] | None = None,
-) -> tuple[bytes, list[str]]:
+) -> tuple[bytes, list[Text]]:
     """The file, and warnings. `marks` go by the memory's position."""
     kind = suffix.lower()
     if kind not in SUFFIXES:
         raise InputError(
-            f"A card cannot be written as {suffix[:20]!r}. Use .png, .json or .charx, "
-            "or .zip for the faces alone."
+            "A card cannot be written as {extension!r}. Use .png, .json or .charx, "
+            "or .zip for the faces alone.",
+            extension=suffix[:20],
         )
     files = {path: content for path, content in assets.items() if is_safe(path)}
     warnings = []
     if len(files) < len(assets):
-        warnings.append("Files whose paths lead outside the card were left out.")
+        warnings.append(Text("Files whose paths lead outside the card were left out."))
     data = _data(profile, files, canon, marks or {})
     if kind == ".png":
         written = _as_png(profile, data, files, warnings)
     elif kind == ".charx":
-        written = charx.pack(_document(profile, data), files)
+        written = charx.zipped({CARD_FILE: _document(profile, data), **files})
     else:
         uris = {path: _data_uri(path, content) for path, content in files.items()}
         written = _document(profile, _relocated(data, uris), indent=2)
     if len(written) > MAX_CARD_BYTES:
-        warnings.append(f"The card is over {MAX_CARD_BYTES >> 20} MiB, too large to import again.")
+        warnings.append(
+            Text(
+                "The card is over {most} MiB, too large to import again.", most=MAX_CARD_BYTES >> 20
+            )
+        )
     return written, warnings
 
 
@@ -143,11 +151,13 @@ def _data_uri(path: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _as_png(profile: Profile, data: Json, files: Mapping[str, bytes], warnings: list[str]) -> bytes:
+def _as_png(
+    profile: Profile, data: Json, files: Mapping[str, bytes], warnings: list[Text]
+) -> bytes:
     path = avatar_path(objects(data.get("assets")), files)
     picture = _bare_png(files[path]) if path else None
     if path and not picture:
-        warnings.append("The avatar is unreadable, so the card has a plain picture.")
+        warnings.append(Text("The avatar is unreadable, so the card has a plain picture."))
     uris, chunks = {}, {}
     for number, (other, content) in enumerate(files.items()):
         if other == path and content == picture:

@@ -11,9 +11,22 @@ from emorag.core.importing.formats.speakers import choose
 from emorag.core.importing.formats.times import dated
 from emorag.core.importing.material import Material
 from emorag.core.memory.memory import Memory
-from emorag.core.text.words import counted, fold, tidy_name
+from emorag.core.text.language import Count, Text
+from emorag.core.text.words import fold, tidy_name
 
 SYSTEM, ATTACHMENT, FORWARDED = "system message", "attachment", "forwarded message"
+_LEFT_OUT: dict[str, Callable[[int], Count]] = {
+    SYSTEM: lambda n: Count("{count} system message", "{count} system messages", n),
+    ATTACHMENT: lambda n: Count("{count} attachment", "{count} attachments", n),
+    FORWARDED: lambda n: Count("{count} forwarded message", "{count} forwarded messages", n),
+    "embed": lambda n: Count("{count} embed", "{count} embeds", n),
+    "sticker": lambda n: Count("{count} sticker", "{count} stickers", n),
+    "reaction": lambda n: Count("{count} reaction", "{count} reactions", n),
+    "component": lambda n: Count("{count} component", "{count} components", n),
+    "reasoning block": lambda n: Count("{count} reasoning block", "{count} reasoning blocks", n),
+    "unchosen swipe": lambda n: Count("{count} unchosen swipe", "{count} unchosen swipes", n),
+    "title line": lambda n: Count("{count} title line", "{count} title lines", n),
+}
 BOT = "bot"
 GUEST = "guest:"
 """Before the name of an author who has no account here. No person's erasure takes their words."""
@@ -22,7 +35,7 @@ GUEST = "guest:"
 @dataclass
 class Chat:
     name: str
-    format: str
+    format: Text
     title: str = ""
     personal: bool = False
     """Whether it is one player's own role-play, and so the words of whoever imports it."""
@@ -48,13 +61,19 @@ class Chat:
         """For a log that says which lines are a player's."""
         cast = [m.speaker for m, own in zip(self.lines, self.by_players, strict=True) if not own]
         if not cast:
-            raise InputError(f"{self.name} is a chat log with no messages from a character.")
+            raise InputError(
+                "{file} is a chat log with no messages from a character.", file=self.name
+            )
         return self._material(choose(speaker, cast, self.name))
 
     def among_people(self, speaker: str | None) -> Material:
         """For an export in which anyone may be the character, or nobody."""
         if not self.lines:
-            raise InputError(f"{self.name} is {self.format} with no messages that have text.")
+            raise InputError(
+                "{file} is {format} with no messages that have text.",
+                file=self.name,
+                format=self.format,
+            )
         character = choose(speaker, (m.speaker for m in self.lines), self.name) if speaker else ""
         self.by_players = [fold(line.speaker or "") != fold(character) for line in self.lines]
         return self._material(character)
@@ -72,11 +91,14 @@ class Chat:
             name=character,
             played=True,
             format=self.format,
-            unused=[counted(count, kind) for kind, count in self.left_out.items() if count],
+            unused=[_LEFT_OUT[kind](count) for kind, count in self.left_out.items() if count],
         )
         if label := next((line.time_label for line in lines if line.time_label), None):
             material.warnings.append(
-                f"Times such as {label!r} name no certain day, so they were kept as written."
+                Text(
+                    "Times such as {time!r} name no certain day, so they were kept as written.",
+                    time=label,
+                )
             )
         return material
 

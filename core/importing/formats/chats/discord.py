@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from emorag.core.importing.formats.chats.chat import ATTACHMENT, BOT, SYSTEM, Chat
 from emorag.core.importing.formats.html_page import Element, first, text_of
-from emorag.core.importing.formats.records import keys_of, keyword
 from emorag.core.importing.formats.script_table import rows_under
 from emorag.core.importing.material import Material
-from emorag.core.text.decoding import json_items, validated
+from emorag.core.text.decoding import json_items, keys_of, keyword, validated
+from emorag.core.text.language import Text
 
-_FORMAT = "a DiscordChatExporter export"
+_FORMAT = Text("a DiscordChatExporter export")
 _EMBED = "embed"
 # The numbers are those of replies to slash commands and to menu commands.
 _SPEECH = {"default", "reply", "chatinputcommand", "contextmenucommand", "20", "23"}

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field
 
 from emorag.core.importing.formats.chats.chat import ATTACHMENT, SYSTEM, Chat
-from emorag.core.importing.formats.records import Records, keyword
 from emorag.core.importing.material import Material
-from emorag.core.text.decoding import json_items, validated
+from emorag.core.text.decoding import Records, json_items, keyword, validated
+from emorag.core.text.language import Text
 
 _LISTS = ("messages", "conversations")
 _PLAYER, _CHARACTER = {"user", "human"}, {"assistant", "gpt", "model", "bot", "ai"}
@@ -33,7 +33,7 @@ def is_chat(keys: set[str]) -> bool:
 
 
 def read_chat(records: Records, name: str, speaker: str | None) -> Material:
-    chat = Chat(name, "a list of chat messages with roles")
+    chat = Chat(name, Text("a list of chat messages with roles"))
     messages = list(_messages(records))
     for message in messages:
         role, said = keyword(message.role), message.content or ""

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from emorag.core.importing.formats.chats.chat import SYSTEM, Chat
 from emorag.core.importing.formats.limits import MAX_MEMORIES, at_most
-from emorag.core.importing.formats.records import Records, keys_of
 from emorag.core.importing.formats.script import is_laid_out_as_chat
 from emorag.core.importing.material import Material
-from emorag.core.text.decoding import validated
+from emorag.core.text.decoding import Records, keys_of, validated
+from emorag.core.text.language import Text
 
 _HEADER_KEYS = {"chat_metadata", "user_name", "character_name"}
 _SYSTEM_MARKS = {"type", "isSmallSys", "tool_invocations", "generationType", "image"}
@@ -48,10 +48,21 @@ def as_chat_if_exported(material: Material, text: str, name: str) -> Material:
     is_stamped = bool(_STAMPED_NAME.search(name))
     if not name.lower().endswith(".txt") or not (is_stamped or is_laid_out_as_chat(text)):
         return material
-    warning = (
-        f"Its {'name' if is_stamped else 'layout'} is that of a SillyTavern text export, so it is "
-        "kept as a chat and not as canon. If it is a script, take this import back, and import "
-        "it again under a name that ends in .md."
+    cause = (
+        Text(
+            "Its name is that of a SillyTavern text export, so it is kept as a chat and not as "
+            "canon."
+        )
+        if is_stamped
+        else Text(
+            "Its layout is that of a SillyTavern text export, so it is kept as a chat and not as "
+            "canon."
+        )
+    )
+    warning = Text(
+        "{cause} If it is a script, take this import back, and import it again under a name that "
+        "ends in .md.",
+        cause=cause,
     )
     return replace(
         material,
@@ -69,7 +80,7 @@ def read_log(records: Records, name: str, speaker: str | None) -> Material:
         if "mes" in keys_of(record) or not keys_of(record) & _HEADER_KEYS
     ]
     cast = {one.name for one in messages if not one.is_system and not one.is_user}
-    chat = Chat(name, "a SillyTavern chat log", personal=True)
+    chat = Chat(name, Text("a SillyTavern chat log"), personal=True)
     for message in messages:
         if not message.is_speech(cast):
             chat.left_out[SYSTEM] += 1

@@ -4,6 +4,7 @@ import re
 
 from emorag.core.importing.formats.chats.chat import ATTACHMENT, SYSTEM, Chat
 from emorag.core.importing.material import Material
+from emorag.core.text.language import Text
 
 # Android writes `14/03/2024, 10:00 - ` and iOS `[14/03/2024, 10:00:00] `.
 _STAMP = re.compile(
@@ -27,7 +28,7 @@ def read_chat(text: str, name: str, speaker: str | None) -> Material | None:
     if not start or text.count("\n", 0, start.start()) > _TITLE_LINES:
         return None
     title, *parts = _STAMP.split(text)
-    chat = Chat(name, "a chat with dated lines, as WhatsApp exports them")
+    chat = Chat(name, Text("a chat with dated lines, as WhatsApp exports them"))
     chat.left_out["title line"] += len([line for line in title.split("\n") if line.strip()])
     for day, time, half, body in zip(*(parts[i::4] for i in range(4)), strict=True):
         if not (message := _SAID.match(body)):

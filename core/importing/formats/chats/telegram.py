@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field
 from emorag.core.errors import InputError
 from emorag.core.importing.formats.chats.chat import ATTACHMENT, FORWARDED, SYSTEM, Chat
 from emorag.core.importing.formats.html_page import Element, first, text_of
-from emorag.core.importing.formats.records import keys_of, keyword
 from emorag.core.importing.material import Material
-from emorag.core.text.decoding import json_items, validated
+from emorag.core.text.decoding import json_items, keys_of, keyword, validated
+from emorag.core.text.language import Text
 
-_FORMAT = "a Telegram Desktop export"
+_FORMAT = Text("a Telegram Desktop export")
 _MEDIA = {"photo", "file", "poll", "location_information", "contact_information"}
 _DELETED = "Deleted Account"
 _SENDER = re.compile(r"(user|channel|)([0-9]{1,20})")
@@ -40,8 +40,9 @@ def read_json(export: Any, name: str, speaker: str | None) -> Material | None:
         if len(chats["list"]) != 1:
             # Taking them all would put private chats before a community.
             raise InputError(
-                f"{name} is a Telegram Desktop export of a whole account. "
-                "Open the one chat that you want and choose Export chat history."
+                "{file} is a Telegram Desktop export of a whole account. "
+                "Open the one chat that you want and choose Export chat history.",
+                file=name,
             )
         return read_json(chats["list"][0], name, speaker)
     records = export.get("messages")

@@ -13,11 +13,11 @@ from emorag.core.importing.formats.dialogue import (
     memories_of,
     without_repeats,
 )
-from emorag.core.importing.formats.records import Records, keys_of
 from emorag.core.importing.formats.speakers import choose
 from emorag.core.importing.material import Material
-from emorag.core.text.decoding import validated
-from emorag.core.text.words import counted, tidy_name
+from emorag.core.text.decoding import Records, keys_of, validated
+from emorag.core.text.language import Count, Text
+from emorag.core.text.words import tidy_name
 
 PROFILES_FILE = "character_profiles.json"
 DIALOGUES_FILE = "test_data.jsonl"
@@ -44,10 +44,16 @@ def read_dialogues(records: Records, name: str, speaker: str | None) -> Material
     contexts.sort(key=len, reverse=True)
     memories = without_repeats(exchanges(labelled_lines(text), role) for text in contexts)
     if not memories:
-        raise InputError(f"{name} has no `context` with a line by {tidy_name(role)}.")
-    material = memories_of(role, memories, "CharacterEval dialogues")
+        raise InputError(
+            "{file} has no `context` with a line by {character}.",
+            file=name,
+            character=tidy_name(role),
+        )
+    material = memories_of(role, memories, Text("CharacterEval dialogues"))
     if others := len(dialogues) - len(contexts):
-        material.unused.append(f"{counted(others, 'dialogue')} of other roles")
+        material.unused.append(
+            Count("{count} dialogue of other roles", "{count} dialogues of other roles", others)
+        )
     return material
 
 
@@ -56,7 +62,11 @@ def read_profiles(profiles: Any, name: str, speaker: str | None) -> Material | N
         return None
     role = choose(speaker, profiles, name)
     if not isinstance(profiles[role], dict):
-        raise InputError(f"{name}: the profile of {tidy_name(role)} must be a JSON object.")
+        raise InputError(
+            "{file}: the profile of {character} must be a JSON object.",
+            file=name,
+            character=tidy_name(role),
+        )
     facts = {key: text for key, value in profiles[role].items() if (text := _flat(value))}
     # Brackets say who uses a nickname.
     nicknames = re.sub(r"[(（][^()（）]*[)）]", "", "、".join(facts.get(k, "") for k in _ALIASES))
@@ -69,8 +79,10 @@ def read_profiles(profiles: Any, name: str, speaker: str | None) -> Material | N
         personality="\n".join(facts[key] for key in _PERSONALITY if key in facts),
         examples="\n".join(f"{role}：{facts[key]}" for key in _EXAMPLES if key in facts),
     )
-    unused = [counted(len(profiles) - 1, "other profile")] if len(profiles) > 1 else []
-    return Material(profile, [], id_from_name(role), format="CharacterEval profiles", unused=unused)
+    material = Material(profile, [], id_from_name(role), format=Text("CharacterEval profiles"))
+    if others := len(profiles) - 1:
+        material.unused.append(Count("{count} other profile", "{count} other profiles", others))
+    return material
 
 
 def _flat(value: Any) -> str:

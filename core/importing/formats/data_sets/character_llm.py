@@ -8,11 +8,11 @@ from pydantic import BaseModel
 from emorag.core.cast.character import Profile, id_from_name
 from emorag.core.importing.formats.dialogue import exchanges, memories_of, without_repeats
 from emorag.core.importing.formats.prose import read_prose
-from emorag.core.importing.formats.records import Records
 from emorag.core.importing.formats.speakers import choose, mentions, name_parts
 from emorag.core.importing.material import Material
 from emorag.core.memory.memory import Memory
-from emorag.core.text.decoding import validated
+from emorag.core.text.decoding import Records, validated
+from emorag.core.text.language import Text
 from emorag.core.text.words import tidy_name
 
 _OPENING = regex.compile(r"\s*+# +([^\n]{1,64})\n\s*+((?:[^\n]++\n?)++)")
@@ -74,7 +74,9 @@ def read_biography(text: str, name: str, speaker: str | None) -> Material | None
         name=title, aliases=tuple(parts[1:]), description=" ".join(opening[2].split())
     )
     memories = read_prose(text[opening.end() :], name, None).memories
-    return Material(profile, memories, id_from_name(title), format="an article about one person")
+    return Material(
+        profile, memories, id_from_name(title), format=Text("an article about one person")
+    )
 
 
 def read_interviews(records: Records, name: str, speaker: str | None) -> Material:
@@ -90,7 +92,7 @@ def read_interviews(records: Records, name: str, speaker: str | None) -> Materia
         if tidy_name(interview.character) == character
     )
     memories = without_repeats(_remembered(scene, character) for scene in scenes)
-    return memories_of(character, memories, "Character-LLM interviews")
+    return memories_of(character, memories, Text("Character-LLM interviews"))
 
 
 def read_training(records: Records, name: str, speaker: str | None) -> Material:
@@ -107,7 +109,7 @@ def read_training(records: Records, name: str, speaker: str | None) -> Material:
         for scene in scenes
         if (own := _remembered(scene.dialogue, character))
     )
-    return memories_of(character, memories, "Character-LLM training scenes")
+    return memories_of(character, memories, Text("Character-LLM training scenes"))
 
 
 def _remembered(lines: list[_Line], character: str) -> list[Memory]:

@@ -18,10 +18,11 @@ from emorag.core.importing.formats.limits import files_in
 from emorag.core.importing.formats.speakers import choose, mentions
 from emorag.core.importing.material import Material
 from emorag.core.text.decoding import read_text
+from emorag.core.text.language import Text
 from emorag.core.text.words import fold, tidy_name
 
 PROMPT_FILE = "system_prompt.txt"
-_FORMAT = "a ChatHaruhi role folder"
+_FORMAT = Text("a ChatHaruhi role folder")
 _NARRATORS = {"旁白", "scene", "narrator"}
 # Some roles were scraped from a wiki, with its emphasis and links.
 _WIKI_MARKUP = re.compile(r"'{2,}|\[\[(?:[^\[\]|\n]*\|)?|\]\]")
@@ -31,12 +32,17 @@ _QUOTED = re.compile(r"^([(（][^「]*)?「(.*)」(?=\s*(?:[(（]|$))")
 def read_role_folder(folder: Path, speaker: str | None) -> Material:
     texts = folder / "texts"
     if not texts.is_dir():
-        raise InputError(f"{folder} has {PROMPT_FILE} but no texts folder with the role's scenes.")
+        raise InputError(
+            "{folder} has system_prompt.txt but no texts folder with the role's scenes.",
+            folder=folder,
+        )
     prompt = read_text(folder / PROMPT_FILE)
     scenes = [_scene(file) for file in files_in(texts) if file.suffix.lower() == ".txt"]
     speakers = [line.speaker for scene in scenes for line in scene if line.speaker]
     if not speakers:
-        raise InputError(f"{texts} has no .txt files with lines such as Speaker:「text」.")
+        raise InputError(
+            "{folder} has no .txt files with lines such as Speaker:「text」.", folder=texts
+        )
     role = _role(speakers, folder.name, prompt)
     by_folder = not speaker or fold(speaker) == fold(folder.name)
     character = role if by_folder else choose(speaker, speakers, folder.name)
@@ -47,7 +53,9 @@ def read_role_folder(folder: Path, speaker: str | None) -> Material:
     )
     if character != role:
         material = memories_of(character, memories, _FORMAT)
-        material.warnings.append(f"{PROMPT_FILE} describes {role}, so it was left out.")
+        material.warnings.append(
+            Text("system_prompt.txt describes {character}, so it was left out.", character=role)
+        )
         return material
     aliases = () if fold(folder.name) == fold(role) else (folder.name,)
     profile = Profile(name=tidy_name(role), aliases=aliases, description=prompt)

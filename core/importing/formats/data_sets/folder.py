@@ -6,13 +6,13 @@ from pathlib import Path
 from emorag.core.errors import InputError
 from emorag.core.importing.formats.data_sets.character_eval import DIALOGUES_FILE, PROFILES_FILE
 from emorag.core.importing.formats.data_sets.character_llm import read_biography
-from emorag.core.importing.formats.folder import PROFILE_FILE
 from emorag.core.importing.formats.front_matter import without_wrapping
 from emorag.core.importing.formats.limits import files_in
 from emorag.core.importing.formats.recognise_file import read_file
 from emorag.core.importing.formats.speakers import choose, mentions
 from emorag.core.importing.material import Material
 from emorag.core.text.decoding import read_bytes, read_text
+from emorag.core.text.language import Text
 
 _CHARACTER_EVAL = (PROFILES_FILE, DIALOGUES_FILE)
 
@@ -27,12 +27,14 @@ def with_sibling(file: Path, material: Material) -> Material:
         try:
             other = _read(sibling, role)
         except InputError as error:
-            material.warnings.append(f"{sibling.name} was left out: {error}")
+            material.warnings.append(
+                Text("{file} was left out: {cause}", file=sibling.name, cause=error.words)
+            )
         else:
             if other.suggested_id == material.suggested_id:
                 material.profile = material.profile or other.profile
                 material.memories += other.memories
-                material.format = "CharacterEval profiles and dialogues"
+                material.format = Text("CharacterEval profiles and dialogues")
                 material.unused += other.unused
     return material
 
@@ -55,22 +57,25 @@ def _read_character_llm(folder: Path, speaker: str | None) -> Material:
                 people[article.profile.name] = article
     if not people:
         raise InputError(
-            f'{folder} has no {PROFILE_FILE}. Add one with at least name = "…", '
-            "or import its files one at a time."
+            '{folder} has no character.toml. Add one with at least name = "…", '
+            "or import its files one at a time.",
+            folder=folder,
         )
     person = choose(speaker, people, str(folder))
     material = people[person]
-    material.format = "a Character-LLM folder"
+    material.format = Text("a Character-LLM folder")
     for file in (file for file in files if file.suffix.lower() in (".json", ".jsonl")):
         try:
             part = _read(file, None)
         except InputError as error:
-            material.warnings.append(f"{file.name} was left out: {error}")
+            material.warnings.append(
+                Text("{file} was left out: {cause}", file=file.name, cause=error.words)
+            )
             continue
         if not part.played and part.name and mentions(person, [part.name]):
             material.memories += part.memories
         else:
-            material.unused.append(f"the file {file.name}")
+            material.unused.append(Text("the file {file}", file=file.name))
     material.memories = list({(m.spoken, m.reply): m for m in material.memories}.values())
     return material
 

@@ -39,7 +39,8 @@ def card(**changes):
 
 async def share(club, **changes):
     material = recognise.read_upload(card(**changes), "ivy.json")
-    await files.import_material(club.engine, operator(), material, everywhere=True)
+    plan = await files.plan_import(club.engine, operator(), material, files.Wanted(everywhere=True))
+    await files.apply(club.engine, operator(), plan)
 
 
 async def play(club, place, admin):
