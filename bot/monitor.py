@@ -40,16 +40,13 @@ async def monitoring(
     await runner.setup()
     try:
         if port:
-            await _listen(runner, host, port)
+            try:
+                await web.TCPSite(runner, host, port).start()
+            except OSError as error:
+                where = f"{host}:{port} ({error.strerror})"
+                raise EmoragError(
+                    f"Cannot listen on {where}. Change EMORAG_MONITOR_PORT."
+                ) from error
         yield
     finally:
         await runner.cleanup()
-
-
-async def _listen(runner: web.AppRunner, host: str, port: int) -> None:
-    try:
-        await web.TCPSite(runner, host, port).start()
-    except OSError as error:
-        raise EmoragError(
-            f"Cannot listen on {host}:{port} ({error.strerror}). Change EMORAG_MONITOR_PORT."
-        ) from error

@@ -1,13 +1,19 @@
 """The checks behind `emorag doctor`. One that fails does not stop the rest."""
 
-from collections.abc import AsyncIterator, Awaitable, Iterator
+import asyncio
+import errno
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, suppress
+from typing import NamedTuple
+
+import aiohttp
+import numpy as np
 
 from emorag.bot import app
-from emorag.bot.cli import media_checks, port_checks
 from emorag.bot.mail.adapter import Finding
 from emorag.bot.serve import model_notice
 from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS, Settings
+from emorag.bot.settings.model import local_address
 from emorag.bot.settings.sources import Sources
 from emorag.bot.web import checks as web_checks
 from emorag.bot.web.own_address import refuse_own_address
@@ -16,9 +22,14 @@ from emorag.core.actions.reports import assessments
 from emorag.core.defaults import EVERYONE
 from emorag.core.engine import Engine
 from emorag.core.errors import EmoragError, InputError
+from emorag.core.media import pictures
+from emorag.core.media.sound import Sound
+from emorag.core.models.media import MediaModels
 from emorag.core.models.pool import label
+from emorag.core.models.server.providers import hosted_at
 
 _GREETING = "Good morning."
+_SECONDS = 10
 
 
 def examine_sources(sources: Sources) -> Iterator[Finding]:
@@ -37,12 +48,12 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
         yield finding
     async for finding in _with_database(settings):
         yield finding
-    async for finding in media_checks.check(settings):
+    async for finding in _media(settings):
         yield finding
     if EVERYONE in settings.allow and not settings.contact:
         advice = "none set, though the bot is open to everyone. Set EMORAG_CONTACT for /privacy"
         yield Finding("Contact", False, advice, fatal=False)
-    for check in (web_checks.check, port_checks.check, _platforms):
+    for check in (web_checks.check, _ports, _platforms):
         for finding in await check(settings):
             yield finding
 
@@ -156,3 +167,109 @@ def _saved(settings: Settings) -> list[Finding]:
         detail = f"not used, because the environment or .env sets {fixed}" if fixed else "in use"
         findings.append(Finding(f"The {part} saved in the web app", not fixed, detail, fatal=False))
     return findings
+
+
+async def _media(settings: Settings) -> AsyncIterator[Finding]:
+    for work in settings.media_models:
+        subject = f"{work.capitalize()} model"
+        others = {f"{each}_model": "" for each in settings.media_models if each != work}
+        try:
+            async with AsyncExitStack() as stack:
+                models = app.open_media(settings.model_copy(update=others), stack)
+                yield Finding(subject, True, await _try_media(models, settings.speech_voice))
+        except EmoragError as error:
+            yield Finding(subject, False, str(error))
+    provider = settings.speech_model and hosted_at(settings.url_of(settings.speech_model) or "")
+    if provider and provider.speech_ends:
+        advice = (
+            f"{provider.name} gave {provider.speech_ends} as the day on which all its speech "
+            "models shut down. Name another server in EMORAG_SPEECH_MODEL, as NAME@URL."
+        )
+        yield Finding("Speech server", False, advice, fatal=False)
+
+
+async def _try_media(models: MediaModels, voice: str) -> str:
+    if models.describer:
+        from PIL import Image
+
+        await models.describer.describe(pictures.as_jpeg(Image.new("RGBA", (64, 64), "red")))
+        return f"{models.describer.name} describes a picture"
+    if models.transcriber:
+        hum = (0.2 * np.sin(np.arange(16_000) / 10)).astype(np.float32)
+        await models.transcriber.transcribe(Sound(hum, 16_000))
+        return f"{models.transcriber.name} listens"
+    if models.painter:
+        drawn = await models.painter.draw("A red apple on a table.")
+        try:
+            await asyncio.to_thread(pictures.read, drawn)
+        except EmoragError as error:
+            raise EmoragError(f"Its picture is no use, because {error}.") from None
+        return f"{models.painter.name} draws"
+    if not (models.synthesiser and voice):
+        raise EmoragError("has no voice to try. Set EMORAG_SPEECH_VOICE to one of the server's.")
+    await models.synthesiser.speak("Good evening.", voice)
+    return f"{models.synthesiser.name} speaks as {voice}"
+
+
+class _Listener(NamedTuple):
+    subject: str
+    prefix: str
+    host: str
+    port: int | None
+    is_ours: Callable[[int, str], bool]
+    """Judges the status and text that a running bot would give for /metrics."""
+
+
+async def _ports(settings: Settings) -> list[Finding]:
+    """Whether the ports that `emorag run` cannot do without are free."""
+    has_webhook = settings.telegram_token and settings.telegram_webhook_url
+    listeners = (
+        _Listener(
+            "Monitor",
+            "EMORAG_MONITOR",
+            settings.monitor_host,
+            settings.monitor_port,
+            lambda _, text: "emorag_" in text,
+        ),
+        _Listener(
+            "Telegram webhook",
+            "EMORAG_TELEGRAM_WEBHOOK",
+            settings.telegram_webhook_host,
+            settings.telegram_webhook_port if has_webhook else None,
+            lambda status, _: status == 405,
+        ),
+    )
+    findings, taken = [], {(settings.web_host, settings.web_port): "EMORAG_WEB"}
+    for each in (listener for listener in listeners if listener.port):
+        if (first := taken.setdefault((each.host, each.port), each.prefix)) == each.prefix:
+            findings.append(Finding(each.subject, *await _try_port(each)))
+        else:
+            fault = f"{each.prefix}_PORT is the same as {first}_PORT. Change one"
+            findings.append(Finding(each.subject, False, fault))
+    return findings
+
+
+async def _try_port(listener: _Listener) -> tuple[bool, str]:
+    _, prefix, host, port, _ = listener
+    try:
+        (await asyncio.get_running_loop().create_server(asyncio.Protocol, host, port or 0)).close()
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            cure = f"Check {prefix}_HOST and {prefix}_PORT"
+            return False, f"cannot listen on {host}:{port} ({error.strerror}). {cure}"
+        if await _is_running(listener):
+            return True, f"running on {host}:{port}"
+        return False, f"another program is using port {port}. Change {prefix}_PORT"
+    return True, f"`emorag run` will listen on {host}:{port}"
+
+
+async def _is_running(listener: _Listener) -> bool:
+    url = f"{local_address(listener.host, listener.port or 0)}/metrics"
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_SECONDS)) as session,
+            session.get(url, allow_redirects=False) as answer,
+        ):
+            return listener.is_ours(answer.status, await answer.text(errors="replace"))
+    except (aiohttp.ClientError, TimeoutError):
+        return False

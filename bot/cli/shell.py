@@ -5,9 +5,9 @@ import itertools
 import json
 import math
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
 
 import typer
@@ -68,7 +68,7 @@ def terminal_person(user: str) -> Person:
     return Person(f"terminal:{quote(name.casefold(), safe='')}", name)
 
 
-def execute(work: Callable[["Settings"], Awaitable[None]]) -> None:
+def execute(work: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:
     """A name or a line that has no effect is only warned of, because the rest may be right."""
     from emorag.bot.settings import load_settings
     from emorag.bot.settings.sources import read_sources
@@ -80,17 +80,14 @@ def execute(work: Callable[["Settings"], Awaitable[None]]) -> None:
     run_with(settings, work)
 
 
-def run_with(settings: "Settings", work: Callable[["Settings"], Awaitable[None]]) -> None:
+def run_with(settings: "Settings", work: Callable[["Settings"], Coroutine[Any, Any, None]]) -> None:
     from emorag.bot.logs import configure_logging, redact
     from emorag.core.models.local import downloads
-
-    async def run() -> None:
-        await work(settings)
 
     configure_logging(settings, service=False)
     downloads.display = _download_bar if sys.stderr.isatty() else downloads.in_log
     try:
-        asyncio.run(run())
+        asyncio.run(work(settings))
     except EmoragError as error:
         raise EmoragError(redact(str(error), settings.secrets)) from None
 

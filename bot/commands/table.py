@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from emorag.bot.commands import manual
-from emorag.bot.commands.account import privacy, web
+from emorag.bot.commands.account import privacy
 from emorag.bot.commands.admin import access, channel, clock, community, spending
 from emorag.bot.commands.arguments import bind
 from emorag.bot.commands.cast import characters, editing, files
 from emorag.bot.commands.command import Call, Command, command
-from emorag.bot.commands.memory import memories, mood, negotiation, notes, strategy, why
-from emorag.bot.commands.play import dice, draw, persona, retry, scene, story
+from emorag.bot.commands.memory import memories, negotiation, notes, recalling
+from emorag.bot.commands.play import persona, retry, scene, story
 from emorag.bot.commands.reports import personality, schedule
 from emorag.bot.commands.spec import Option
 from emorag.core.actions.caller import Caller
@@ -42,18 +42,18 @@ COMMANDS: dict[str, Command] = {
         retry.continue_,
         retry.rewrite,
         retry.undo,
-        dice.roll,
-        draw.draw,
+        scene.roll,
+        scene.draw,
         persona.persona,
         memories.memory,
         memories.remember,
         memories.forget,
         notes.manage,
-        why.why,
-        strategy.strategy,
-        mood.mood,
+        recalling.why,
+        recalling.strategy,
+        recalling.mood,
         privacy.privacy,
-        web.web,
+        privacy.web,
         characters.character,
         editing.create,
         editing.edit,

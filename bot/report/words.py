@@ -302,7 +302,7 @@ def suspects(report: Report, length: int) -> list[str]:
 
 def suspect(report: Report, stored: StoredMemory, length: int) -> str:
     text = excerpt(stored.memory.text, length)
-    source = say_list(filter(None, (stored.memory.speaker, said_on(report, stored))))
+    source = ", ".join(filter(None, (stored.memory.speaker, said_on(report, stored))))
     line = f"#{stored.id} " + (
         say("{source}: “{text}”", source=source, text=text) if source else text
     )

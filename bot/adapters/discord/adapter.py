@@ -15,7 +15,6 @@ from discord.http import Route
 
 from emorag.bot.adapters.discord import errors, events, rendering, rights, slash
 from emorag.bot.adapters.discord.client import Client
-from emorag.bot.adapters.discord.membership import membership
 from emorag.bot.adapters.discord.sending import Sender
 from emorag.bot.adapters.tasks import UnreachableError, keep_typing, reach, run_until
 from emorag.bot.mail.adapter import FaceStyle, Host
@@ -107,10 +106,9 @@ class DiscordAdapter:
 
     async def membership(self, community: str, person: str | None, at: str) -> Membership | None:
         self._connected()
+        guild = self._guild(community)
         with errors.translated():
-            return (
-                await membership(guild, person, at) if (guild := self._guild(community)) else None
-            )
+            return await rights.membership(guild, person, at) if guild else None
 
     async def is_member(self, community: str) -> bool | None:
         client = self._clients.get(self._shards[0])

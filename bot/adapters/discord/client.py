@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 import discord
+from cachetools import LRUCache
 
 from emorag.bot.adapters.discord import buttons, events, network
 from emorag.bot.adapters.discord.buttons import Press
@@ -16,7 +17,6 @@ from emorag.bot.adapters.discord.catch_up import CatchUp
 from emorag.bot.adapters.discord.errors import FAILURES, describe
 from emorag.bot.adapters.discord.intake import Intake
 from emorag.bot.adapters.discord.proxies import Proxies
-from emorag.bot.adapters.discord.recent import remember
 from emorag.bot.adapters.discord.rooms import Rooms
 from emorag.bot.adapters.discord.slash import SlashCall
 from emorag.bot.adapters.tasks import UnreachableError
@@ -53,7 +53,7 @@ class Client(discord.Client):
         self._proxies = Proxies(self, host)
         self._catch_up = CatchUp(self, host, self.intake, self._proxies)
         self._rooms = Rooms(self, host)
-        self._edit_times: dict[int, datetime | None] = {}
+        self._edit_times: LRUCache[int, datetime | None] = LRUCache(2000)
         # The library has no setting for a gateway proxy, and resumes wherever READY points.
         self._open_socket = self.http.ws_connect
         self.http.ws_connect = self._open_gateway  # type: ignore[method-assign]
@@ -109,7 +109,7 @@ class Client(discord.Client):
         line = events.edit(self, message)
         # A preview or a pin that follows an edit repeats the edit's time.
         if line and self._edit_times.get(message.id) != message.edited_at:
-            remember(self._edit_times, message.id, message.edited_at)
+            self._edit_times[message.id] = message.edited_at
             self._proxies.note_edit(line)
             edited = partial(self._host.edited, line)
             await self.intake.pass_on(event.guild_id, line.place.conversation, edited)

@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 import discord
+from cachetools import LRUCache
 
 from emorag.bot.adapters.discord import buttons, errors, events, rendering, voice_notes
-from emorag.bot.adapters.discord.recent import remember
 from emorag.bot.adapters.discord.webhooks import Webhooks, legal_name
 from emorag.bot.mail.adapter import Host, UndeliverableError
 from emorag.bot.mail.messages import Outgoing, Speaker
@@ -33,7 +33,7 @@ class Sender:
         self._client = client
         self._host = host
         self._channels: dict[str, Webhooks] = {}
-        self._posted_by: dict[int, int | None] = {}
+        self._posted_by: LRUCache[int, int | None] = LRUCache(2000)
         """For recent messages, the webhook's id, or None for the bot itself."""
 
     def channel(self, place: Place) -> discord.PartialMessageable:
@@ -50,7 +50,7 @@ class Sender:
         sent = await voice_notes.post(
             self._client, channel_id, message.voice, _nonce(message), reply_to
         )
-        remember(self._posted_by, sent, None)
+        self._posted_by[sent] = None
         return sent
 
     async def _send_text(self, place: Place, message: Outgoing) -> int:
@@ -58,7 +58,7 @@ class Sender:
         if message.speaker and not place.private:
             sent = await self._send_as(message.speaker, place, message)
         sent = sent or await self._send_plainly(place, message)
-        remember(self._posted_by, sent.id, sent.webhook_id)
+        self._posted_by[sent.id] = sent.webhook_id
         return sent.id
 
     async def find(self, place: Place, message: Outgoing, since: float) -> list[int]:
@@ -144,7 +144,7 @@ class Sender:
             return None
         if message_id not in self._posted_by:
             found = await self.channel(place).fetch_message(message_id)
-            remember(self._posted_by, message_id, found.webhook_id)
+            self._posted_by[message_id] = found.webhook_id
         return self._posted_by[message_id]
 
     async def _send_as(

@@ -6,7 +6,6 @@ from contextlib import AbstractAsyncContextManager
 
 from emorag.bot.adapters.tasks import keep_typing, reach, run_until
 from emorag.bot.adapters.telegram import api, commands, events, rendering
-from emorag.bot.adapters.telegram.moves import Moves
 from emorag.bot.adapters.telegram.polling import Poller
 from emorag.bot.adapters.telegram.rights import Rights
 from emorag.bot.adapters.telegram.sending import Sender
@@ -126,10 +125,9 @@ class TelegramAdapter:
         me = await reach("Telegram", api.NETWORK_ADVICE, lambda: api.identify(bot))
         if me.can_read_all_group_messages is False:
             log.warning(api.PRIVACY_ON)
-        moves = Moves(host)
-        self._bot, self._sender = bot, Sender(bot, moves)
+        self._bot, self._sender = bot, Sender(bot, host)
         self._rights = Rights(bot)
-        dispatcher = Dispatcher(host, bot, self._sender, moves, self._rights)
+        dispatcher = Dispatcher(host, bot, self._sender, self._rights)
         await host.connected(self.platform)
         await commands.register(bot, host.commands)
         try:

@@ -12,8 +12,7 @@ from telegram.constants import ChatAction, MessageLimit
 from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
 
 from emorag.bot.adapters.telegram import api, buttons, events, rendering
-from emorag.bot.adapters.telegram.moves import Moves
-from emorag.bot.mail.adapter import UndeliverableError
+from emorag.bot.mail.adapter import Host, UndeliverableError
 from emorag.bot.mail.messages import File, Outgoing
 from emorag.bot.words import markdown
 from emorag.core.errors import PlatformError, StorageError
@@ -33,10 +32,20 @@ class _GoneError(UndeliverableError):
 
 
 class Sender:
-    def __init__(self, bot: Bot, moves: Moves) -> None:
+    def __init__(self, bot: Bot, host: Host) -> None:
         self._bot = bot
-        self._moves = moves
-        self._stickers = Stickers(bot)
+        self._host = host
+        self._new_ids: dict[int, int] = {}
+        self._stickers: LRUCache[str, str] = LRUCache(_MOST_STICKERS)
+
+    def current(self, chat: int) -> int:
+        """A group that became a supergroup has a new id."""
+        return self._new_ids.get(chat, chat)
+
+    async def note_move(self, old: int, new: int) -> None:
+        # The host first: if it fails, the next request meets the move again.
+        await self._host.moved(f"telegram:{old}", f"telegram:{new}")
+        self._new_ids[old] = new
 
     async def send(self, place: Place, message: Outgoing) -> str:
         """Short text becomes the first file's caption; otherwise the files follow the text."""
@@ -84,7 +93,7 @@ class Sender:
 
     async def show_typing(self, place: Place) -> None:
         chat, topic = events.address(place)
-        await self._bot.send_chat_action(self._moves.current(chat), ChatAction.TYPING, topic)
+        await self._bot.send_chat_action(self.current(chat), ChatAction.TYPING, topic)
 
     async def _send_one(self, place: Place, message: Outgoing, file: File | None) -> str:
         async def request(chat: int, text: str, entities: list[MessageEntity] | None) -> Message:
@@ -99,7 +108,7 @@ class Sender:
                 extras |= {"caption": text or None, "caption_entities": entities}
                 return await send_voice(self._bot, chat, message.voice, **extras)
             if message.face:
-                return await self._stickers.send(chat, message.face, **extras)
+                return await self._send_sticker(chat, message.face, **extras)
             if file is None:
                 return await self._bot.send_message(
                     chat, text, entities=entities, link_preview_options=_NO_PREVIEW, **extras
@@ -116,6 +125,16 @@ class Sender:
 
         return events.message_key(await self._persist(place, _labelled(message), request))
 
+    async def _send_sticker(self, chat: int, face: File, **options: Any) -> Message:
+        """Uploads each picture once, and after that sends its id."""
+        if known := self._stickers.get(face.name):
+            with suppress(BadRequest):
+                return await self._bot.send_sticker(chat, known, **options)
+        sent = await self._bot.send_sticker(chat, InputFile(face.data, face.name), **options)
+        if sent.sticker:
+            self._stickers[face.name] = sent.sticker.file_id
+        return sent
+
     async def _persist(
         self,
         place: Place,
@@ -124,7 +143,7 @@ class Sender:
     ) -> T:
         text, entities = rendering.render(source)
         for _ in range(_ATTEMPTS):
-            chat = self._moves.current(events.address(place)[0])
+            chat = self.current(events.address(place)[0])
             try:
                 return await request(chat, text, entities or None)
             except RetryAfter as error:
@@ -144,7 +163,7 @@ class Sender:
 
     async def _follow(self, old: int, new: int) -> None:
         try:
-            await self._moves.note(old, new)
+            await self.note_move(old, new)
         except StorageError as error:
             raise PlatformError(f"Could not follow a Telegram group that moved: {error}") from None
 
@@ -170,20 +189,3 @@ async def send_voice(bot: Bot, chat: int, voice: VoiceNote, **options: Any) -> M
         return await bot.send_document(
             chat, voice.ogg, filename=_VOICE_NAME, disable_content_type_detection=True, **options
         )
-
-
-class Stickers:
-    """Uploads each picture once, and after that sends its id."""
-
-    def __init__(self, bot: Bot) -> None:
-        self._bot = bot
-        self._ids: LRUCache[str, str] = LRUCache(_MOST_STICKERS)
-
-    async def send(self, chat: int, face: File, **options: Any) -> Message:
-        if known := self._ids.get(face.name):
-            with suppress(BadRequest):
-                return await self._bot.send_sticker(chat, known, **options)
-        sent = await self._bot.send_sticker(chat, InputFile(face.data, face.name), **options)
-        if sent.sticker:
-            self._ids[face.name] = sent.sticker.file_id
-        return sent

@@ -8,7 +8,6 @@ from typing import Any
 from telegram import Bot, CallbackQuery, Chat, Message
 
 from emorag.bot.adapters.telegram import commands, events
-from emorag.bot.adapters.telegram.moves import Moves
 from emorag.bot.adapters.telegram.press import Press
 from emorag.bot.adapters.telegram.rights import Rights, is_present
 from emorag.bot.adapters.telegram.sending import Sender
@@ -19,12 +18,11 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, host: Host, bot: Bot, sender: Sender, moves: Moves, rights: Rights) -> None:
+    def __init__(self, host: Host, bot: Bot, sender: Sender, rights: Rights) -> None:
         self._rights = rights
         self._host = host
         self._bot = bot
         self._sender = sender
-        self._moves = moves
         self._spinners: set[asyncio.Task[None]] = set()
 
     async def handle(self, update: dict[str, Any]) -> None:
@@ -55,9 +53,9 @@ class Dispatcher:
 
     async def _message(self, message: Message) -> None:
         if message.migrate_to_chat_id:
-            await self._moves.note(message.chat_id, message.migrate_to_chat_id)
+            await self._sender.note_move(message.chat_id, message.migrate_to_chat_id)
         if message.migrate_from_chat_id:
-            await self._moves.note(message.migrate_from_chat_id, message.chat_id)
+            await self._sender.note_move(message.migrate_from_chat_id, message.chat_id)
         line = events.incoming(message, self._bot.bot)
         command = None if line and line.from_bot else events.command(message)
         if line is None or (command and not self._is_ours(command, line.place.private)):
@@ -100,7 +98,7 @@ class Dispatcher:
 
     async def _note_presence(self, chat: int, kind: str, present: bool) -> None:
         # Leaving the shell of a group that moved is not leaving the group.
-        if kind in (Chat.GROUP, Chat.SUPERGROUP) and self._moves.current(chat) == chat:
+        if kind in (Chat.GROUP, Chat.SUPERGROUP) and self._sender.current(chat) == chat:
             await self._host.membership(f"telegram:{chat}", present)
 
     def _is_ours(self, command: events.Command, private: bool) -> bool:

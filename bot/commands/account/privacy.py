@@ -1,4 +1,4 @@
-"""What is held about a person, and their say over it."""
+"""What is held about a person, their say over it, and their link into the web app."""
 
 import math
 from urllib.parse import urlsplit
@@ -10,12 +10,15 @@ from emorag.bot.mail.messages import File
 from emorag.bot.web.guard import LOOPBACK
 from emorag.bot.words.erasing import TRACES_REMAIN, what_goes
 from emorag.bot.words.markup import plain
-from emorag.bot.words.results import where_media_goes, where_text_goes
+from emorag.bot.words.results import login_link, where_media_goes, where_text_goes
+from emorag.core.actions.account import logins
 from emorag.core.actions.account import privacy as actions
+from emorag.core.errors import InputError
 from emorag.core.text.language import Text, say, say_count
 from emorag.core.text.words import one_of
 
 _ACTIONS = ("export", "opt-out", "opt-in", "erase", "link", "unlink")
+_LOG_OUT = "log-out"
 
 
 @command(
@@ -62,7 +65,8 @@ async def _explain(call: Call) -> None:
     more = [say("**Contact:** {contact}", contact=plain(policy.contact))] if policy.contact else []
     # Players could not open an address that leads only to the bot's own machine.
     if call.web_address and urlsplit(call.web_address).hostname not in LOOPBACK:
-        more.append(say("**The whole policy:** {link}", link=f"{call.web_address}/privacy"))
+        link = f"{call.web_address}/privacy"
+        more.append(say("**The whole policy:** {link}", link=link))
     await call.reply(
         say(
             "**Stored:** your id and name, what you say to a character or in a channel where it "
@@ -107,3 +111,35 @@ async def _erase(call: Call, confirmed: bool) -> None:
         if is_cleared
         else say("Erased: your data can no longer be recalled or shown.") + f" {TRACES_REMAIN}"
     )
+
+
+@command(
+    "web",
+    Text("Get a private link to the web app"),
+    Option("action", Text("Log out of every browser"), choices=(_LOG_OUT,)),
+    for_all=True,
+)
+async def web(call: Call, action: str = "") -> None:
+    if action and one_of(action, (_LOG_OUT,)):
+        count = await logins.log_out_everywhere(call.engine, call.caller)
+        await call.reply(
+            say_count(
+                "You are logged out of {count} browser.",
+                "You are logged out of {count} browsers.",
+                count,
+            )
+        )
+        return
+    if call.web_address is None:
+        raise InputError("The web app is off. The bot's owner can set EMORAG_WEB_PORT.")
+    link = login_link(call.web_address, await logins.make_link(call.engine, call.caller))
+    warning = say_count(
+        "This link logs in as you, so share it with nobody. It works once, within {count} minute.",
+        "This link logs in as you, so share it with nobody. It works once, within {count} minutes.",
+        logins.LINK_MINUTES,
+    )
+    if call.caller.overheard:
+        await call.send_dm(f"{link}\n{warning}")
+        await call.reply(say("Your link is in your DMs."))
+    else:
+        await call.reply(link, warning)

@@ -15,7 +15,7 @@ from emorag.core.memory.query import Recollection
 from emorag.core.text.language import Text, say, say_list
 from emorag.core.text.words import excerpt_around
 
-_CHARACTER = Option("character", Text("Default: the one here"), suggest=character_names, named=True)
+CHARACTER = Option("character", Text("Default: the one here"), suggest=character_names, named=True)
 
 
 @command(
@@ -23,7 +23,7 @@ _CHARACTER = Option("character", Text("Default: the one here"), suggest=characte
     Text("List or search your memories; admins see the community's"),
     Option("search", Text("What to look for")),
     Option("page", Text("Which page"), named=True),
-    _CHARACTER,
+    CHARACTER,
 )
 async def memory(call: Call, search: str = "", page: str = "1", character: str = "") -> None:
     number = whole_number(page)
@@ -74,7 +74,7 @@ def listed(ids: list[int]) -> str:
     "remember",
     Text("Add a pinned memory, or pin or unpin one by its number"),
     Option("text", Text("What to remember, or a number"), required=True),
-    _CHARACTER,
+    CHARACTER,
 )
 async def remember(call: Call, text: str, character: str = "") -> None:
     if re.fullmatch(r"#?[0-9]+", text):

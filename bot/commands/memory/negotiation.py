@@ -32,10 +32,11 @@ _BASES = {
     who=Text("admins"),
 )
 async def negotiation(call: Call, memory: str = "") -> None:
-    await (_show(call, memory) if memory else _list(call))
-
-
-async def _list(call: Call) -> None:
+    if memory:
+        number = whole_number(memory.removeprefix("#"))
+        stored = await recalling.negotiation(call.engine, call.caller, number)
+        await call.reply(_heading(stored, 400), *map(_turn, stored.transcript))
+        return
     found = await recalling.recent_negotiations(call.engine, call.caller)
     if not found:
         said = say("No memory here has been negotiated.")
@@ -47,12 +48,6 @@ async def _list(call: Call) -> None:
         say("The latest negotiations. Read one with /negotiation and its number."),
         *(_heading(stored, 80) for stored in found),
     )
-
-
-async def _show(call: Call, memory: str) -> None:
-    number = whole_number(memory.removeprefix("#"))
-    stored = await recalling.negotiation(call.engine, call.caller, number)
-    await call.reply(_heading(stored, 400), *map(_turn, stored.transcript))
 
 
 def _heading(stored: StoredNegotiation, length: int) -> str:

@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 
 from emorag.bot.commands.arguments import whole_number
-from emorag.bot.commands.cast.characters import character_names
 from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.memory.memories import CHARACTER
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
 from emorag.bot.words.results import TOPIC_NAMES
@@ -14,7 +14,7 @@ from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.note import Note
 from emorag.core.errors import InputError
 from emorag.core.text.clock import Clock
-from emorag.core.text.language import Text, say, say_list
+from emorag.core.text.language import Text, say
 from emorag.core.text.words import excerpt, one_of
 
 _ACTIONS = ("show", "correct", "delete")
@@ -28,7 +28,7 @@ _PAST_SHOWN = 3
     Option("action", Text("What to do"), choices=_ACTIONS),
     Option("number", Text("The note's number")),
     Option("text", Text("Its new text")),
-    Option("character", Text("Default: the one here"), suggest=character_names, named=True),
+    CHARACTER,
 )
 async def manage(
     call: Call, action: str = "", number: str = "", text: str = "", character: str = ""
@@ -85,6 +85,7 @@ def _entry(note: Note, cited: Sequence[Line]) -> str:
     details.append(
         say("From: {line}", line=excerpt(cited[0].text, 80)) if cited else say("In your own words")
     )
-    about = say_list(filter(None, (note.persona, TOPIC_NAMES.get(note.topic, note.topic))))
+    topic = TOPIC_NAMES.get(note.topic, note.topic)
+    about = f"{note.persona}, {topic}" if note.persona else topic
     heading = f"**{note.id}.** {plain(f'{about}: {note.text}')}"
     return "\n".join([heading, *(f"*{plain(each)}*" for each in details)])

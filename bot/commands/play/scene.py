@@ -1,19 +1,24 @@
-"""Opening a scene and speaking in it."""
+"""Opening a scene, speaking and rolling dice in it, and having it drawn."""
 
+from emorag.bot.commands.cast.characters import character_names
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.mail.delivery import require_voice
+from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain, spoken
 from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import Caller, check_text
-from emorag.core.actions.play import personas, scenes
+from emorag.core.actions.play import dice as dice_actions
+from emorag.core.actions.play import drawing, personas, scenes
 from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
+from emorag.core.engine import Engine
 from emorag.core.errors import EmoragError
-from emorag.core.places.place_settings import NOTE, PlaceSettings
+from emorag.core.places.place_settings import NOTE
 from emorag.core.text.language import Text, say
 
 
-async def who_is_present(here: PlaceSettings) -> str:
+async def who_is_present(call: Call) -> str:
+    here = await settings.current(call.engine, call.caller)
     return say("Present: {names:list}.", names=[plain(each.name) for each in await here.cast()])
 
 
@@ -77,7 +82,7 @@ async def scene(call: Call, note: str = "") -> None:
         here = await settings.current(call.engine, caller)
         shown = here.chosen.get(NOTE, say("No scene note."))
         return [
-            await who_is_present(here),
+            await who_is_present(call),
             plain(shown or say("The scene has a note for the model.")),
         ]
 
@@ -86,3 +91,47 @@ async def scene(call: Call, note: str = "") -> None:
         await call.reply(*await worded(call.caller))
     else:
         await call.show(worded)
+
+
+@command(
+    "roll",
+    Text("Roll dice for all to see, the characters too"),
+    Option("dice", Text("Such as 2d6+3, and then what it is for. Default: d20")),
+    public=True,
+)
+async def roll(call: Call, dice: str = "") -> None:
+    name, thrown = await dice_actions.roll(call.engine, call.caller, dice)
+    dice = (
+        f"{thrown.formula} ({' '.join(thrown.purpose.split())})"
+        if thrown.purpose
+        else thrown.formula
+    )
+    rolled = plain(
+        say("{name} rolls {dice}: {throws}", name=name, dice=dice, throws=thrown.workings)
+    )
+    await call.reply(f"🎲 {rolled} = **{thrown.total}**")
+
+
+async def _subjects(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [(drawing.SCENE, ""), (drawing.CHARACTER, ""), *await character_names(engine, caller)]
+
+
+@command(
+    "draw",
+    Text("Have the present scene or a character drawn"),
+    Option(
+        "subject",
+        Text("scene, character, or a character's name. Default: scene"),
+        suggest=_subjects,
+    ),
+    public=True,
+    slow=True,
+    costly=True,
+)
+async def draw(call: Call, subject: str = "") -> None:
+    async with call.outbox.adapters[call.place.platform].typing(call.place):
+        picture = await drawing.draw(call.engine, call.caller, subject)
+    is_scene = subject.lower() in ("", drawing.SCENE)
+    await call.reply(
+        say("The scene.") if is_scene else say("A portrait."), files=[File("drawing.jpg", picture)]
+    )

@@ -8,7 +8,6 @@ from emorag.bot.commands.play.scene import who_is_present
 from emorag.bot.commands.spec import Option
 from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain
-from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import require_admin
 from emorag.core.actions.play import stories, story_files
 from emorag.core.errors import InputError
@@ -48,7 +47,7 @@ async def story(call: Call, action: str = "", name: str = "", confirm: str = "")
                     "and what happens here stays here.",
                     story=_titled(begun),
                 ),
-                await _present(call),
+                await who_is_present(call),
                 say("It has no scene note yet. /scene gives it one."),
             )
         case "archive":
@@ -59,13 +58,13 @@ async def story(call: Call, action: str = "", name: str = "", confirm: str = "")
                     story=_titled(done),
                     number=done.id,
                 ),
-                await _present(call),
+                await who_is_present(call),
             )
         case "resume":
             resumed = await stories.resume(engine, caller, name)
             await call.reply(
                 say("Now playing {story}, with all its memories.", story=_titled(resumed)),
-                await _present(call),
+                await who_is_present(call),
             )
         case "export":
             await _export(call, name)
@@ -98,10 +97,6 @@ async def _list(call: Call) -> None:
         begun = datetime.fromtimestamp(each.started_at, UTC)
         said.append(say("Archived: {story}, begun {day:y-MM-dd}", story=_titled(each), day=begun))
     await call.reply(*said)
-
-
-async def _present(call: Call) -> str:
-    return await who_is_present(await settings.current(call.engine, call.caller))
 
 
 async def _export(call: Call, name: str) -> None:

@@ -1,17 +1,25 @@
-"""Showing what was behind the last reply."""
+"""What is behind a reply: the memories, how they are ranked, and the mood."""
+
+import asyncio
 
 import numpy as np
 
+from emorag.bot.commands.arguments import WHERE, is_wide
+from emorag.bot.commands.cast.characters import NAME
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
+from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain
 from emorag.bot.words.reasons import reason_for
+from emorag.core.actions.admin import settings
+from emorag.core.actions.admin.settings import DEFAULT
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.memory import recalling
-from emorag.core.actions.memory.recalling import Behind
-from emorag.core.emotion.vector import describe
+from emorag.core.actions.memory.recalling import Behind, Feelings
+from emorag.core.emotion.vector import FEELING_NAMES, by_name, describe
 from emorag.core.memory.query import PINNED, RELATIONSHIP, Recollection
-from emorag.core.text.language import Text, say, say_count
+from emorag.core.memory.ranking.strategies import STRATEGIES
+from emorag.core.text.language import Text, say, say_count, say_list
 from emorag.core.text.words import excerpt, one_of
 
 _FIGURES = "figures"
@@ -111,3 +119,68 @@ def _in_figures(found: Behind) -> list[str]:
         if parts:
             lines.append(say("*score: {parts:list}*", parts=parts))
     return lines
+
+
+@command(
+    "strategy",
+    Text("Show or switch how memories are ranked"),
+    Option("name", Text("The strategy"), choices=(*(s.name for s in STRATEGIES), DEFAULT)),
+    WHERE,
+    who=Text("admins switch"),
+)
+async def strategy(call: Call, name: str = "", where: str = "channel") -> None:
+    if name:
+        chosen = await settings.set_strategy(call.engine, call.caller, name, is_wide(where))
+        chosen = chosen or say("the default")
+        await call.reply(
+            say("The strategy in this community is now **{strategy}**.", strategy=chosen)
+            if is_wide(where) and not call.place.private
+            else say("The strategy here is now **{strategy}**.", strategy=chosen)
+        )
+        return
+    here = await settings.current(call.engine, call.caller)
+    await call.reply(
+        say("The strategy here is **{strategy}**.", strategy=here.strategy),
+        *(
+            f"• {say_list([f'`{s.name}`', f'`{s.alias}`'], 'or')}: {s.trade_off}"
+            for s in STRATEGIES
+        ),
+    )
+
+
+def _draw(felt: Feelings) -> bytes:
+    # Matplotlib takes a second to import, which must not happen on the event loop.
+    from emorag.bot.report.mood_chart import draw_mood
+
+    return draw_mood(felt.character.name, felt.character.id, felt.mood, felt.standing.relationship)
+
+
+@command("mood", Text("Show the character's mood, and how it feels about you"), NAME, public=True)
+async def mood(call: Call, name: str = "") -> None:
+    felt = await recalling.feelings(call.engine, call.caller, name)
+    causes = (felt.causes.get(line or 0) for _, line in felt.mood.causes())
+    player, reasons = plain(call.caller.person.name), felt.standing.reasons
+    await call.reply(
+        say(
+            "**{character}** is {mood}.", character=plain(felt.character.name), mood=felt.mood.words
+        ),
+        *(
+            plain(
+                say(
+                    "It is over what {speaker} said: {line}",
+                    speaker=e.speaker,
+                    line=excerpt(e.text, 80),
+                )
+            )
+            for e in causes
+            if e
+        ),
+        say_list(
+            say("{emotion} {score:.1f}", emotion=FEELING_NAMES[emotion], score=score)
+            for emotion, score in by_name(felt.mood.now).items()
+        ),
+        "",
+        say("With {player}: {feeling}.", player=player, feeling=felt.standing.relationship.words),
+        *(plain(f"• #{each.id} {excerpt(each.memory.spoken, 100)}") for each in reasons),
+        files=[File("mood.png", await asyncio.to_thread(_draw, felt))],
+    )
