@@ -56,6 +56,7 @@ def start_scheduler(
     every(5, pick_up)
     every(15, partial(request_due_reports, engine, post_notice))
     every(15, engine.owners.load)
+    every(15, engine.ledger.settle)
     every(3600, expire)
     scheduler.start()
     return scheduler, partial(scheduler.add_job, _guarded, args=[expire])

@@ -1,7 +1,7 @@
 """The running core: the parts that actions work with, and the background jobs."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -41,7 +41,6 @@ from emorag.core.personality.interview import Interviewer
 from emorag.core.personality.judges.chat import ChatJudge
 from emorag.core.personality.judges.entailment import EntailmentJudge
 from emorag.core.personality.judges.judge import Judge
-from emorag.core.places.audiences import located
 from emorag.core.places.budget import Ledger, Metered, Work, billed_to
 from emorag.core.places.owners import Owners
 from emorag.core.places.place import Place
@@ -50,7 +49,7 @@ from emorag.core.places.rate_limit import RateLimit
 from emorag.core.removal import changes
 from emorag.core.storage.database import Database
 from emorag.core.storage.memory import characters, memories
-from emorag.core.storage.people import preferences
+from emorag.core.storage.people.context import read_context
 from emorag.core.storage.story import summaries
 from emorag.core.worker import Handler, Worker
 
@@ -128,11 +127,16 @@ class Engine:
         }
         self.worker = Worker(database, handlers)
 
-    async def settings_at(self, place: Place) -> PlaceSettings:
-        place = await located(self.database, place)
-        chosen = await preferences.resolve(self.database, place.chain)
+    async def settings_at(
+        self, place: Place, people: Collection[str] = (), message_id: str | None = None
+    ) -> PlaceSettings:
+        """With the context of those people and that message."""
+        context = await read_context(self.database, place, people, message_id)
+        chosen = context.chosen(*context.place.chain)
         chosen |= {CHARACTER: place.character} if place.character else {}
-        return PlaceSettings(place, chosen, self.defaults, self.characters, self.models)
+        return PlaceSettings(
+            context.place, chosen, context, self.defaults, self.characters, self.models
+        )
 
     async def moderate(self, texts: Sequence[str]) -> None:
         """Raises `InputError` for flagged text. Without a moderator, everything passes."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from weakref import WeakValueDictionary
@@ -14,21 +15,22 @@ from emorag.bot.mail.lanes import Lanes
 from emorag.bot.mail.limits import Limits
 from emorag.bot.mail.messages import Incoming, Invocation
 from emorag.bot.mail.outbox import Outbox
-from emorag.core.actions.admin import ownership
+from emorag.core.actions.admin import maintenance, ownership
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS, check_length
 from emorag.core.actions.play.media import MOST_IN_A_TURN
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, StorageError
-from emorag.core.storage.database import Transaction
+from emorag.core.places.place import Place
+from emorag.core.places.place_settings import PlaceSettings
+from emorag.core.storage.database import Writer
 from emorag.core.storage.mail import inbox_rows
 from emorag.core.storage.story import asides, lines
+from emorag.core.text.language import say
 
 QUIET_SECONDS = 1.5
 """How long an answer waits for an album's next item."""
 _MOST_ALBUMS, _KEPT_SECONDS = 10_000, 60
-_STUCK = "Sorry, I cannot store messages just now. I will answer if that is mended soon."
-_NOW_AN_OWNER = "You, `{}`, are an owner now. Use /allow in a server or group to let it in."
 
 
 @dataclass
@@ -68,26 +70,40 @@ class Admission:
         """A fair lock, which keeps a conversation's events in their order of arrival."""
         return self._arrivals.setdefault(conversation, asyncio.Lock())
 
+    async def arrive(self, place: Place, people: Collection[str], event_id: str) -> PlaceSettings:
+        """Reads who and where for an event, which also shows that the bot is still there."""
+        here = await self._engine.settings_at(place, people, event_id)
+        if here.context.has_departed:
+            await maintenance.set_present(self._engine, place.community, True)
+        return here
+
     async def message(self, message: Incoming) -> None:
-        code = ownership.code_in(message.text)
-        if notice := await (self._claim(message, code) if code else self.offer(message)):
+        here = await self.arrive(message.place, [message.sender.id], message.id)
+        if code := ownership.code_in(message.text):
+            notice = None if here.context.is_repeat else await self._claim(message, code)
+        else:
+            notice = await self.offer(message, here)
+        if notice:
             # Someone who has had a notice gets nothing more when the message is read again.
-            async with self._engine.database.transaction() as tx:
-                await inbox_rows.note(tx, message.id)
+            await inbox_rows.note(self._engine.database, message.id)
             self._outbox.notify(message.place, notice, message.id)
 
-    async def offer(self, message: Incoming) -> str | None:
+    async def offer(self, message: Incoming, here: PlaceSettings | None = None) -> str | None:
         """Returns None if the message was stored, or else the refusal, which may be empty."""
         album = self._albums.of(message)
         message = replace(message, addressed=message.addressed or album.is_answered)
-        place, sender, event = message.place, message.sender, await event_for(self._engine, message)
+        place, sender = message.place, message.sender
+        here = here or await self.arrive(place, [sender.id], message.id)
+        # What is ahead in the queue may change who and where.
+        is_next = not self._lanes.depth[place.conversation]
+        event = await event_for(self._engine, here, message)
         if event is None:
             album.pass_over(message)
-        if event is None or await inbox_rows.seen(self._engine.database, message.id):
+        if event is None or here.context.is_repeat:
             return ""
         costly = event.kind == "answer" and not album.is_answered
         text = (event.message or message).text
-        if (refusal := await self._refusal(Caller(sender, place), text, costly)) is not None:
+        if (refusal := await self._refusal(Caller(sender, place), here, text, costly)) is not None:
             return refusal if costly else ""
         if message.album and event.kind == "answer":
             album.is_answered = True
@@ -95,25 +111,30 @@ class Admission:
             while album.passed_over:
                 await self.offer(album.passed_over.pop(0))
         try:
-            stored = await self._queue(message.id, place.conversation, sender.id, event)
+            sequence = await self._store(message.id, place.conversation, sender.id, event)
         except StorageError:
             # The adapter offers it again, so the player need only know why it is slow.
-            if costly and self._limits.once(place.conversation, _STUCK, True):
-                self._outbox.notify(place, _STUCK, message.id)
+            stuck = say(
+                "Sorry, I cannot store messages just now. I will answer if that is mended soon."
+            )
+            if costly and self._limits.once(place.conversation, stuck, True):
+                self._outbox.notify(place, stuck, message.id)
             raise
-        return None if stored else ""
+        self._work_on(place.conversation, sequence, here=here if is_next else None)
+        return None if sequence else ""
 
     async def proxied(self, original_id: str, copy: Incoming) -> None:
         """The copy takes the original's place, however far that has come."""
         database, place = self._engine.database, copy.place
-        if await inbox_rows.seen(database, copy.id):
+        here = await self.arrive(place, [copy.sender.id], copy.id)
+        if here.context.is_repeat:
             return
         if not await inbox_rows.accepted(database, original_id):
             # An original that was refused has had its answer.
             if not await inbox_rows.seen(database, original_id):
                 await self.message(copy)
             return
-        event, sequence = await event_for(self._engine, copy), None
+        event, sequence = await event_for(self._engine, here, copy), None
         async with database.transaction() as tx:
             await asides.drop_from_message(tx, original_id)
             if not (taken := await inbox_rows.cancel(tx, original_id)):
@@ -151,16 +172,19 @@ class Admission:
 
     async def _claim(self, message: Incoming, code: str) -> str:
         """Returns the notice to send. A code counts wherever it is seen, and is never stored."""
-        if await inbox_rows.seen(self._engine.database, message.id):
-            return ""
         try:
             await ownership.claim(self._engine, Caller(message.sender, message.place), code)
         except InputError as error:
             return self._limits.once(message.sender.id, str(error)) if message.addressed else ""
-        return _NOW_AN_OWNER.format(message.sender.id)
+        return say(
+            "You, `{person}`, are an owner now. Use /allow in a server or group to let it in.",
+            person=message.sender.id,
+        )
 
-    async def _refusal(self, caller: Caller, text: str, costly: bool) -> str | None:
-        if (refusal := await self._limits.for_message(caller, costly)) is not None:
+    async def _refusal(
+        self, caller: Caller, here: PlaceSettings, text: str, costly: bool
+    ) -> str | None:
+        if (refusal := await self._limits.for_message(caller, here, costly)) is not None:
             return refusal
         try:
             check_length(text)
@@ -175,32 +199,34 @@ class Admission:
         line = await lines.shown_by(self._engine.database, message_id)
         return line.author if line else None
 
-    async def _queue(self, key: str, conversation: str, author: str, event: Event) -> bool:
-        sequence = await self._store(key, conversation, author, event)
+    async def _queue(self, key: str, conversation: str, author: str, event: Event) -> None:
         # A moderator's purge must not make the chat look too busy for its next message.
-        self._work_on(conversation, sequence, counts=event.kind not in ("edit", "delete"))
-        return bool(sequence)
+        self._work_on(conversation, await self._store(key, conversation, author, event), False)
 
-    def _work_on(self, conversation: str, sequence: int | None, counts: bool = True) -> None:
+    def _work_on(
+        self,
+        conversation: str,
+        sequence: int | None,
+        counts: bool = True,
+        here: PlaceSettings | None = None,
+    ) -> None:
         if sequence:
-            work = partial(self._inbox.work, conversation, sequence)
+            work = partial(self._inbox.work, conversation, sequence, here)
             self._lanes.submit(conversation, work, counts=counts)
 
     async def _store(
         self, key: str, conversation: str, author: str, event: Event | None
     ) -> int | None:
         with self._outbox.storing.watched():
-            async with self._engine.database.transaction() as tx:
-                return await _accept(tx, key, conversation, author, event)
+            return await _accept(self._engine.database, key, conversation, author, event)
 
 
 async def _accept(
-    tx: Transaction, key: str, conversation: str, author: str, event: Event | None
+    db: Writer, key: str, conversation: str, author: str, event: Event | None
 ) -> int | None:
+    notes = []
     if event and (message := event.message):
-        if message.in_history and event.kind != "edit":
-            await inbox_rows.note_posted(tx, message.id)
-        if message.edited_at:
-            await inbox_rows.note_edit(tx, message.id, message.edited_at)
+        is_posted = message.in_history and event.kind != "edit"
+        notes = inbox_rows.notes_on(message.id, is_posted, message.edited_at)
     payload = EVENT.dump_json(event).decode() if event else None
-    return await inbox_rows.accept(tx, key, conversation, author, payload)
+    return await inbox_rows.accept(db, key, conversation, author, payload, notes)

@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
-from emorag.bot.mail.adapter import FaceStyle
 from emorag.bot.mail.messages import Button, Outgoing, Speaker
 from emorag.bot.mail.outbox import Outbox, extra, outgoing, parcels
 from emorag.bot.mail.preview import Preview
@@ -20,6 +19,7 @@ from emorag.core.places.scene import Scene
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.mail import inbox_rows, outbox_rows
 from emorag.core.storage.story import lines
+from emorag.core.text.language import Text, say
 
 # A reply that cannot be sent yet waits in the outbox, and the conversation goes on.
 _DELIVERY_WAIT_SECONDS = 5
@@ -27,10 +27,12 @@ _DELIVERY_WAIT_SECONDS = 5
 
 class CannotPostError(ForbiddenError):
     def __init__(self) -> None:
-        super().__init__("I may not post here. Ask an admin to let me send messages in this chat.")
+        super().__init__(
+            Text("I may not post here. Ask an admin to let me send messages in this chat.")
+        )
 
 
-async def require_voice(outbox: Outbox, place: Place) -> None:
+async def require_can_post(outbox: Outbox, place: Place) -> None:
     """Call before paying for an answer that has to be posted."""
     if not await outbox.adapters[place.platform].can_post(place):
         raise CannotPostError
@@ -55,7 +57,7 @@ class Delivery:
         def show(scene: Scene, character: Character, latest: Callable[[], str]) -> None:
             self._preview.show(self._from(scene, character), latest)
 
-        await require_voice(self._outbox, self._place)
+        await require_can_post(self._outbox, self._place)
         typing = self._adapter.typing(self._place)
         try:
             async with typing, self._preview:
@@ -67,12 +69,15 @@ class Delivery:
     async def send(self, turn: Turn, finishing: Sequence[int] = ()) -> None:
         """One transaction stores the turn, queues its messages and closes its inbox rows."""
 
-        async def deliver(final: Turn) -> turns.WhenStored:
-            return await self.show(final.scene, final.character, final.reply, finishing)
+        # Splitting can be slow, and is better not done while the database is locked.
+        parts = await self._outbox.split(self._place, turn.reply)
 
         async def commit() -> None:
             try:
-                await turns.commit(self._engine, turn, deliver)
+                async with turns.committing(self._engine, turn) as (tx, stored):
+                    await self.queue(
+                        tx, stored, finishing, parts if stored.reply == turn.reply else ()
+                    )
             except StorageError:
                 await self._preview.take_down()
                 raise
@@ -81,16 +86,6 @@ class Delivery:
         await self._outbox.storing.insist(commit)
         await self.dispatch(turn.payer)
 
-    async def show(
-        self, scene: Scene, character: Character, text: str, finishing: Sequence[int] = ()
-    ) -> turns.WhenStored:
-        """Returns the step that queues a reply's messages."""
-        parts = await self._outbox.split(self._place, text)
-        face_style = self._adapter.face_style if scene.faces else None
-        if face_style and not await self._engine.characters.sprites.of(character):
-            face_style = None
-        return partial(self._queue, scene, character, parts, face_style, finishing)
-
     async def dispatch(self, payer: str) -> None:
         """Call once the reply is stored. `payer` is billed for its voice."""
         sending = self._outbox.dispatch(self._place.conversation)
@@ -98,17 +93,17 @@ class Delivery:
             self._read_aloud(payer)
         await asyncio.wait([sending], timeout=_DELIVERY_WAIT_SECONDS)
 
-    async def _queue(
+    async def queue(
         self,
-        scene: Scene,
-        character: Character,
-        parts: Sequence[str],
-        face_style: FaceStyle,
-        finishing: Sequence[int],
         tx: Transaction,
         stored: StoredTurn,
+        finishing: Sequence[int] = (),
+        parts: Sequence[str] = (),
     ) -> None:
-        place = self._place
+        """Puts a reply's messages in the outbox, in the transaction that stores it."""
+        place, scene, character = self._place, stored.scene, stored.character
+        parts = parts or await self._outbox.split(place, stored.reply)
+        face_style = self._adapter.face_style if stored.has_faces else None
         # A commit whose answer was lost must not store the turn again when it is repeated.
         if not await (
             inbox_rows.finish(tx, finishing) if finishing else inbox_rows.note(tx, self._blank.key)
@@ -141,8 +136,9 @@ async def _is_latest(tx: Transaction, scene: Scene, stored: StoredTurn) -> bool:
 
 def _buttons(stored: StoredTurn) -> tuple[Button, ...]:
     reply, now = str(stored.reply_id), stored.take
-    buttons = [Button("Retry", "retry", reply), Button("Continue", "continue", reply)]
-    for number, label in ((now - 1, "‹ Take {}"), (now + 1, "Take {} ›")):
+    buttons = [Button(say("Retry"), "retry", reply), Button(say("Continue"), "continue", reply)]
+    earlier, later = say("‹ Take {number}", number=now - 1), say("Take {number} ›", number=now + 1)
+    for number, label in ((now - 1, earlier), (now + 1, later)):
         if 1 <= number <= stored.takes:
-            buttons.append(Button(label.format(number), "retry", f"{reply} take={number}"))
+            buttons.append(Button(label, "retry", f"{reply} take={number}"))
     return tuple(buttons)

@@ -16,6 +16,7 @@ from emorag.core.conversation.out_of_character import in_character, out_of_chara
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.places.place import Person, Place
+from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.storage.database import Reader
 from emorag.core.storage.mail import inbox_rows
 from emorag.core.storage.story import lines
@@ -45,19 +46,19 @@ def cleaned(message: Incoming) -> Incoming:
     return replace(message, text=in_character(text), guidance=out_of_character(text), quote=quote)
 
 
-async def event_for(engine: Engine, arrived: Incoming) -> Event | None:
+async def event_for(engine: Engine, here: PlaceSettings, arrived: Incoming) -> Event | None:
     """Returns None for a message that the characters pass over."""
     message = cleaned(arrived)
     # What gets no answer waits in the inbox with no more than is remembered of it.
     bare = replace(message, guidance="", quote=None)
     if message.from_bot:
-        heard = message.text and await hears_bot(engine, message.place, message.sender)
+        heard = message.text and hears_bot(here, message.sender)
         return Event("overhear", message.id, bare) if heard else None
     if arrived.text.strip() and not (message.text or message.media):
         guides = message.guidance and message.addressed
         return Event("guide", message.id, replace(message, quote=None)) if guides else None
     said = _said(replace(message, media=()), message.sent_at or time.time())
-    match await attention_for(engine, message.place, said):
+    match await attention_for(engine, here, said):
         case "overheard":
             return Event("overhear", message.id, bare)
         case "considered":

@@ -19,10 +19,14 @@ from emorag.core.conversation.turn import Turn
 from emorag.core.engine import Engine
 from emorag.core.errors import OvertakenError, StorageError
 from emorag.core.places.place import TERMINAL, Place
+from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.mail import inbox_rows, outbox_rows
 
 log = logging.getLogger(__name__)
+
+# Less than any wait for another process, which may have changed who and where meanwhile.
+CONTEXT_KEEPS_SECONDS = 0.1
 
 
 class InboxWorker:
@@ -35,17 +39,20 @@ class InboxWorker:
         self.answered = 0
         self.failed = 0
 
-    async def work(self, conversation: str, through: int) -> None:
-        """Handles what waits, as far as the given place in the queue."""
+    async def work(
+        self, conversation: str, through: int, here: PlaceSettings | None = None
+    ) -> None:
+        """Handles what waits, as far as the given place in the queue. `here` was read for that."""
         # The messages are safe in the inbox, so they can wait for the database to recover.
-        await self._outbox.storing.insist(partial(self._work, conversation, through))
+        await self._outbox.storing.insist(partial(self._work, conversation, through, here))
 
-    async def _work(self, conversation: str, through: int) -> None:
+    async def _work(self, conversation: str, through: int, here: PlaceSettings | None) -> None:
         while (batch := await self._next(conversation)) and batch.sequences[0] <= through:
-            if await self.holds.wait(event.message_id for event in batch.events):
-                continue
-            if (last := await self._take(batch, conversation)) and last >= through:
-                return
+            if not await self.holds.wait(event.message_id for event in batch.events):
+                known = here if batch.sequences == [through] else None
+                if (last := await self._take(batch, conversation, known)) and last >= through:
+                    return
+            here = None
 
     def _pause(self, conversation: str) -> float:
         return 0 if conversation.startswith(TERMINAL) else self._pause_seconds
@@ -53,13 +60,15 @@ class InboxWorker:
     async def _next(self, conversation: str) -> Batch | None:
         return await next_batch(self._engine.database, conversation, self._pause(conversation))
 
-    async def _take(self, batch: Batch, conversation: str) -> int | None:
+    async def _take(
+        self, batch: Batch, conversation: str, here: PlaceSettings | None
+    ) -> int | None:
         """Returns the last place in the queue that was handled, or None to look again."""
         kind = batch.events[0].kind
         try:
             if kind != "answer":
-                await self._take_note(batch, conversation)
-            elif not await self._answer(batch):
+                await self._take_note(batch, conversation, _if_fresh(here))
+            elif not await self._answer(batch, here):
                 return None
         except (OvertakenError, StorageError) as error:
             await self._outbox.clear_preview(conversation)
@@ -88,7 +97,7 @@ class InboxWorker:
         await self._outbox.storing.write(close)
         self._outbox.dispatch(conversation)
 
-    async def _answer(self, batch: Batch) -> bool:
+    async def _answer(self, batch: Batch, here: PlaceSettings | None) -> bool:
         """Returns False if the inbox has changed, as when more lines came to share the answer."""
         if has_new_media(self._engine, batch):
             await take_in_media(self._engine, self._outbox, batch)
@@ -104,7 +113,9 @@ class InboxWorker:
 
         async def compose() -> Turn:
             async with delivery.writing() as on_reply:
-                return await turns.compose(self._engine, place, batch.said, on_reply)
+                return await turns.compose(
+                    self._engine, place, batch.said, on_reply, _if_fresh(here)
+                )
 
         # Elsewhere the answer starts at once, and starts again if the player was not done.
         composing = asyncio.create_task(compose())
@@ -136,7 +147,7 @@ class InboxWorker:
             await self._outbox.clear_preview(place.conversation)
             self._outbox.notify(place, apology(error))
 
-    async def _take_note(self, batch: Batch, conversation: str) -> None:
+    async def _take_note(self, batch: Batch, conversation: str, here: PlaceSettings | None) -> None:
         """Handles an event that calls for no answer."""
         engine, event, finish = self._engine, batch.events[0], partial(_finish, batch)
         message = event.message
@@ -164,7 +175,7 @@ class InboxWorker:
         elif event.kind == "consider":
             await self._outbox.storing.write(finish)
         else:
-            await hearing.overhear(engine, message.place, batch.said, finish)
+            await hearing.overhear(engine, message.place, batch.said, finish, here)
 
     async def _follow_deletion(self, batch: Batch, conversation: str) -> None:
         """A reply that someone deletes takes its voice note with it."""
@@ -179,6 +190,11 @@ class InboxWorker:
         await message_changes.message_deleted(self._engine, message_id, finish)
         if extras:
             self._outbox.dispatch(conversation)
+
+
+def _if_fresh(here: PlaceSettings | None) -> PlaceSettings | None:
+    is_fresh = here and time.monotonic() - here.context.read_at < CONTEXT_KEEPS_SECONDS
+    return here if is_fresh else None
 
 
 async def _finish(batch: Batch, tx: Transaction) -> None:

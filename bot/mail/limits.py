@@ -8,12 +8,14 @@ from emorag.core.actions.admin import access
 from emorag.core.actions.caller import Caller, require_member, require_player
 from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, RateLimitError
+from emorag.core.places.place_settings import PlaceSettings
+from emorag.core.text.language import Text
 
 MAX_WAITING_IN_CHAT, MAX_WAITING = 30, 2000
 _NOTICES_TRACKED = 100_000
 _DAY = 24 * 3600
-_BUSY = "I have too much to answer just now. Please send that again in a minute."
-_SKIPPED = (
+_BUSY = Text("I have too much to answer just now. Please send that again in a minute.")
+_SKIPPED = Text(
     "I have too much to answer just now, so some messages here were skipped. "
     "If yours gets no answer, please send it again in a minute."
 )
@@ -31,16 +33,16 @@ class Limits:
         self._said_today: TTLCache[tuple[str, str], bool] = TTLCache(_NOTICES_TRACKED, _DAY)
         self._said_just_now: TTLCache[tuple[str, str], bool] = TTLCache(_NOTICES_TRACKED, 60)
 
-    async def for_message(self, caller: Caller, costly: bool) -> str | None:
+    async def for_message(self, caller: Caller, here: PlaceSettings, costly: bool) -> str | None:
         try:
-            await require_player(self._engine, caller)
+            await require_player(self._engine, caller, here)
         except ForbiddenError as error:
             return self.once(_member(caller), str(error), daily=True) if costly else ""
         return await self.for_rate(caller, costly)
 
-    async def for_member(self, caller: Caller) -> str | None:
+    async def for_member(self, caller: Caller, here: PlaceSettings | None = None) -> str | None:
         try:
-            await require_member(self._engine, caller)
+            await require_member(self._engine, caller, here)
         except ForbiddenError as error:
             self.once(_member(caller), str(error), daily=True)
             return str(error)
@@ -50,14 +52,14 @@ class Limits:
         """One notice speaks for all the messages that are skipped."""
         if not self._is_full(conversation):
             return None
-        return self.once(conversation, _SKIPPED) if costly else ""
+        return self.once(conversation, str(_SKIPPED)) if costly else ""
 
     def for_command_queue(self, invocation: Invocation) -> str | None:
         conversation = invocation.place.conversation
         if not self._is_full(conversation):
             return None
         # Whoever typed unseen cannot tell that a notice to the chat is about them.
-        return _BUSY if invocation.unseen else self.once(conversation, _SKIPPED)
+        return str(_BUSY) if invocation.unseen else self.once(conversation, str(_SKIPPED))
 
     def _is_full(self, conversation: str) -> bool:
         lanes = self._lanes

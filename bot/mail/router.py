@@ -12,7 +12,7 @@ from emorag.bot.commands.spec import CommandSpec
 from emorag.bot.commands.table import COMMANDS, dispatch
 from emorag.bot.mail.adapter import Adapter
 from emorag.bot.mail.admission import Admission
-from emorag.bot.mail.delivery import require_voice
+from emorag.bot.mail.delivery import require_can_post
 from emorag.bot.mail.events import heard_lately
 from emorag.bot.mail.inbox import InboxWorker
 from emorag.bot.mail.lanes import Lanes, Work
@@ -80,7 +80,6 @@ class Router:
 
     async def receive(self, message: Incoming) -> None:
         async with self._admission.in_order(message.place.conversation):
-            await self._note_presence(message.place)
             await self._admission.message(message)
 
     async def edited(self, message: Incoming) -> None:
@@ -150,14 +149,14 @@ class Router:
         """Waits for nothing but the database, because all of Telegram waits behind it."""
         place, command = invocation.place, COMMANDS.get(invocation.name)
         async with self._admission.in_order(place.conversation):
-            await self._note_presence(place)
-            if await inbox_rows.seen(self._engine.database, invocation.id):
+            here = await self._admission.arrive(place, [invocation.sender.id], invocation.id)
+            if here.context.is_repeat:
                 return self._refuse(invocation, "")
             caller = Caller(invocation.sender, place, invocation.roles)
             refusal = await self._limits.for_rate(caller, bool(command and command.costly))
             if refusal is not None:
                 return self._refuse(invocation, refusal)
-            if not (command and command.for_all) and await self._limits.for_member(caller):
+            if not (command and command.for_all) and await self._limits.for_member(caller, here):
                 return self._aside(partial(self._appeal, invocation, command))
             return await self._accept(invocation, command)
 
@@ -207,10 +206,6 @@ class Router:
             await self._outbox.clear_preview(conversation)
         await self.inbox.work(conversation, through)
 
-    async def _note_presence(self, place: Place) -> None:
-        if not place.private:
-            await self.membership(place.community, True)
-
     async def _appeal(self, invocation: Invocation, command: Command | None) -> None:
         """Checks again with the platform's word on who is an admin, which may be slow to come."""
         try:
@@ -253,7 +248,7 @@ class Router:
     async def _run(self, invocation: Invocation, command: Command | None) -> None:
         try:
             if command and command.costly:
-                await require_voice(self._outbox, invocation.place)
+                await require_can_post(self._outbox, invocation.place)
             await dispatch(Call(self._engine, invocation, self, self._outbox, self._web_address))
         except Exception as error:
             await _respond(invocation, apology(error))

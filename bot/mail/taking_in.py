@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from emorag.bot.mail.delivery import require_voice
+from emorag.bot.mail.delivery import require_can_post
 from emorag.bot.mail.events import EVENT, Batch, Event
 from emorag.bot.mail.messages import Incoming
 from emorag.bot.mail.outbox import Outbox
@@ -25,7 +25,7 @@ def has_new_media(engine: Engine, batch: Batch) -> bool:
 
 async def take_in_media(engine: Engine, outbox: Outbox, batch: Batch) -> None:
     last, opener = batch.messages[-1], _Opener(engine, outbox)
-    await require_voice(outbox, last.place)
+    await require_can_post(outbox, last.place)
     async with outbox.adapters[last.place.platform].typing(last.place):
         for sequence, event, message in zip(
             batch.sequences, batch.events, batch.messages, strict=True

@@ -15,11 +15,11 @@ from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.media.sound import voice_note
 from emorag.core.places.place import Place
+from emorag.core.text.language import say
 
 # With a server that is slower than the chat, the voices would fall ever further behind.
 _MOST_WAITING = 8
 _NOTICE_SECONDS = 3600
-_FAILED = "I could not read that aloud, so it comes as text only."
 
 
 class Voicing:
@@ -70,5 +70,6 @@ class Voicing:
         reason = apology(error)
         if place.conversation not in self._told:
             self._told[place.conversation] = True
-            advice = reason if isinstance(error, InputError) else "My log says why."
-            self._notify(place, f"{_FAILED} {advice}")
+            advice = reason if isinstance(error, InputError) else say("My log says why.")
+            failed = say("I could not read that aloud, so it comes as text only.")
+            self._notify(place, f"{failed} {advice}")

@@ -8,14 +8,17 @@ from emorag.core.cast.character import EVERYWHERE
 from emorag.core.defaults import EVERYONE
 from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, InputError
-from emorag.core.places.audiences import located
 from emorag.core.places.place import TERMINAL, Person, Place
+from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.people import members, preferences
+from emorag.core.storage.people.context import Context, located
+from emorag.core.text.language import Text
 
 ALLOWED, OPTED_OUT = "allowed", preferences.OPTED_OUT
 SHARED = Place(f"{TERMINAL}:", EVERYWHERE, private=True)
 """Where the operator works on the characters that every community shares, and on their canon."""
+_ONLY_ADMINS = Text("Only an admin of this community can do that.")
 
 Also: TypeAlias = Callable[[Transaction], Awaitable[None]]
 """A front end's own writes, made in an action's transaction. If it raises, nothing is stored."""
@@ -47,56 +50,74 @@ def is_owner(engine: Engine, caller: Caller) -> bool:
     return person.id in engine.owners or person.is_operator or caller.has_owner_login
 
 
-async def is_let_in(engine: Engine, caller: Caller) -> bool:
+async def _here(engine: Engine, caller: Caller) -> PlaceSettings:
+    return await engine.settings_at(caller.place, [caller.person.id, *caller.roles])
+
+
+def _is_let_in(engine: Engine, caller: Caller, context: Context) -> bool:
     keys = (caller.person.id, *caller.place.chain)
     if is_owner(engine, caller) or caller.person.is_terminal_user:
         return True
-    if not engine.defaults.allow.isdisjoint((EVERYONE, *keys)):
-        return True
-    return ALLOWED in await preferences.resolve(engine.database, keys)
+    by_operator = not engine.defaults.allow.isdisjoint((EVERYONE, *keys))
+    return by_operator or ALLOWED in context.choices(*keys)
 
 
-async def is_admin(engine: Engine, caller: Caller) -> bool:
+async def is_admin(engine: Engine, caller: Caller, here: PlaceSettings | None = None) -> bool:
     """Owners, managers and the platform's admins. In a private chat, the person is its admin."""
     if is_owner(engine, caller) or caller.place.private:
         return True
     if not caller.is_confirmed:
         return False
-    keys = [caller.person.id, *caller.roles]
-    known = await members.among(engine.database, caller.place.community, keys)
-    return any(row["manager"] for row in known.values()) or await caller.is_platform_admin()
+    context = (here or await _here(engine, caller)).context
+    return context.is_manager(caller.person.id, *caller.roles) or await caller.is_platform_admin()
 
 
-async def require_member(engine: Engine, caller: Caller) -> None:
-    """Refuses someone who is not let in, or who is blocked here and is no platform admin."""
-    person, place = caller.person, caller.place
-    if not await is_let_in(engine, caller):
-        ids = f"your id `{person.id}`"
-        if not place.private:
-            ids = f"this chat's id `{place.community}` (or {ids})"
-        raise ForbiddenError(f"This bot is private. To be let in, give its owner {ids}.")
-    if place.private or is_owner(engine, caller):
-        return
-    known = await members.among(engine.database, place.community, [person.id])
-    if known and known[person.id]["blocked"] and not await caller.is_platform_admin():
+async def require_member(
+    engine: Engine, caller: Caller, here: PlaceSettings | None = None
+) -> PlaceSettings:
+    """Refuses someone who is not let in, or who is blocked here and is no platform admin.
+
+    Like the other checks, it reads who and where unless it is given that, and returns it.
+    """
+    here, person, place = here or await _here(engine, caller), caller.person, caller.place
+    if not _is_let_in(engine, caller, here.context):
+        if place.private:
+            raise ForbiddenError(
+                "This bot is private. To be let in, give its owner your id `{person}`.",
+                person=person.id,
+            )
+        raise ForbiddenError(
+            "This bot is private. To be let in, give its owner this chat's id `{chat}` "
+            "(or your id `{person}`).",
+            chat=place.community,
+            person=person.id,
+        )
+    can_be_blocked = not (place.private or is_owner(engine, caller))
+    is_blocked = can_be_blocked and here.context.is_blocked(person.id)
+    if is_blocked and not await caller.is_platform_admin():
         raise ForbiddenError("An admin has blocked you from using the bot here.")
+    return here
 
 
-async def require_player(engine: Engine, caller: Caller) -> None:
+async def require_player(
+    engine: Engine, caller: Caller, here: PlaceSettings | None = None
+) -> PlaceSettings:
     """For actions that store the person's words. It also refuses someone who has opted out."""
-    await require_member(engine, caller)
-    if OPTED_OUT in await preferences.resolve(engine.database, [caller.person.id]):
+    here = await require_member(engine, caller, here)
+    if here.context.has_opted_out(caller.person.id):
         raise ForbiddenError(
             "You have opted out, so I do not read your messages. To play again: /privacy opt-in"
         )
+    return here
 
 
 async def require_admin(
-    engine: Engine, caller: Caller, refusal: str = "Only an admin of this community can do that."
-) -> None:
-    await require_member(engine, caller)
-    if not await is_admin(engine, caller):
+    engine: Engine, caller: Caller, refusal: Text = _ONLY_ADMINS
+) -> PlaceSettings:
+    here = await require_member(engine, caller)
+    if not await is_admin(engine, caller, here):
         raise ForbiddenError(refusal)
+    return here
 
 
 def require_owner(engine: Engine, caller: Caller) -> None:
@@ -110,7 +131,7 @@ async def visible_scopes(engine: Engine, caller: Caller) -> tuple[str, ...]:
 
 def check_size(text: str, most_characters: int) -> None:
     if len(text) > most_characters:
-        raise InputError(f"That is over {most_characters:,} characters. Make it shorter.")
+        raise InputError("That is over {most:,} characters. Make it shorter.", most=most_characters)
 
 
 async def check_text(engine: Engine, text: str, most_characters: int) -> None:

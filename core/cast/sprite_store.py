@@ -40,9 +40,10 @@ class SpriteStore:
         self._drawn: ByteCache[tuple[str, Format, int], bytes] = ByteCache(CACHE_BYTES)
         self._drawing = asyncio.Semaphore(_DRAWN_AT_ONCE)
 
-    async def of(self, character: Character) -> Sprites:
-        """The pictures are read once for each revision, and files that are none are left out."""
-        version = await characters.assets_version(self._database, character.owner, character.id)
+    async def of(self, character: Character, version: tuple[int, ...] = ()) -> Sprites:
+        """The pictures are read once for each `version`, and files that are none are left out."""
+        owner, character_id = character.owner, character.id
+        version = version or await characters.assets_version(self._database, owner, character_id)
         # The caller's character may be older than the stored one.
         version += (character.revision,)
         if (found := self._lists.get(version)) is None:

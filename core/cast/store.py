@@ -159,12 +159,13 @@ class CharacterStore:
         return fitting
 
     async def _only(self, rows: Sequence[Row]) -> Character | None:
-        if len(rows) != 1:
-            return None
-        cached = self._loaded.get(rows[0]["key"])
-        if cached and cached.revision == rows[0]["revision"]:
+        return await self.loaded(rows[0]["key"], rows[0]["revision"]) if len(rows) == 1 else None
+
+    async def loaded(self, key: int, revision: int) -> Character | None:
+        cached = self._loaded.get(key)
+        if cached and cached.revision == revision:
             return cached
-        row = await characters.load(self._database, rows[0]["key"])
+        row = await characters.load(self._database, key)
         if row is None:
             return None
         character, size = await asyncio.to_thread(_opened, row)

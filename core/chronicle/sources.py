@@ -1,6 +1,6 @@
 """What a prompt held. Its ids are stored with the answer, so that a removal can follow them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -9,10 +9,9 @@ from emorag.core.chronicle.note import Note
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.places.place import Place
 from emorag.core.removal import changes
-from emorag.core.storage.database import Reader, Transaction
-from emorag.core.storage.memory import memories
+from emorag.core.storage.database import Reader, Row, Transaction
 from emorag.core.storage.people import personas, preferences
-from emorag.core.storage.story import asides, lines, notes, sources
+from emorag.core.storage.story import asides, sources
 from emorag.core.storage.story.sources import (
     COPY,
     LINE,
@@ -94,35 +93,37 @@ async def still_standing(db: Reader, held: Sources) -> Sources:
     """Returns the sources without any that were removed or changed since they were read."""
     place, summary, written = held.place, held.summary, held.written
     ids = [*(e.id for e in (*held.window, *held.quoted)), *(e.line_id for e in held.asides)]
-    said = await lines.by_id(db, list(filter(None, ids)))
-    remembered = await memories.texts(db, [stored.id for stored in held.memories])
-    if summary.text:
-        now = await sources.texts(db, [Ref(SUMMARY, summary.id)])
-        summary = summary if [summary.text] == [e.text for e in now.values()] else Summary()
+    refs = sources.refs(filter(None, ids), (stored.id for stored in held.memories))
+    refs += [Ref(SUMMARY, summary.id), *(Ref(NOTE, note.id) for note in held.notes)]
+    now = await sources.texts(db, refs)
     if written:
         kept = await personas.kept_by(db, place.community, {each.author for each in written})
         texts = {persona.description for persona in kept}
-        texts.update(note.text for note in await scene_note(db, place))
+        texts.update(e.text for e in scene_note(await preferences.rows_at(db, place.chain)))
         written = [each for each in written if each.text in texts]
-    noted = await notes.visible(db, [note.id for note in held.notes], place.visible_scopes)
     waiting = await asides.existing(db, [aside.id for aside in held.asides if aside.id])
 
-    def unchanged(some: Sequence[Line]) -> list[Line]:
-        return [e for e in some if not e.id or (e.id in said and said[e.id].text == e.text)]
+    def stands(kind: str, number: int | None, text: str) -> bool:
+        found = now.get(Ref(kind, number or 0))
+        return bool(found and found.text == text and found.scope in ("", *place.visible_scopes))
 
     return replace(
         held,
-        window=unchanged(held.window),
-        quoted=unchanged(held.quoted),
+        window=[e for e in held.window if not e.id or stands(LINE, e.id, e.text)],
+        quoted=[e for e in held.quoted if not e.id or stands(LINE, e.id, e.text)],
         memories=[
-            stored
-            for stored in held.memories
-            if remembered.get(stored.id) == (stored.memory.text, stored.memory.reply)
+            each
+            for each in held.memories
+            if stands(MEMORY, each.id, f"{each.memory.text}\n{each.memory.reply or ''}")
         ],
-        summary=summary,
+        summary=summary if stands(SUMMARY, summary.id, summary.text) else Summary(),
         written=written,
-        notes=[n for n in held.notes if n.id in noted and noted[n.id].text == n.text],
-        asides=[a for a in held.asides if a.id in (None, *waiting) and a.line_id in (None, *said)],
+        notes=[note for note in held.notes if stands(NOTE, note.id, note.text)],
+        asides=[
+            aside
+            for aside in held.asides
+            if aside.id in (None, *waiting) and (not aside.line_id or (LINE, aside.line_id) in now)
+        ],
     )
 
 
@@ -130,6 +131,6 @@ def is_same(before: Sources, now: Sources) -> bool:
     return list(before.texts()) == list(now.texts())
 
 
-async def scene_note(db: Reader, place: Place) -> list[Written]:
-    row = await preferences.nearest(db, place.chain, preferences.NOTE)
+def scene_note(choices: Mapping[str, Row]) -> list[Written]:
+    row = choices.get(preferences.NOTE)
     return [Written(row["author"] or "", row["value"])] if row else []

@@ -13,14 +13,16 @@ from emorag.core.conversation.prompt.builder import Background
 from emorag.core.emotion import mood, relationship
 from emorag.core.emotion.mood import Mood, mood_after
 from emorag.core.emotion.relationship import Relationship
-from emorag.core.memory.bank import Bank
+from emorag.core.memory.bank import Bank, Opened
 from emorag.core.memory.query import PINNED, RELATIONSHIP, Hit, Recollection
 from emorag.core.places.place import Place
 from emorag.core.places.scene import Scene
 from emorag.core.storage.database import Database
 from emorag.core.storage.memory import memories
+from emorag.core.storage.memory.memories import EVERYONE
 from emorag.core.storage.people import personas
 from emorag.core.storage.story import lines, notes, summaries, variables
+from emorag.core.storage.story.lines import EarlierReplies
 from emorag.core.text.clock import Clock
 
 _PINS_IN_PROMPT = 6
@@ -33,6 +35,7 @@ class Gathered:
     sources: Sources
     """What the background was written from."""
     mood: Mood
+    opened: Opened
     kept_in_mind: Sequence[Recollection]
     """Memories that come whatever the message is about."""
 
@@ -48,9 +51,11 @@ class Gatherer:
         felt = await lines.feelings(db, place, key, mood.TURNS_THAT_COUNT, before)
         return mood_after(felt, await self._bank.temperament(key), time.time())
 
-    async def causes(self, felt: Mood) -> dict[int, Line]:
+    async def causes(self, felt: Mood, window: Sequence[Line] = ()) -> dict[int, Line]:
         """The lines that a mood is about, by id."""
-        return await lines.by_id(self._database, [line for _, line in felt.causes() if line])
+        wanted = {line for _, line in felt.causes() if line}
+        at_hand = {line.id: line for line in window if line.id and line.id in wanted}
+        return at_hand | await lines.by_id(self._database, list(wanted - at_hand.keys()))
 
     async def relationship(
         self,
@@ -59,18 +64,20 @@ class Gatherer:
         person: str,
         persona: str,
         hidden: Collection[int] = (),
+        opened: Opened | None = None,
     ) -> Relationship:
         key, most = character.key, relationship.TURNS_THAT_COUNT
         db, scopes = self._database, place.visible_scopes
         met = await memories.exchanges(db, key, scopes, person, persona, most)
         counted = [each for each in met if each.memory_id not in hidden]
-        return Relationship.after(counted, await self._bank.temperament(key))
+        return Relationship.after(counted, await self._bank.temperament(key, opened))
 
     async def gather(
         self,
         scene: Scene,
         character: Character,
         window: Sequence[Line],
+        replies: EarlierReplies,
         from_the_start: bool,
         hidden: Collection[int],
         replaced: Line | None,
@@ -83,16 +90,18 @@ class Gatherer:
             (topic.author, topic.speaker) if topic else (line.author, last_player(window))
         )
         persona = persona_of(person, window)
-        felt = await self.mood(place, character, replaces)
-        causes = await self.causes(felt)
+        opened = await self._bank.open(character.key, place.visible_scopes)
+        temperament = await self._bank.temperament(character.key, opened)
+        felt = mood_after(replies.feelings, temperament, time.time())
+        causes = await self.causes(felt, window)
         # A take that is being replaced has no part in the relationship.
         ignored = {*hidden, line.memory_id or 0} if replaces and not topic else set(hidden)
-        standing = await self.relationship(place, character, person, persona, ignored)
+        standing = await self.relationship(place, character, person, persona, ignored, opened)
         sheet = await notes.sheet(db, place, character.key, person, persona)
         sheet = present.fitting(sheet, self._note_tokens, clock)
         summary = await summaries.of(db, place, character.key)
         described = await self._described(place, window)
-        scene_notes = await scene_note(db, place) if scene.has_note else []
+        scene_notes = scene_note(scene.context.choices(*place.chain))
         company = ", ".join(other.name for other in scene.cast if other.key != character.key)
         earlier = (e for e in reversed(window) if e.character_key is None and e.turn != line.turn)
         circumstances = Circumstances(
@@ -101,7 +110,7 @@ class Gatherer:
             ),
             zone=scene.zone,
             last_spoke=next((e.said_at for e in earlier if e.author == person), standing.last_met),
-            variables=await variables.of_scene(db, place, replaces),
+            variables=variables.of_scene(replies, scene.context.chosen(place.conversation)),
             cast=[each.name for each in scene.cast],
             conversation=place.conversation,
         )
@@ -144,7 +153,7 @@ class Gatherer:
         in_window = {each.memory_id for each in window}
         reasons = [each for each in standing.turning_points() if each not in in_window]
         kept = await self._kept_in_mind(place, character, person, hidden, reasons)
-        return Gathered(background, sources, felt, kept)
+        return Gathered(background, sources, felt, opened, kept)
 
     async def _described(self, place: Place, window: Sequence[Line]) -> list[Written]:
         """The descriptions of the personas that have spoken."""
@@ -166,10 +175,10 @@ class Gatherer:
         reasons: Sequence[int],
     ) -> list[Recollection]:
         db, scopes = self._database, place.visible_scopes
-        pinned = await memories.pinned(db, character.key, scopes, person)
-        pinned = [stored for stored in pinned if stored.id not in hidden][:_PINS_IN_PROMPT]
-        why = {stored.id: (stored, PINNED) for stored in pinned}
-        for stored in (await memories.visible(db, reasons, scopes)).values():
+        found = await memories.pinned(db, character.key, scopes, person, along_with=reasons)
+        pinned = [e for e in found if e.pinned_for in (person, EVERYONE) and e.id not in hidden]
+        why = {stored.id: (stored, PINNED) for stored in pinned[:_PINS_IN_PROMPT]}
+        for stored in (each for each in reversed(found) if each.id in reasons):
             why.setdefault(stored.id, (stored, RELATIONSHIP))
         return [
             Recollection(each, Hit(each.id, 0, 0, {signal: 1})) for each, signal in why.values()

@@ -16,6 +16,7 @@ from emorag.core.chronicle.window import MOST_LINES, Bookmark
 from emorag.core.conversation.background import Gathered, Gatherer
 from emorag.core.conversation.reply.writer import ReplyRequest, ReplyWriter
 from emorag.core.conversation.turn import NewLine, Turn
+from emorag.core.emotion import mood
 from emorag.core.errors import ConflictError, OvertakenError
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder, joined
@@ -29,9 +30,10 @@ from emorag.core.places.scene import Scene
 from emorag.core.removal.sentences import without_repeats
 from emorag.core.storage.database import Database, Transaction
 from emorag.core.storage.mail import jobs
-from emorag.core.storage.memory import memories, mutes
+from emorag.core.storage.memory import memories
 from emorag.core.storage.people import erasure
 from emorag.core.storage.story import asides, lines, notes, variables
+from emorag.core.storage.story.lines import EarlierReplies
 from emorag.core.storage.story.sources import LINE, Ref
 from emorag.core.storage.story.summaries import Summary
 from emorag.core.tasks import together
@@ -56,6 +58,7 @@ class _Past:
     hidden: Sequence[int]
     gathered: Gathered
     erasures: Mapping[str, int]
+    has_leftovers: bool
 
 
 def _memory_of(line: Line, place: Place, reply: str | None = None) -> Memory:
@@ -125,6 +128,7 @@ class TurnPipeline:
             await self._encoder.query(subject, last.encoding if subject == line.text else None),
             subject=subject,
             stirred=gathered.mood.stirred_by(line.author),
+            opened=gathered.opened,
             muted=found.hidden,
             kept_in_mind=gathered.kept_in_mind,
             background=gathered.background,
@@ -169,6 +173,7 @@ class TurnPipeline:
             usage=written.usage,
             sources=sources,
             erasures=found.erasures,
+            has_leftovers=found.has_leftovers,
         )
 
     async def _look_back(
@@ -180,32 +185,27 @@ class TurnPipeline:
         given: Sequence[Aside],
     ) -> _Past:
         db, place = self._database, scene.place
-        people = [*(line.author for line in said), *(each.author for each in given if each.author)]
-        erasures = await erasure.erasures(db, {place.community, *people})
-        bookmark = await self._bookmark(place, character, replaces)
+        erasures = scene.context.erasures
+        if quoted := {aside.author for aside in given if aside.author} - erasures.keys():
+            erasures |= await erasure.erasures(db, quoted)
+        replies = await lines.earlier_replies(
+            db, place, character.key, mood.TURNS_THAT_COUNT, replaces
+        )
+        bookmark = self._bookmark(replies)
         after = bookmark.first_line - 1
         window = [*await lines.recent(db, place, character.key, MOST_LINES, replaces, after), *said]
         if not window:
             raise ConflictError("The line that was to be answered is gone.")
-        hidden = await mutes.muted(db, place.community)
+        hidden = scene.context.muted
         if replaces:
             hidden += await memories.ids_of_lines(db, await lines.with_answers(db, [replaces]))
         replaced = (await lines.by_id(db, [replaces])).get(replaces) if replaces else None
-        kept = [] if topic_in(given) else await self._kept_asides(place, window[-1], replaced)
+        kept = await asides.kept_in(db, place)
+        beside = _asides_for(kept, given, window[-1], replaced, is_new=bool(said))
         gathered = await self.gatherer.gather(
-            scene, character, window, bookmark.from_the_start, hidden, replaced, [*kept, *given]
+            scene, character, window, replies, bookmark.from_the_start, hidden, replaced, beside
         )
-        return _Past(window, bookmark, hidden, gathered, erasures)
-
-    async def _kept_asides(self, place: Place, last: Line, replaced: Line | None) -> list[Aside]:
-        """A reason to speak unasked holds only for other takes of that very reply."""
-        turn = replaced.turn if replaced and replaced.character_key else last.turn
-        kept = await asides.for_turn(self._database, place.conversation, turn)
-        holds = {
-            "topic": bool(replaced and replaced.answers is None),
-            "joining": bool(replaced and not last.character_key),
-        }
-        return [aside for aside in kept if holds.get(aside.kind, True)]
+        return _Past(window, bookmark, hidden, gathered, erasures, bool(kept) or replies.has_takes)
 
     async def limited_to(self, turn: Turn, standing: Sources) -> Turn:
         """Leaves out the sentences that draw on sources which no longer stand."""
@@ -219,7 +219,8 @@ class TurnPipeline:
     async def overhear(self, tx: Transaction, scene: Scene, new_lines: Sequence[NewLine]) -> None:
         """Stores lines that get no answer of their own."""
         for new in new_lines:
-            await self._store(tx, scene, new.line, new.encoding, scene.keys)
+            line = await self._store(tx, scene, new.line, new.encoding, scene.keys)
+            await lines.witness(tx, [line.id or 0], scene.keys)
 
     async def record(self, tx: Transaction, turn: Turn) -> int:
         """Stores the new lines, the reply and the memories of both. Returns the reply's id."""
@@ -245,7 +246,8 @@ class TurnPipeline:
             turn=uuid.uuid4().hex if turn.topic else parent.turn,
             answers=None if turn.topic else parent.id,
         )
-        await asides.keep_for(tx, place, reply.turn, turn.sources.asides)
+        if turn.has_leftovers or turn.sources.asides:
+            await asides.keep_for(tx, place, reply.turn, turn.sources.asides)
         past = {each.id for note in turn.sources.notes for each in note.past}
         recall = {
             "strategy": scene.strategy,
@@ -256,7 +258,8 @@ class TurnPipeline:
             "bookmark": asdict(turn.bookmark),
             variables.IN_RECALL: turn.variables,
         }
-        reply_id = await lines.add(tx, place, reply, scene.keys, json.dumps(recall), felt.emotion)
+        reply_id = await lines.add(tx, place, reply, (), json.dumps(recall), felt.emotion)
+        await lines.witness(tx, [*(line.id or 0 for line in stored.values()), reply_id], scene.keys)
         window = [line if line.id else stored[line] for line in turn.sources.window]
         await record(tx, Ref(LINE, reply_id), replace(turn.sources, window=window))
         for listener in scene.keys if alone else others:
@@ -298,17 +301,43 @@ class TurnPipeline:
     async def _store(
         self, tx: Transaction, scene: Scene, line: Line, encoding: Encoding, keys: Sequence[int]
     ) -> Line:
-        """Everyone present witnesses the line, and those in `keys` remember it by itself."""
-        line = replace(line, id=await lines.add(tx, scene.place, line, scene.keys))
+        """Those in `keys` remember the line by itself."""
+        line = replace(line, id=await lines.add(tx, scene.place, line))
         for key in keys:
             await self.remember(tx, key, scene.place, _memory_of(line, scene.place), encoding)
         return line
 
-    async def _bookmark(self, place: Place, character: Character, before: int | None) -> Bookmark:
-        row = await lines.last_reply_by(self._database, place, character.key, before)
-        left = Bookmark(**json.loads(row["recall"])["bookmark"]) if row else Bookmark()
-        holds = row and row["in_scene"] and left.context_tokens == self._context_tokens
+    def _bookmark(self, replies: EarlierReplies) -> Bookmark:
+        left = Bookmark(**replies.own["bookmark"]) if replies.own else Bookmark()
+        holds = replies.own_in_scene and left.context_tokens == self._context_tokens
         return left if holds else Bookmark(replies=left.replies)
+
+
+def _asides_for(
+    kept: Sequence[asides.Kept],
+    given: Sequence[Aside],
+    last: Line,
+    replaced: Line | None,
+    is_new: bool,
+) -> list[Aside]:
+    """A reason to speak unasked holds only for other takes of that very reply."""
+    if topic_in(given):
+        return list(given)
+    turn = replaced.turn if replaced and replaced.character_key else last.turn
+    holds = {
+        "topic": bool(replaced and replaced.answers is None),
+        "joining": bool(replaced and not last.character_key),
+    }
+    is_asked = is_new and all(aside.kind != "joining" for aside in given)
+    shown = {aside.message_id for aside in given}
+    found = [
+        each.aside
+        for each in kept
+        if each.waits
+        or (turn and each.turn == turn)
+        or (is_asked and each.is_recent_forward and each.aside.message_id not in shown)
+    ]
+    return [*(aside for aside in found if holds.get(aside.kind, True)), *given]
 
 
 def _first_id(window: Sequence[Line], known: Sequence[Line]) -> int:

@@ -57,6 +57,8 @@ class Turn:
     sources: Sources
     erasures: Mapping[str, int]
     """For the community and the players who spoke, the count of erasures when the turn began."""
+    has_leftovers: bool
+    """Whether the conversation has takes or asides, which a new turn clears away."""
     waiting: Sequence[Character] = ()
     """The characters who answer after this one."""
     banter_left: int = 0
@@ -74,6 +76,10 @@ class Turn:
 
 @dataclass(frozen=True)
 class StoredTurn:
+    scene: Scene
+    character: Character
+    has_faces: bool
+    """Whether the reply may come with one of the character's faces."""
     reply_id: int
     reply: str
     """It differs from the turn's if text that the turn used was removed meanwhile."""

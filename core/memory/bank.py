@@ -3,10 +3,10 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeVar, TypeVarTuple
+from typing import TypeAlias, TypeVar, TypeVarTuple
 
 import numpy as np
 
@@ -28,6 +28,10 @@ log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
+Opened: TypeAlias = Mapping[str, Segment]
+"""A character's segments by scope, up to date as of one moment."""
+# A turn adds a few memories. More than this are found by id and read in pages.
+_FEW = 32
 
 
 @dataclass
@@ -53,8 +57,7 @@ class Bank:
     async def add(
         self, tx: Transaction, character: int, scope: str, items: Sequence[tuple[Memory, Encoding]]
     ) -> list[int]:
-        await meta.claim_embedder(tx, self._embedder)
-        return await memories.add(tx, character, scope, items)
+        return await memories.add(tx, character, scope, items, self._embedder)
 
     async def recall(
         self,
@@ -64,13 +67,14 @@ class Bank:
         strategy: str,
         k: int,
         with_later: bool = False,
+        opened: Opened | None = None,
     ) -> list[Recollection]:
         """The k best. `adaptive` can add as many later words on their subjects.
 
         Only the given scopes' segments are read, so nothing else can be ranked.
         """
         await self._reader.prepare(query)
-        segments = await self._segments(character, scopes)
+        segments = list((await self.open(character, scopes) if opened is None else opened).values())
         hits = await self._in_thread(rank, segments, query, strategy, k)
         recalled = await self._fetched(hits, scopes)
         if not (with_later and (followed := worth_following(recalled))):
@@ -82,17 +86,18 @@ class Bank:
         found = await memories.visible(self._database, [hit.memory_id for hit in hits], scopes)
         return [Recollection(found[hit.memory_id], hit) for hit in hits if hit.memory_id in found]
 
-    async def temperament(self, character: int) -> Floats:
+    async def temperament(self, character: int, opened: Opened | None = None) -> Floats:
         """The mean emotion scores of the character's canon."""
-        for segment in await self._segments(character, [CANON]):
-            return await self._in_thread(segment.temperament)
+        opened = await self.open(character, [CANON]) if opened is None else opened
+        if CANON in opened:
+            return await self._in_thread(opened[CANON].temperament)
         return np.full(len(EMOTIONS), LOWEST, np.float32)
 
-    async def _segments(self, character: int, scopes: Sequence[str]) -> list[Segment]:
-        segments = [
-            await self._segment(character, version)
+    async def open(self, character: int, scopes: Sequence[str]) -> Opened:
+        segments = {
+            version["scope"]: await self._segment(character, version)
             for version in await memories.versions(self._database, character, scopes)
-        ]
+        }
         self._evict(keep=len(segments))
         return segments
 
@@ -118,9 +123,12 @@ class Bank:
 
     async def _refresh(self, cached: _Cached, character: int, version: Row) -> None:
         """Catch up with what this or any other process has written."""
-        await meta.check_embedder(self._database, self._embedder)
+        meta.require_embedder(version["embedder"], self._embedder)
         scope, segment = version["scope"], cached.segment
-        changed = await memories.changed_ids(self._database, character, scope, cached.revision)
+        few = await memories.changed(self._database, character, scope, cached.revision, _FEW)
+        changed = known = [row["id"] for row in few]
+        if len(few) == _FEW:
+            changed = await memories.changed_ids(self._database, character, scope, cached.revision)
         remaining = None
         if cached.removals != version["removals"]:
             remaining = await memories.changed_ids(self._database, character, scope)
@@ -130,7 +138,7 @@ class Bank:
             segment, remaining = Segment(), None
             changed = await memories.changed_ids(self._database, character, scope)
         for number, page in enumerate(pages(changed)):
-            rows = await memories.to_index(self._database, page)
+            rows = few if changed == known else await memories.to_index(self._database, page)
             features = await self._reader.read(rows)
             await self._in_thread(fill, segment, rows, features, 0 if number else len(changed))
         if remaining is not None:

@@ -1,18 +1,13 @@
-"""Which memories a place shares with others, and what a report may draw on."""
+"""Which memories a report may draw on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader
 from emorag.core.storage.memory import memories
-from emorag.core.storage.people import audiences, preferences
+from emorag.core.storage.people.context import located
 from emorag.core.storage.personality import assessments
-from emorag.core.storage.story import lines, stories
-
-LINKED = "linked"
-"""A person's choice to have their own lines from open channels recalled in their private chats."""
-_MOST_LINKED = 10
 
 
 @dataclass(frozen=True)
@@ -21,25 +16,6 @@ class Coverage:
     """The scope that the report is filed under."""
     scopes: Sequence[str]
     """All that it draws on, apart from canon."""
-
-
-async def located(db: Reader, place: Place) -> Place:
-    """Returns the place with the room, peers, story and links that it has now.
-
-    A place that waited in the inbox or in a schedule may be older than a change to any of them.
-    """
-    story = await stories.running_in(db, place)
-    place = replace(place, peers=(), story=story.id if story else None, linked=())
-    if place.private:
-        if story or LINKED not in await preferences.resolve(db, [place.community]):
-            return place
-        linked = await lines.communities_of(db, place.community, _MOST_LINKED)
-        return replace(place, linked=tuple(linked))
-    channel = place.room or place.parent or place.conversation
-    rooms = await audiences.alike(db, place.community, channel)
-    if not rooms:
-        return place
-    return replace(place, room=channel, peers=tuple(room for room in rooms if room != channel))
 
 
 async def coverage(db: Reader, place: Place, character: int) -> Coverage:

@@ -4,10 +4,10 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from emorag.core.errors import BudgetError, StorageError
@@ -17,10 +17,14 @@ from emorag.core.models.chat import ChatModel, Completion
 from emorag.core.models.wrapper import ModelWrapper, Request
 from emorag.core.storage.database import Database, Transaction
 from emorag.core.storage.people import erasure, preferences, usage, withdrawals
+from emorag.core.storage.people.context import Context
+from emorag.core.text.language import Text
 
 log = logging.getLogger(__name__)
 
 PERSON_BUDGET, COMMUNITY_BUDGET = "person_budget", "community_budget"
+_COMMUNITY_SPENT = Text("This community's budget for today is used up. It renews at 00:00 UTC.")
+_PERSON_SPENT = Text("Your budget for today is used up. It renews at 00:00 UTC.")
 
 
 class Work(StrEnum):
@@ -40,6 +44,7 @@ class _Payer:
     background: bool
     work: Work
     began: float
+    of_turn: Context | None = field(compare=False)
 
 
 _PAYER: ContextVar[_Payer | None] = ContextVar("payer", default=None)
@@ -47,10 +52,18 @@ _PAYER: ContextVar[_Payer | None] = ContextVar("payer", default=None)
 
 @contextmanager
 def billed_to(
-    community: str, person: str = "", *, work: Work, background: bool = False
+    community: str,
+    person: str = "",
+    *,
+    work: Work,
+    background: bool = False,
+    of_turn: Context | None = None,
 ) -> Iterator[None]:
-    """Calls made outside this, as by the operator's command line, are billed to nobody."""
-    token = _PAYER.set(_Payer(community, person, background, work, time.time()))
+    """Calls made outside this, as by the operator's command line, are billed to nobody.
+
+    A turn brings its budgets in its context, and its cost is recorded when it is stored.
+    """
+    token = _PAYER.set(_Payer(community, person, background, work, time.time(), of_turn))
     try:
         yield
     finally:
@@ -74,9 +87,13 @@ class Ledger:
         self._owed: Counter[_Payer] = Counter()
         self._recording = asyncio.Lock()
 
-    async def limits(self, community: str) -> Limits:
+    async def limits(self, community: str, known: Context | None = None) -> Limits:
         """A community's admins can tighten the operator's limits, and never loosen them."""
-        chosen = await preferences.resolve(self._database, [community])
+        chosen = (
+            known.chosen(community)
+            if known
+            else await preferences.resolve(self._database, [community])
+        )
         caps = [self._per_community, int(chosen.get(COMMUNITY_BUDGET, 0))]
         community_limit = min(filter(None, caps), default=0)
         return Limits(community_limit, int(chosen.get(PERSON_BUDGET, 0)), self._per_person)
@@ -84,15 +101,14 @@ class Ledger:
     async def check(self) -> None:
         if (payer := _PAYER.get()) is None:
             return
-        limits = await self.limits(payer.community)
+        limits = await self.limits(payer.community, payer.of_turn)
         if not any(vars(limits).values()):
             return
         spent = await usage.today(self._database, payer.community, payer.person)
         owed = self._owed_by(payer)
         for name, limit in vars(limits).items():
             if limit and getattr(spent, name) + owed[name] >= limit:
-                whose = "This community's" if name == "community" else "Your"
-                raise BudgetError(f"{whose} budget for today is used up. It renews at 00:00 UTC.")
+                raise BudgetError(_COMMUNITY_SPENT if name == "community" else _PERSON_SPENT)
 
     @asynccontextmanager
     async def metering(self) -> AsyncIterator[None]:
@@ -105,10 +121,11 @@ class Ledger:
                 await self.charge(sum(spent))
 
     async def charge(self, tokens: int) -> None:
-        if tokens and (payer := _PAYER.get()):
+        if (payer := _PAYER.get()) and tokens:
             TOKENS.labels("background" if payer.background else "live").inc(tokens)
             self._owed[payer] += tokens
-        await self.settle()
+        if not (payer and payer.of_turn):
+            await self.settle()
 
     async def settle(self) -> None:
         """Records what is owed. If that fails it stays owed, so no paid answer is lost over it."""
@@ -116,27 +133,38 @@ class Ledger:
             # Cancelled around its commit, the write could be lost or made twice.
             await asyncio.shield(self._record())
 
+    @asynccontextmanager
+    async def storing_turn(self, people: Collection[str]) -> AsyncIterator[Transaction]:
+        """A transaction that records what their turns cost. It must fail if one was erased.
+
+        `people` includes the community.
+        """
+        turns = (p for p in self._owed if p.of_turn and {p.community, p.person} <= {"", *people})
+        with self._taken(turns) as owed:
+            async with self._database.transaction() as tx:
+                yield tx
+                await _add(tx, owed.items())
+
     async def _record(self) -> None:
         async with self._recording:
-            if not (owed := self._owed.copy()):
-                return
-            by_work: Counter[tuple[str, str]] = Counter()
             try:
-                async with self._database.transaction() as tx:
-                    # A person's own chats are a community with their id.
-                    ids = {each for payer in owed for each in (payer.person, payer.community)}
-                    await erasure.lock_people(tx, ids - {""})
-                    bills = [(await _as_known_now(tx, payer), owed[payer]) for payer in owed]
-                    # In one order, so that two processes cannot wait for each other's rows.
-                    for payer, tokens in sorted(bills):
-                        await usage.add(tx, payer.community, payer.person, tokens, payer.background)
-                        by_work[payer.community, payer.work.value] += tokens
-                    for (community, work), tokens in sorted(by_work.items()):
-                        await usage.add_work(tx, community, work, tokens)
+                with self._taken(self._owed) as owed:
+                    async with self._database.transaction() as tx:
+                        # A person's own chats are a community with their id.
+                        ids = {each for payer in owed for each in (payer.person, payer.community)}
+                        await erasure.lock_people(tx, ids - {""})
+                        await _add(tx, [(await _as_known_now(tx, p), owed[p]) for p in owed])
             except StorageError as error:
                 log.warning("Token usage will be recorded later. %s", error)
-            else:
-                self._owed -= owed
+
+    @contextmanager
+    def _taken(self, payers: Iterable[_Payer]) -> Iterator[Counter[_Payer]]:
+        taken = Counter({payer: self._owed.pop(payer) for payer in list(payers)})
+        try:
+            yield taken
+        except BaseException:
+            self._owed += taken
+            raise
 
     def _owed_by(self, payer: _Payer) -> Counter[str]:
         """What counts against each of the payer's `Limits` and is not recorded yet."""
@@ -148,6 +176,16 @@ class Ledger:
             owed["person_here"] += tokens * (here and same)
             owed["person_everywhere"] += tokens * same
         return owed
+
+
+async def _add(tx: Transaction, bills: Iterable[tuple[_Payer, int]]) -> None:
+    by_work: Counter[tuple[str, str]] = Counter()
+    # In one order, so that two processes cannot wait for each other's rows.
+    for payer, tokens in sorted(bills):
+        await usage.add(tx, payer.community, payer.person, tokens, payer.background)
+        by_work[payer.community, payer.work.value] += tokens
+    for (community, work), tokens in sorted(by_work.items()):
+        await usage.add_work(tx, community, work, tokens)
 
 
 async def _as_known_now(tx: Transaction, payer: _Payer) -> _Payer:

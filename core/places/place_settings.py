@@ -16,6 +16,7 @@ from emorag.core.places.scene import Scene
 from emorag.core.places.style import Style
 from emorag.core.places.switches import SWITCHES
 from emorag.core.storage.people import preferences
+from emorag.core.storage.people.context import Context
 
 STRATEGY, MODEL = "strategy", "model"
 CHARACTER, NOTE = preferences.CHARACTER, preferences.NOTE
@@ -28,6 +29,7 @@ OWN_MODEL, OWN_SAMPLING, OWN_VOICE = "model of ", "sampling of ", "voice of "
 class PlaceSettings:
     place: Place
     chosen: Mapping[str, str]
+    context: Context
     _defaults: Defaults
     _characters: CharacterStore
     _models: ModelPool
@@ -83,7 +85,8 @@ class PlaceSettings:
         return adult or local or not character.profile.adult
 
     async def named(self, typed: str) -> Character:
-        character = await self._characters.named(self.place.community, typed)
+        found = await self._with_id(typed)
+        character = found or await self._characters.named(self.place.community, typed)
         if not self.admits(character):
             raise ForbiddenError(
                 "That character is marked adult. Use an age-restricted channel, or have an admin "
@@ -91,9 +94,13 @@ class PlaceSettings:
             )
         return character
 
+    async def _with_id(self, character_id: str) -> Character | None:
+        revisions = self.context.revisions_of(character_id)
+        return await self._characters.loaded(*revisions[-1]) if revisions else None
+
     async def cast(self) -> list[Character]:
         ids = filter(None, self.chosen.get(CHARACTER, "").split(","))
-        found = [await self._characters.with_id(self.place.community, each) for each in ids]
+        found = [await self._with_id(each) for each in ids]
         present = [character for character in found if character and self.admits(character)]
         return present or [await self.named(self._defaults.character)]
 
@@ -108,7 +115,7 @@ class PlaceSettings:
             cast,
             self.strategy,
             {character.key: self._models_for(character) for character in cast},
-            has_note=NOTE in self.chosen,
+            context=self.context,
             banter=int(self.switch("banter")),
             own_voices=len(cast) > 1 or self.switch("voice") == "own",
             buttons=self.switch("buttons") == "on",

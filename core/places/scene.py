@@ -7,6 +7,7 @@ from emorag.core.cast.character import Character
 from emorag.core.models.chat import ChatModel
 from emorag.core.places.place import Place
 from emorag.core.places.style import Style
+from emorag.core.storage.people.context import Context
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Scene:
     strategy: str
     models: Mapping[int, Sequence[ChatModel]]
     """For each character's key, the model to use, then any to fall back on."""
-    has_note: bool
+    context: Context
     banter: int
     """How many times in a row the characters may answer each other."""
     own_voices: bool

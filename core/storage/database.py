@@ -14,6 +14,8 @@ _NO_LIMIT = 2**31
 class Row(Protocol):
     def __getitem__(self, column: str, /) -> Any: ...
 
+    def __iter__(self) -> Iterator[Any]: ...
+
     def keys(self) -> Iterable[str]: ...
 
 
@@ -21,7 +23,12 @@ class Reader(Protocol):
     async def fetch(self, sql: str, *values: object) -> Sequence[Row]: ...
 
 
-class Transaction(Reader, Protocol):
+class Writer(Reader, Protocol):
+    async def write(self, sql: str, *values: object) -> Sequence[Row]:
+        """Outside a transaction, the statement is one of its own."""
+
+
+class Transaction(Writer, Protocol):
     skip_locked: str
     """Ends a SELECT that claims rows, passing over those that another process is claiming."""
 
@@ -33,9 +40,9 @@ class Transaction(Reader, Protocol):
         """Wait for any other transaction that has locked this name."""
 
 
-class Database(Reader, Protocol):
+class Database(Writer, Protocol):
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:
-        """The only way to write. Commits at the end; rolls back on any exception."""
+        """Commits at the end; rolls back on any exception."""
 
     def exclusive(self, name: str) -> AbstractAsyncContextManager[None]:
         """Wait until no other process is working on `name`, and keep them off it."""

@@ -4,6 +4,7 @@ from emorag.core.errors import StorageError
 from emorag.core.storage.database import Reader, Transaction
 
 EMBEDDER = "embedder"
+ITS_EMBEDDER = f"(SELECT value FROM meta WHERE name = '{EMBEDDER}') AS embedder"
 
 
 async def get(db: Reader, name: str) -> str | None:
@@ -17,18 +18,13 @@ async def put(tx: Transaction, name: str, value: str) -> None:
     )
 
 
-async def check_embedder(db: Reader, embedder: str) -> str | None:
-    """Refuse an embedder other than the recorded one, which is returned."""
-    recorded = await get(db, EMBEDDER)
+def require_embedder(recorded: str | None, embedder: str) -> None:
     if recorded not in (None, embedder):
         raise StorageError(
             f"The stored memories were embedded with {recorded}, not {embedder}. "
             "Run `emorag reindex` to convert them, or set EMORAG_EMBEDDER back."
         )
-    return recorded
 
 
-async def claim_embedder(tx: Transaction, embedder: str) -> None:
-    """Call before writing vectors: the first write decides the database's embedder."""
-    if await check_embedder(tx, embedder) is None:
-        await put(tx, EMBEDDER, embedder)
+async def check_embedder(db: Reader, embedder: str) -> None:
+    require_embedder(await get(db, EMBEDDER), embedder)

@@ -109,6 +109,8 @@ class _Connection:
         rows: Sequence[Row] = await self._run(self._connection.fetch, sql, *values)
         return rows
 
+    write = fetch
+
     async def execute(self, sql: str, *values: object) -> None:
         await self._run(self._connection.execute, sql, *values)
 
@@ -179,6 +181,8 @@ class PostgresDatabase:
         with _explained():
             async with self._pool.acquire(timeout=COMMAND_SECONDS) as connection:
                 return await _Connection(connection).fetch(sql, *values)
+
+    write = fetch
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Transaction]:

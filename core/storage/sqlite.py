@@ -76,6 +76,8 @@ class _Connection:
         with explained(self._path):
             return list(await self.raw.execute_fetchall(sql.replace("$", "?"), values))
 
+    write = fetch
+
     async def execute(self, sql: str, *values: object) -> None:
         await self.fetch(sql, *values)
 
@@ -125,6 +127,10 @@ class SqliteDatabase:
 
     async def fetch(self, sql: str, *values: object) -> Sequence[Row]:
         return await self._reader.fetch(sql, *values)
+
+    async def write(self, sql: str, *values: object) -> Sequence[Row]:
+        async with self._writing:
+            return await self._writer.fetch(sql, *values)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Transaction]:

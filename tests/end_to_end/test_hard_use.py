@@ -205,14 +205,14 @@ async def test_a_turn_that_restarts_after_its_preview_went_is_shown(discord, mod
     model.default = staged(
         "Very well. Ov", lambda: len(discord.sent(chat)) == len(model.requests), "er."
     )
-    commit, overtaken = turns.commit, [OvertakenError()]
+    commit, overtaken = turns.committing, [OvertakenError()]
 
-    async def commit_the_second_time(*arguments):
+    def commit_the_second_time(*arguments):
         if overtaken:
             raise overtaken.pop()
-        return await commit(*arguments)
+        return commit(*arguments)
 
-    monkeypatch.setattr(turns, "commit", commit_the_second_time)
+    monkeypatch.setattr(turns, "committing", commit_the_second_time)
     async with live(discord):
         preview = await ask(discord, chat, discord.user("Mara"), "Speak.")
     (shown,) = discord.current(chat)

@@ -6,7 +6,7 @@ from functools import partial
 from emorag.bot.commands.arguments import whole_number
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
-from emorag.bot.mail.delivery import Delivery, require_voice
+from emorag.bot.mail.delivery import Delivery, require_can_post
 from emorag.bot.mail.outbox import retract
 from emorag.core.actions.play import retry as actions
 from emorag.core.actions.play.turns import OnReply
@@ -50,7 +50,11 @@ async def retry(call: Call, hint: str = "", take: str = "") -> None:
         take = hint
     if take:
         delivery = Delivery(engine, call.outbox, call.place)
-        await actions.choose_take(engine, caller, whole_number(take), delivery.show, reply_id)
+        async with actions.choosing_take(engine, caller, whole_number(take), reply_id) as (
+            tx,
+            stored,
+        ):
+            await delivery.queue(tx, stored)
         await delivery.dispatch(call.caller.person.id)
         return
     await _speak_again(call, lambda _: actions.compose_retry(engine, caller, reply_id, hint))
@@ -77,9 +81,10 @@ async def rewrite(call: Call, text: str, message: str = "") -> None:
         chat = call.place.conversation.partition("/")[0]
         shown = f"discord:{number}" if call.place.platform == "discord" else f"{chat}:{number}"
         reply_id = await actions.reply_shown_by(call.engine, shown)
-    await require_voice(call.outbox, call.place)
+    await require_can_post(call.outbox, call.place)
     delivery = Delivery(call.engine, call.outbox, call.place)
-    await actions.rewrite(call.engine, call.caller, text, delivery.show, reply_id)
+    async with actions.rewriting(call.engine, call.caller, text, reply_id) as (tx, stored):
+        await delivery.queue(tx, stored)
     await delivery.dispatch(call.caller.person.id)
     await call.reply(say("Rewritten. The characters remember the new words."))
 

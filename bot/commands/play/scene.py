@@ -3,7 +3,7 @@
 from emorag.bot.commands.cast.characters import character_names
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
-from emorag.bot.mail.delivery import require_voice
+from emorag.bot.mail.delivery import require_can_post
 from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain, spoken
 from emorag.core.actions.admin import settings
@@ -51,7 +51,7 @@ async def say_(call: Call, text: str) -> None:
     """Shows the chat a line that only the bot has seen."""
     if not call.invocation.unseen:
         return
-    await require_voice(call.outbox, call.place)
+    await require_can_post(call.outbox, call.place)
     try:
         await check_text(call.engine, text, MAX_MESSAGE_CHARACTERS)
     except EmoragError:

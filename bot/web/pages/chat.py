@@ -64,7 +64,7 @@ async def show(call: Call) -> web.Response:
 
 async def choose_take(call: Call) -> web.StreamResponse:
     take, reply = call.fields.number("take") or 0, call.fields.number("line")
-    await retry.choose_take(call.engine, call.caller, take, None, reply)
+    await retry.choose_take(call.engine, call.caller, take, reply)
     return await call.done()
 
 

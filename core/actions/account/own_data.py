@@ -9,9 +9,9 @@ from emorag.core.engine import Engine
 from emorag.core.errors import NotFoundError
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.scope import community_scope
-from emorag.core.places.audiences import LINKED
 from emorag.core.storage.memory import memories, memory_lists
 from emorag.core.storage.people import personas, preferences
+from emorag.core.storage.people.preferences import LINKED
 from emorag.core.storage.story import lines, notes
 
 MOST_COUNTED = 1000

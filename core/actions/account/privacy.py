@@ -14,10 +14,10 @@ from emorag.core.actions.cast import authored
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, ForbiddenError, StorageError
 from emorag.core.models.server.providers import hosted_at
-from emorag.core.places.audiences import LINKED
 from emorag.core.removal import privacy
 from emorag.core.storage import backup
 from emorag.core.storage.people import erasure, preferences, withdrawals
+from emorag.core.storage.people.preferences import LINKED
 
 log = logging.getLogger(__name__)
 

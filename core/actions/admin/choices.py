@@ -14,7 +14,6 @@ from emorag.core.errors import ConflictError, InputError
 from emorag.core.memory.ranking.strategies import strategy_named
 from emorag.core.memory.scope import story_of
 from emorag.core.models.pool import label
-from emorag.core.places.audiences import located
 from emorag.core.places.place import WEB, Place
 from emorag.core.places.place_settings import (
     CHARACTER,
@@ -31,6 +30,7 @@ from emorag.core.places.place_settings import (
 from emorag.core.places.switches import SWITCHES
 from emorag.core.storage.database import Reader
 from emorag.core.storage.people import preferences
+from emorag.core.storage.people.context import located
 from emorag.core.text.clock import zone_named
 from emorag.core.text.words import one_of
 

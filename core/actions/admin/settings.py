@@ -14,7 +14,6 @@ from emorag.core.errors import InputError
 from emorag.core.memory.ranking.strategies import strategy_named
 from emorag.core.models.pool import label
 from emorag.core.models.sampling import read_sampling, sampling_in_words
-from emorag.core.places.audiences import located
 from emorag.core.places.budget import COMMUNITY_BUDGET, PERSON_BUDGET, Limits
 from emorag.core.places.place_settings import (
     CHARACTER,
@@ -31,6 +30,7 @@ from emorag.core.places.place_settings import (
 from emorag.core.places.switches import SWITCHES
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.people import preferences, usage
+from emorag.core.storage.people.context import located
 from emorag.core.storage.people.usage import Spent
 from emorag.core.storage.story import initiatives
 from emorag.core.text.clock import zone_named

@@ -20,10 +20,10 @@ from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.note import MAX_NOTE_CHARACTERS, Note
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, NotFoundError
-from emorag.core.places.audiences import located
 from emorag.core.removal import changes as removal
 from emorag.core.storage.database import Reader, Transaction
 from emorag.core.storage.people import erasure
+from emorag.core.storage.people.context import located
 from emorag.core.storage.story import lines, notes, sources
 from emorag.core.storage.story.sources import NOTE, Ref, Source
 

@@ -24,8 +24,8 @@ from emorag.core.errors import NotFoundError
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.query import Query, Recollection
 from emorag.core.memory.scope import CANON
-from emorag.core.places.audiences import located
 from emorag.core.storage.memory import memories, mutes, negotiations
+from emorag.core.storage.people.context import located
 from emorag.core.storage.story import lines
 
 _LISTED, _REASONS = 10, 3

@@ -10,9 +10,8 @@ from emorag.core.conversation.message import PlayerMessage
 from emorag.core.conversation.speaker_picker import named_in
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
-from emorag.core.places.place import Person, Place
+from emorag.core.places.place import Person
 from emorag.core.places.place_settings import PlaceSettings
-from emorag.core.places.scene import Scene
 from emorag.core.storage.story import lines
 
 FOLLOW_UP_SECONDS = 60
@@ -22,49 +21,52 @@ Attention: TypeAlias = Literal["private", "everything", "addressed", "overheard"
 """A message that is considered is kept only if a character joins in on it."""
 
 
-async def attention_for(engine: Engine, place: Place, message: PlayerMessage) -> Attention | None:
+async def attention_for(
+    engine: Engine, here: PlaceSettings, message: PlayerMessage
+) -> Attention | None:
     """Returns why the characters would hear a message, or None if they pass over it."""
-    if place.private:
+    if here.place.private:
         return "private"
-    settings = await engine.settings_at(place)
-    mode = settings.switch("answer")
+    mode = here.switch("answer")
     if mode == "everything":
         return "everything"
     if message.addressed or await _replied_to(engine, [message]):
         return "addressed"
     try:
-        if named_in(message.text, await settings.cast()):
+        if named_in(message.text, await here.cast()):
             return "addressed"
     except InputError:
         return None  # With no character that may play here, there is nobody to hear it.
-    if await _followed_up(engine, settings, message):
+    if await _followed_up(engine, here, message):
         return "addressed"
     if mode == "listening":
         return "overheard"
-    return "considered" if settings.switch("join-in") == "on" else None
+    return "considered" if here.switch("join-in") == "on" else None
 
 
-async def hears_bot(engine: Engine, place: Place, bot: Person) -> bool:
+def hears_bot(here: PlaceSettings, bot: Person) -> bool:
     """Only the dice bots that an admin named are heard, and no bot is ever answered."""
-    settings = await engine.settings_at(place)
-    named = [f"{place.platform}:{number}" for number in settings.switch("dice").split(",")]
-    return bot.id in named and settings.switch("answer") != "addressed"
+    named = [f"{here.place.platform}:{number}" for number in here.switch("dice").split(",")]
+    return bot.id in named and here.switch("answer") != "addressed"
 
 
 async def speakers(
-    engine: Engine, scene: Scene, messages: Sequence[PlayerMessage], last: Line
+    engine: Engine,
+    here: PlaceSettings,
+    cast: Sequence[Character],
+    messages: Sequence[PlayerMessage],
+    last: Line,
 ) -> list[Character]:
     """Those who were replied to, named or followed up, or else the one who fits the line best."""
-    cast = scene.cast
     if len(cast) == 1:
         return list(cast)
     keys = await _replied_to(engine, messages)
     keys += (each.key for each in named_in("\n".join(m.text for m in messages), cast))
     if not (keys or messages[-1].addressed):
-        keys = await _followed_up(engine, await engine.settings_at(scene.place), messages[-1])
+        keys = await _followed_up(engine, here, messages[-1])
     if asked := [each for key in dict.fromkeys(keys) for each in cast if each.key == key]:
         return asked
-    reply = await lines.last_reply(engine.database, scene.place)
+    reply = await lines.last_reply(engine.database, here.place)
     spoke_last = reply["character_key"] if reply else None
     (encoding,) = await engine.encoder.texts([last.text])
     return [await engine.speaker_picker.best_fit(cast, encoding, spoke_last)]

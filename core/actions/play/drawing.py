@@ -18,7 +18,7 @@ from emorag.core.places.budget import Work, billed_to
 from emorag.core.places.place_settings import NOTE, PlaceSettings
 from emorag.core.storage.people import usage
 from emorag.core.storage.story import lines
-from emorag.core.text.words import counted
+from emorag.core.text.language import Count
 
 SCENE, CHARACTER = "scene", "character"
 # At this size a JPEG is well within what every platform takes.
@@ -27,10 +27,9 @@ _LONGEST_SIDE = 2048
 
 async def draw(engine: Engine, caller: Caller, subject: str = "") -> bytes:
     """Returns a JPEG. `subject` is scene (the default), character, or a character's name."""
-    await require_member(engine, caller)
+    here = await require_member(engine, caller)
     if (painter := engine.media.painter) is None:
         raise ConflictError("Drawing is off. My owner can turn it on with EMORAG_IMAGE_MODEL.")
-    here = await engine.settings_at(caller.place)
     prompt = await _prompt(engine, here, subject.strip())
     await engine.moderate([prompt])
     with billed_to(here.place.community, caller.person.id, work=Work.MEDIA):
@@ -63,8 +62,13 @@ async def _within_the_cap(engine: Engine, community: str, painter: Painter, prom
     async with engine.database.transaction() as tx:
         granted = await usage.take_drawing(tx, day, community, most)
     if not granted:
-        limit = counted(most, "drawing")
-        raise BudgetError(f"The limit here is {limit} a day. It renews at 00:00 UTC.")
+        raise BudgetError(
+            Count(
+                "The limit here is {count} drawing a day. It renews at 00:00 UTC.",
+                "The limit here is {count} drawings a day. It renews at 00:00 UTC.",
+                most,
+            )
+        )
     try:
         return await painter.draw(prompt)
     except ModelError:

@@ -10,8 +10,8 @@ from emorag.core.cast.sprite_store import Format, Sprites
 from emorag.core.conversation.turn import Turn
 from emorag.core.emotion.local import answering
 from emorag.core.engine import Engine
-from emorag.core.places.audiences import located
 from emorag.core.places.place import Place
+from emorag.core.storage.people.context import located
 from emorag.core.storage.story import lines
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from emorag.core.actions.caller import OPTED_OUT, Also, Caller, require_player
+from emorag.core.actions.caller import Also, Caller, require_player
 from emorag.core.actions.play import personas
 from emorag.core.chronicle.line import MAX_ASIDE_CHARACTERS, Aside, Line
 from emorag.core.conversation.message import PlayerMessage, Quote
@@ -12,18 +12,19 @@ from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.media.sent import has_marks, with_marks
 from emorag.core.places.place import Person, Place
+from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.places.scene import Scene
-from emorag.core.storage.people import erasure, members, preferences
+from emorag.core.storage.people import erasure
+from emorag.core.storage.people.context import read_context
 from emorag.core.storage.story import asides, lines
 from emorag.core.text.words import excerpt, tidy_name
 
 MAX_MESSAGE_CHARACTERS = 8000
-# People ask about a forward in their next message or two.
-_FORWARD_LASTS_LINES = 4
 
 
 @dataclass(frozen=True)
 class Heard:
+    here: PlaceSettings
     scene: Scene
     lines: Sequence[Line]
     asides: Sequence[Aside]
@@ -31,7 +32,9 @@ class Heard:
 
 def check_length(text: str) -> None:
     if len(text) > MAX_MESSAGE_CHARACTERS:
-        raise InputError(f"That is over {MAX_MESSAGE_CHARACTERS:,} characters. Send it in parts.")
+        raise InputError(
+            "That is over {most:,} characters. Send it in parts.", most=MAX_MESSAGE_CHARACTERS
+        )
 
 
 def typed_by(sender: Person, text: str, has_files: bool = False) -> PlayerMessage:
@@ -43,21 +46,23 @@ def typed_by(sender: Person, text: str, has_files: bool = False) -> PlayerMessag
 
 
 async def hear(
-    engine: Engine, place: Place, messages: Sequence[PlayerMessage], answering: bool = True
+    engine: Engine,
+    place: Place,
+    messages: Sequence[PlayerMessage],
+    here: PlaceSettings | None = None,
+    answering: bool = True,
 ) -> Heard:
-    """Applies access, limits, personas and moderation. Only an answer has a use for asides."""
-    for sender in {message.sender for message in messages}:
-        await require_player(engine, Caller(sender, place))
+    """Applies access, limits, personas and moderation. Only an answer has a use for asides.
+
+    `here` is for a front end that has just read it for these senders.
+    """
+    here = here or await engine.settings_at(place, {message.sender.id for message in messages})
     for message in messages:
+        await require_player(engine, Caller(message.sender, place), here)
         check_length(message.text)
-    scene = await (await engine.settings_at(place)).scene()
-    played = {
-        (sender, alias): await personas.of(engine, Caller(sender, place), scene.cast, alias)
-        for sender, alias in {(message.sender, message.alias) for message in messages}
-    }
-    said, beside = [], []
+    scene, said, beside = await here.scene(), [], []
     for message in messages:
-        persona = played[message.sender, message.alias]
+        persona = personas.played(here.context, message.sender, scene.cast, message.alias)
         said.append(
             Line(
                 persona.name,
@@ -77,24 +82,25 @@ async def hear(
             ]
     texts = [*(message.text for message in messages), *(aside.text for aside in beside)]
     await engine.moderate(list(filter(None, texts)))
-    if answering:
-        earlier = await asides.forwarded_lately(engine.database, scene.place, _FORWARD_LASTS_LINES)
-        shown = {aside.message_id for aside in beside}
-        beside = [*(aside for aside in earlier if aside.message_id not in shown), *beside]
-    return Heard(scene, said, beside)
+    return Heard(here, scene, said, beside)
 
 
 async def overhear(
-    engine: Engine, place: Place, messages: Sequence[PlayerMessage], also: Also | None = None
-) -> None:
+    engine: Engine,
+    place: Place,
+    messages: Sequence[PlayerMessage],
+    also: Also | None = None,
+    here: PlaceSettings | None = None,
+) -> Sequence[Line]:
     """The characters remember the messages, and do not answer."""
-    heard = await hear(engine, place, messages, answering=False)
+    heard = await hear(engine, place, messages, here, answering=False)
     new_lines = await engine.pipeline.encode(heard.lines)
     async with engine.database.transaction() as tx:
         await erasure.lock_people(tx, {message.sender.id for message in messages})
         if also:
             await also(tx)
         await engine.pipeline.overhear(tx, heard.scene, new_lines)
+    return heard.lines
 
 
 async def guide(
@@ -162,6 +168,5 @@ def _words_of(quote: Quote, length: int) -> str:
 
 async def is_shut_out(engine: Engine, place: Place, person: str) -> bool:
     """The words of someone who has opted out or is blocked reach no model through another."""
-    known = await members.among(engine.database, place.community, [person])
-    blocked = any(row["blocked"] for row in known.values())
-    return blocked or OPTED_OUT in await preferences.resolve(engine.database, [person])
+    context = await read_context(engine.database, place, [person])
+    return context.is_blocked(person) or context.has_opted_out(person)

@@ -23,7 +23,6 @@ from emorag.core.memory.query import Query
 from emorag.core.places.place import Person, Place
 from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.places.switches import is_quiet, seconds_in
-from emorag.core.storage.memory import mutes
 from emorag.core.storage.story import initiatives, lines
 from emorag.core.text.clock import DAY, HOUR
 from emorag.core.text.words import excerpt
@@ -75,7 +74,7 @@ async def reason_to_join_in(engine: Engine, place: Place, message: PlayerMessage
     if here.switch("join-in") != "on" or not (allowed := await _allowance(engine, here)):
         return None
     (encoding,) = await engine.encoder.texts([message.text])
-    muted, pulls = await mutes.muted(database, place.community), []
+    muted, pulls = here.context.muted, []
     for character in await here.cast():
         latest = await lines.recent(database, here.place, character.key, _FRESH_LINES)
         fresh = [e.memory_id or 0 for e in latest if e.said_at > time.time() - _FRESH_SECONDS]
@@ -93,7 +92,7 @@ async def compose(engine: Engine, reason: Reason) -> Turn:
     place, about = reason.place, reason.about
     said: Sequence[Line] = ()
     if isinstance(about, Aside):
-        scene, asides = await (await engine.settings_at(place)).scene(), [about]
+        scene, asides = await (await engine.settings_at(place, [about.author])).scene(), [about]
     else:
         heard = await hearing.hear(engine, place, [about], answering=False)
         scene, said, asides = heard.scene, heard.lines, [Aside("joining", "", "", "")]
@@ -116,7 +115,7 @@ async def _allowance(engine: Engine, here: PlaceSettings) -> Unasked | None:
 async def _topic(engine: Engine, here: PlaceSettings, after: int) -> tuple[Character, Line] | None:
     """A line of this scene that a character remembers, by someone who may still play."""
     database, place = engine.database, here.place
-    muted = set(await mutes.muted(database, place.community))
+    muted = set(here.context.muted)
     heard: dict[int | None, tuple[Character, Line]] = {}
     for character in await here.cast():
         scene = await lines.recent(database, place, character.key, _LINES_TO_RAISE, None, after)

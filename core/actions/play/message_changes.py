@@ -19,12 +19,12 @@ from emorag.core.errors import (
     StorageError,
 )
 from emorag.core.memory.reencoding import request_reencoding
-from emorag.core.places.audiences import located
 from emorag.core.places.place import Place
 from emorag.core.removal import changes as removal
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.memory import memories
 from emorag.core.storage.people import erasure
+from emorag.core.storage.people.context import located
 from emorag.core.storage.story import asides, lines, takes
 from emorag.core.storage.story.sources import LINE, Ref
 from emorag.core.text.html import to_markdown

@@ -117,7 +117,7 @@ async def answer(
         heard = await hearing.hear(engine, caller.place, [message])
         scene, said, beside = heard.scene, heard.lines, [*beside, *heard.asides]
     else:
-        scene = await (await engine.settings_at(caller.place)).scene()
+        scene = await (await require_player(engine, caller)).scene()
     character = scene.cast[0]
     models = [Stoppable(model, stopped) for model in scene.models[character.key]]
     turn = await turns.write_reply(
@@ -133,14 +133,14 @@ async def answer(
     # A reply that `commit` must write again is not to be the stopped text once more.
     turn = replace(turn, scene=scene)
     text = (await turns.commit(engine, turn)).reply if remember else turn.reply
+    await engine.ledger.settle()
     mood = await engine.pipeline.gatherer.mood(scene.place, character)
     return Answered(text, turn.usage, turn, mood, remember, notices)
 
 
 async def do_chore(engine: Engine, caller: Caller, history: History) -> Answered:
     """The model answers as itself, with no memories. The app's system text gets no authority."""
-    await require_player(engine, caller)
-    model, tuning = (await engine.settings_at(caller.place)).model, engine.defaults.tuning
+    model, tuning = (await require_player(engine, caller)).model, engine.defaults.tuning
     room = await engine.writer.budget_of(model) - tokens.estimate_prompt(instruct(_CHORE, ""))
     whole = "\n\n".join(f"{each.role}: {each.text}" for each in history.messages)
     prompt = instruct(_CHORE, await asyncio.to_thread(tokens.clip, whole, room))
@@ -172,7 +172,7 @@ async def _follow_take(engine: Engine, caller: Caller, compared: Comparison) -> 
         if not take.chosen and shown.startswith(squeezed(take.text))
     ]
     if fitting:
-        await retry.choose_take(engine, caller, max(fitting)[1], None, reply.id)
+        await retry.choose_take(engine, caller, max(fitting)[1], reply.id)
     return bool(fitting)
 
 

@@ -10,9 +10,9 @@ from emorag.core.actions.caller import Caller, check_text, require_member, requi
 from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError
-from emorag.core.places.audiences import located
-from emorag.core.places.place import Place
+from emorag.core.places.place import Person, Place
 from emorag.core.storage.people import erasure, personas
+from emorag.core.storage.people.context import Context, located
 from emorag.core.storage.people.personas import Kept
 from emorag.core.storage.story import lines
 from emorag.core.text.words import fold, tidy_name
@@ -37,25 +37,24 @@ class Persona:
     """The name under which it is kept. It is empty for the person themselves."""
 
 
-async def of(
-    engine: Engine, caller: Caller, cast: Sequence[Character] = (), alias: str = ""
-) -> Persona:
-    """Returns the caller's persona here. Without one, it has their display name.
+async def of(engine: Engine, caller: Caller, alias: str = "") -> Persona:
+    here = await engine.settings_at(caller.place, [caller.person.id])
+    return played(here.context, caller.person, await here.cast(), alias)
+
+
+def played(context: Context, person: Person, cast: Sequence[Character], alias: str = "") -> Persona:
+    """Returns the person's persona here. Without one, it has their display name.
 
     `alias` is the name under which a proxy bot posted for them, and outranks their choice.
     A name that a character or someone else's persona already has gets a mark that tells them apart.
     """
-    person, database = caller.person, engine.database
-    place = await located(database, caller.place)
     if alias:
-        kept, alias = _proxied(await personas.kept_at(database, place, [person.id]), alias)
+        kept, alias = _proxied(_own(context, person), alias)
     else:
-        kept = await personas.chosen(database, place, person.id)
-    name = kept.name if kept else tidy_name(alias or person.name)
-    taken = await _names_of_characters(engine, caller, cast)
-    if not (kept or caller.place.private):
-        names = await personas.names(database, place)
-        taken.update(_bare(each) for whose, each in names if whose != person.id)
+        kept = context.persona_of(person.id)
+    name, taken = kept.name if kept else tidy_name(alias or person.name), _names_of(cast)
+    if not (kept or context.place.private):
+        taken.update(_bare(each.name) for each in context.personas if each.person != person.id)
     shown = f"{name} {_MARK}" if _bare(name) in taken else name
     return Persona(shown, kept.description if kept else None, name if kept or alias else "")
 
@@ -67,8 +66,7 @@ async def current(engine: Engine, caller: Caller) -> Persona:
 
 async def kept(engine: Engine, caller: Caller) -> list[Kept]:
     """All the caller's personas in this community, with those of the story that is running."""
-    await require_member(engine, caller)
-    return await _kept(engine, caller)
+    return _own((await require_member(engine, caller)).context, caller.person)
 
 
 async def take(
@@ -79,18 +77,19 @@ async def take(
     community_wide: bool = False,
 ) -> Persona:
     """Plays that persona here, and keeps it if it is new. What is left out stays as it was."""
-    await require_player(engine, caller)
-    now, own = await of(engine, caller), await _kept(engine, caller)
+    here = await require_player(engine, caller)
+    cast, own = await here.cast(), _own(here.context, caller.person)
+    now = played(here.context, caller.person, cast)
     name = tidy_name(name) if name else now.playing or now.name
     await check_text(engine, f"{name} {description}", MAX_PERSONA_CHARACTERS)
     known = _called(own, name)
-    if _bare(name) in await _names_of_characters(engine, caller):
+    if _bare(name) in _names_of(cast):
         raise ConflictError("A character here has that name. Choose another.")
     is_new = not known and _bare(name) != _bare(now.name)
-    if is_new and _bare(name) in await _names_of_others(engine, caller):
+    if is_new and _bare(name) in await _names_of_others(engine, here.context, caller.person):
         raise ConflictError("Another player here has that name. Choose another.")
     if not known and len(own) >= MAX_PERSONAS:
-        raise InputError(f"You can keep {MAX_PERSONAS} personas here. Delete one first.")
+        raise InputError("You can keep {most} personas here. Delete one first.", most=MAX_PERSONAS)
     person, text = caller.person.id, description or (known.description if known else None)
     async with engine.database.transaction() as tx:
         await erasure.lock_people(tx, [person])
@@ -121,9 +120,8 @@ async def delete(engine: Engine, caller: Caller, name: str) -> str:
     return found.name
 
 
-async def _kept(engine: Engine, caller: Caller) -> list[Kept]:
-    place = await located(engine.database, caller.place)
-    return await personas.kept_at(engine.database, place, [caller.person.id])
+def _own(context: Context, person: Person) -> list[Kept]:
+    return [each for each in context.personas if each.person == person.id]
 
 
 def _reached(place: Place, community_wide: bool) -> list[tuple[Place, bool]]:
@@ -146,20 +144,16 @@ def _proxied(own: Sequence[Kept], alias: str) -> tuple[Kept | None, str]:
     return next(filter(None, matches), None), name
 
 
-async def _names_of_characters(
-    engine: Engine, caller: Caller, cast: Sequence[Character] = ()
-) -> set[str]:
-    cast = cast or await (await engine.settings_at(caller.place)).cast()
+def _names_of(cast: Sequence[Character]) -> set[str]:
     return {_bare(name) for character in cast for name in character.profile.names}
 
 
-async def _names_of_others(engine: Engine, caller: Caller) -> set[str]:
+async def _names_of_others(engine: Engine, context: Context, person: Person) -> set[str]:
     """Their personas, and the names under which they have played lately."""
-    database, community = engine.database, caller.place.community
-    spoke = await lines.recent_speakers(database, community, _RECENT_LINES)
+    spoke = await lines.recent_speakers(engine.database, context.place.community, _RECENT_LINES)
     names = [(row["author"], row["speaker"]) for row in spoke]
-    names += await personas.names(database, await located(database, caller.place))
-    return {_bare(name) for person, name in names if person != caller.person.id}
+    names += [(each.person, each.name) for each in context.personas]
+    return {_bare(name) for whose, name in names if whose != person.id}
 
 
 @lru_cache(maxsize=2**14)

@@ -1,7 +1,8 @@
 """Changing a reply: another take, an earlier one, new words, a continuation, or taking it back."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeAlias
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from emorag.core.actions.audit import Did, audit
 from emorag.core.actions.caller import (
@@ -13,13 +14,13 @@ from emorag.core.actions.caller import (
 )
 from emorag.core.actions.play import message_changes, personas
 from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
-from emorag.core.actions.play.turns import OnReply, WhenStored, write_reply
+from emorag.core.actions.play.turns import OnReply, shows_faces, write_reply
 from emorag.core.cast.character import Character
 from emorag.core.chronicle.line import MAX_ASIDE_CHARACTERS, Aside, Line
 from emorag.core.conversation.turn import StoredTurn, Turn
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError
-from emorag.core.places.audiences import located
+from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.places.scene import Scene
 from emorag.core.removal import changes
 from emorag.core.storage.database import Transaction
@@ -27,15 +28,13 @@ from emorag.core.storage.mail import outbox_rows
 from emorag.core.storage.people import erasure
 from emorag.core.storage.story import asides, lines, takes
 from emorag.core.storage.story.sources import LINE, Ref, refs
+from emorag.core.text.language import Text
 
-_NOT_YOURS = "Only the player who was answered, or an admin, can do that."
-_MOVED_ON = (
+_NOT_YOURS = Text("Only the player who was answered, or an admin, can do that.")
+_MOVED_ON = Text(
     "The story has moved on from that reply, and later lines build on it. "
     "Only the latest turn can be retried or continued; /rewrite changes an older reply."
 )
-
-Show: TypeAlias = Callable[[Scene, Character, str], Awaitable[WhenStored]]
-"""Prepares a front end's messages for a reply's new text, and returns the step that queues them."""
 
 
 async def reply_shown_by(engine: Engine, message_id: str) -> int:
@@ -54,13 +53,15 @@ async def compose_retry(
     beside: Sequence[Aside] = (),
 ) -> Turn:
     """Writes another take of the last reply, or of the given one if it is in the last turn."""
-    reply = _replies(await _own_last_turn(engine, caller, reply_id), reply_id)[-1]
-    scene, character = await _speaker_of(engine, caller, reply)
+    here = await require_member(engine, caller)
+    reply = _replies(await _own_last_turn(engine, caller, here, reply_id), reply_id)[-1]
+    scene, character = await _speaker_of(here, reply)
     person, given = caller.person.id, list(beside)
     if hint:
-        await require_player(engine, caller)
+        await require_player(engine, caller, here)
         await check_text(engine, hint, MAX_ASIDE_CHARACTERS)
-        given.append(Aside("hint", person, (await personas.of(engine, caller)).name, hint))
+        name = personas.played(here.context, caller.person, scene.cast).name
+        given.append(Aside("hint", person, name, hint))
     return await write_reply(engine, scene, character, person, on_reply, (), reply.id, given)
 
 
@@ -72,28 +73,35 @@ async def compose_more(
     beside: Sequence[Aside] = (),
 ) -> Turn:
     """Has the last speaker go on. With `reply_id`, only if that is still the last reply."""
-    reply = _replies(await _own_last_turn(engine, caller, reply_id))[-1]
+    here = await require_member(engine, caller)
+    reply = _replies(await _own_last_turn(engine, caller, here, reply_id))[-1]
     if reply_id not in (None, reply.id):
         raise ConflictError(_MOVED_ON)
-    scene, character = await _speaker_of(engine, caller, reply)
+    scene, character = await _speaker_of(here, reply)
     return await write_reply(engine, scene, character, caller.person.id, on_reply, asides=beside)
 
 
-async def choose_take(
-    engine: Engine, caller: Caller, number: int, show: Show | None, reply_id: int | None = None
-) -> None:
-    """Steps to another take, counted from 1. What answered the present one goes."""
-    reply = _replies(await _own_last_turn(engine, caller, reply_id), reply_id)[-1]
+@asynccontextmanager
+async def choosing_take(
+    engine: Engine, caller: Caller, number: int, reply_id: int | None = None
+) -> AsyncIterator[tuple[Transaction, StoredTurn]]:
+    """Steps to another take, counted from 1, as `turns.committing` does to a new reply.
+
+    What answered the present take goes.
+    """
+    here = await require_member(engine, caller)
+    reply = _replies(await _own_last_turn(engine, caller, here, reply_id), reply_id)[-1]
     reply_id, community = reply.id or 0, caller.place.community
     kept = await takes.of(engine.database, reply_id)
     if not kept:
         raise NotFoundError("That reply has only one take. /retry writes another.")
     if not 1 <= number <= len(kept):
-        raise InputError(f"Choose a take from 1 to {len(kept)}.")
+        raise InputError("Choose a take from 1 to {last}.", last=len(kept))
     take = kept[number - 1]
     if take.chosen:
-        raise ConflictError(f"Take {number} is the one that stands now.")
-    queue = await show(*await _speaker_of(engine, caller, reply), take.text) if show else None
+        raise ConflictError("Take {number} is the one that stands now.", number=number)
+    scene, character = await _speaker_of(here, reply)
+    has_faces = await shows_faces(engine, scene, character)
     async with engine.database.transaction() as tx:
         await tx.lock(community)
         if await takes.of(tx, reply_id) != kept:
@@ -107,17 +115,22 @@ async def choose_take(
         await changes.discard(tx, community, refs(answers))
         await changes.reword(tx, community, {Ref(LINE, reply_id): take.text})
         await takes.choose(tx, reply_id, take.line_id)
-        if queue:
-            await queue(tx, StoredTurn(reply_id, take.text, reply.author, shown, number, len(kept)))
+        stored = StoredTurn(scene, character, has_faces, reply_id, take.text, reply.author, shown)
+        yield tx, replace(stored, take=number, takes=len(kept))
     await engine.settle()
 
 
-async def rewrite(
-    engine: Engine, caller: Caller, text: str, show: Show, reply_id: int | None = None
-) -> None:
+async def choose_take(engine: Engine, caller: Caller, number: int, reply_id: int | None) -> None:
+    async with choosing_take(engine, caller, number, reply_id):
+        pass
+
+
+@asynccontextmanager
+async def rewriting(
+    engine: Engine, caller: Caller, text: str, reply_id: int | None = None
+) -> AsyncIterator[tuple[Transaction, StoredTurn]]:
     """Gives the last reply, or any other in this chat, the caller's words. Memory follows."""
-    await require_player(engine, caller)
-    here = await engine.settings_at(caller.place)
+    here = await require_player(engine, caller)
     place, person = here.place, caller.person.id
     reply = await lines.reply_in(engine.database, place, reply_id)
     if reply is None or reply.id is None:
@@ -127,8 +140,8 @@ async def rewrite(
     if not (text := text.strip()):
         raise InputError("Give the reply's new text.")
     await check_text(engine, text, MAX_MESSAGE_CHARACTERS)
-    scene, character = await _speaker_of(engine, caller, reply)
-    queue = await show(scene, character, text)
+    scene, character = await _speaker_of(here, reply)
+    has_faces = await shows_faces(engine, scene, character)
     async with engine.database.transaction() as tx:
         await erasure.lock_people(tx, [person])
         await tx.lock(place.community)
@@ -138,7 +151,7 @@ async def rewrite(
         if reply.author != person:
             await audit(tx, caller, Did.REWROTE_REPLY)
         shown = await outbox_rows.withdraw(tx, reply.id)
-        await queue(tx, StoredTurn(reply.id, text, reply.author, shown))
+        yield tx, StoredTurn(scene, character, has_faces, reply.id, text, reply.author, shown)
     await engine.settle()
 
 
@@ -149,7 +162,7 @@ async def undo(
     reply_id: int | None = None,
 ) -> list[Line]:
     """Removes the last turn, and returns its lines. `also` gets the messages that showed them."""
-    turn = await _own_last_turn(engine, caller, reply_id)
+    turn = await _own_last_turn(engine, caller, await require_member(engine, caller), reply_id)
     # Other players' lines that shared the reply stay: only they may take those back.
     undone = [line for line in turn if line.author == turn[-1].author]
     ids = [line.id for line in undone if line.id]
@@ -163,10 +176,11 @@ async def undo(
     return undone
 
 
-async def _own_last_turn(engine: Engine, caller: Caller, reply_id: int | None = None) -> list[Line]:
+async def _own_last_turn(
+    engine: Engine, caller: Caller, here: PlaceSettings, reply_id: int | None
+) -> list[Line]:
     """`reply_id` must be in it."""
-    await require_member(engine, caller)
-    turn = await lines.last_turn(engine.database, await located(engine.database, caller.place))
+    turn = await lines.last_turn(engine.database, here.place)
     if reply_id is not None and not _replies(turn, reply_id):
         raise ConflictError(_MOVED_ON)
     if not turn:
@@ -180,8 +194,8 @@ def _replies(turn: Sequence[Line], reply_id: int | None = None) -> list[Line]:
     return [line for line in turn if line.character_key and reply_id in (None, line.id)]
 
 
-async def _speaker_of(engine: Engine, caller: Caller, reply: Line) -> tuple[Scene, Character]:
-    scene = await (await engine.settings_at(caller.place)).scene()
+async def _speaker_of(here: PlaceSettings, reply: Line) -> tuple[Scene, Character]:
+    scene = await here.scene()
     character = next((each for each in scene.cast if each.key == reply.character_key), None)
     if character is None:
         raise ConflictError("That character has left the scene.")

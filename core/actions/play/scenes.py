@@ -17,12 +17,14 @@ from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.sources import Sources, Written, record
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
+from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.removal import changes
 from emorag.core.storage.story import lines, takes, variables
 from emorag.core.storage.story.sources import LINE, Ref, refs
+from emorag.core.text.language import Text
 
 _LINES_SHOWN = 60
-_SHARED = "Others have played in this scene. To end it for them too, use /reset yes."
+_SHARED = Text("Others have played in this scene. To end it for them too, use /reset yes.")
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,7 @@ class Transcript:
 
 async def transcript(engine: Engine, caller: Caller, before: int | None = None) -> Transcript:
     """The end of the present scene, as its first character has seen it."""
-    await require_member(engine, caller)
-    db, here = engine.database, await engine.settings_at(caller.place)
+    db, here = engine.database, await require_member(engine, caller)
     character = await here.character(caller.place.character)
     found = await lines.recent(db, here.place, character.key, _LINES_SHOWN + 1, before)
     shown = found[-_LINES_SHOWN:]
@@ -70,26 +71,28 @@ async def transcript(engine: Engine, caller: Caller, before: int | None = None) 
 
 async def start(engine: Engine, caller: Caller, number: int = 1) -> Greeting:
     """The greeting becomes the scene's opening line, unless play has begun."""
-    await require_player(engine, caller)
-    return await _greet(engine, caller, number, new_scene=False)
+    return await _greet(
+        engine, caller, await require_player(engine, caller), number, new_scene=False
+    )
 
 
 async def reset(engine: Engine, caller: Caller, confirmed: bool = False) -> Greeting:
     """Starts a new scene. Memories are kept. Ending others' play needs an admin or `confirmed`."""
-    await require_member(engine, caller)
+    here = await require_member(engine, caller)
     players = await lines.players_in_scene(engine.database, caller.place.conversation)
     if players - {caller.person.id} and not confirmed:
         await require_admin(engine, caller, _SHARED)
-    return await _greet(engine, caller, 1, new_scene=True)
+    return await _greet(engine, caller, here, 1, new_scene=True)
 
 
-async def _greet(engine: Engine, caller: Caller, number: int, new_scene: bool) -> Greeting:
-    settings = await engine.settings_at(caller.place)
+async def _greet(
+    engine: Engine, caller: Caller, settings: PlaceSettings, number: int, new_scene: bool
+) -> Greeting:
     place, cast = settings.place, await settings.cast()
     host, greetings = cast[0], cast[0].profile.greetings or ("",)
     if not 1 <= number <= len(greetings):
-        raise InputError(f"Choose a greeting from 1 to {len(greetings)}.")
-    player = await personas.of(engine, caller)
+        raise InputError("Choose a greeting from 1 to {last}.", last=len(greetings))
+    player = personas.played(settings.context, caller.person, cast)
     standing = await engine.pipeline.gatherer.relationship(
         place, host, caller.person.id, player.playing
     )

@@ -35,8 +35,7 @@ async def is_wanted(engine: Engine, place: Place, character: Character, answered
 
 async def read_aloud(engine: Engine, caller: Caller, reply_id: int) -> Sound:
     """For a reply in the caller's chat, whatever the chat's `speech` setting."""
-    await require_member(engine, caller)
-    here = await engine.settings_at(caller.place)
+    here = await require_member(engine, caller)
     if (found := await _reply(engine, here, reply_id)) is None:
         raise NotFoundError("There is no such reply in this chat.")
     if (sound := await _speak(engine, here, *found, caller.person.id)) is None:
@@ -83,7 +82,9 @@ async def _speak(
     if (synthesiser := engine.media.synthesiser) is None:
         raise ConflictError("I cannot speak until my owner sets EMORAG_SPEECH_MODEL.")
     if not (voice := here.voice_of(character)):
-        raise ConflictError(f"{character.name} has no voice yet. An admin can choose one.")
+        raise ConflictError(
+            "{character} has no voice yet. An admin can choose one.", character=character.name
+        )
     words = await asyncio.to_thread(spoken_words, reply.text, here.switch("style") == "prose")
     if not words:
         return None

@@ -12,6 +12,7 @@ from emorag.core.places.place import Place
 from emorag.core.places.place_settings import CHARACTER, REAL_TIME, ZONE
 from emorag.core.storage.database import Reader, Transaction
 from emorag.core.storage.people import personas, preferences
+from emorag.core.storage.people.context import located
 from emorag.core.storage.story import lines, stories
 from emorag.core.storage.story.stories import Story as Story
 from emorag.core.text.words import fold
@@ -30,8 +31,9 @@ class Shelf:
 async def shelf(engine: Engine, caller: Caller) -> Shelf:
     await require_member(engine, caller)
     told = await stories.told_in(engine.database, [caller.place.conversation])
-    now = await stories.running_in(engine.database, caller.place)
-    return Shelf(now, [story for story in told if not story.running])
+    return Shelf(
+        await _running_in(engine, caller.place), [story for story in told if not story.running]
+    )
 
 
 async def begin(engine: Engine, caller: Caller, name: str = "") -> Story:
@@ -82,7 +84,7 @@ async def delete(engine: Engine, caller: Caller, typed: str, confirmed: bool) ->
 
 async def require_room(db: Reader, place: Place) -> None:
     if len(await stories.told_in(db, [place.conversation])) >= MAX_STORIES:
-        raise InputError(f"A channel keeps {MAX_STORIES} stories. Delete one first.")
+        raise InputError("A channel keeps {most} stories. Delete one first.", most=MAX_STORIES)
 
 
 async def add(engine: Engine, tx: Transaction, caller: Caller, name: str) -> Story:
@@ -114,10 +116,16 @@ async def switch(tx: Transaction, caller: Caller, story: Story | None) -> None:
 
 
 async def running(engine: Engine, caller: Caller) -> Story:
-    story = await stories.running_in(engine.database, caller.place)
+    story = await _running_in(engine, caller.place)
     if story is None:
         raise NotFoundError("This channel has no story of its own. /story new begins one.")
     return story
+
+
+async def _running_in(engine: Engine, place: Place) -> Story | None:
+    place = await located(engine.database, place)
+    told = await stories.told_in(engine.database, place.outside_story.chain)
+    return next((story for story in told if story.id == place.story), None)
 
 
 async def named(engine: Engine, caller: Caller, typed: str) -> Story:

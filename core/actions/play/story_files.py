@@ -23,13 +23,13 @@ from emorag.core.importing.stories.story_file import StoryFile, StoryLine
 from emorag.core.importing.stories.writing import CHANGED, StoryWriter, what_is_encoded
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.models.embedding.batching import in_bulk
-from emorag.core.places.audiences import located
 from emorag.core.places.place_settings import CHARACTER, NOTE, REAL_TIME, ZONE
 from emorag.core.progress import Progress, silent
 from emorag.core.removal import changes
 from emorag.core.storage.database import Reader, Transaction
 from emorag.core.storage.mail import jobs
 from emorag.core.storage.people import erasure, preferences
+from emorag.core.storage.people.context import located
 from emorag.core.storage.story import stories as stored_stories
 from emorag.core.text.clock import zone_named
 from emorag.core.text.html import to_markdown
@@ -63,15 +63,15 @@ class Imported:
 
 async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
     """By default, the story that is running. The file is for the caller alone."""
-    await require_admin(engine, caller)
+    now = await require_admin(engine, caller)
     database, community = engine.database, caller.place.community
     if typed:
         story = await stories.named(engine, caller, typed)
     else:
         story = await stories.running(engine, caller)
-    now = await engine.settings_at(caller.place)
     place = replace(now.place, story=story.id, linked=())
-    here = replace(now, place=place, chosen=await preferences.resolve(database, place.chain))
+    choices = await preferences.rows_at(database, place.chain)
+    here = replace(now, place=place, chosen={name: row["value"] for name, row in choices.items()})
     listed = await engine.characters.listings(community)
     known = [await engine.characters.with_id(community, listing.id) for listing in listed]
     ids = {character.key: character.id for character in known if character}
@@ -83,7 +83,7 @@ async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
         name=story.name,
         cast=cast or [character.id for character in await here.cast()],
         scene_note=here.chosen.get(NOTE),
-        scene_note_by=next((each.author for each in await scene_note(database, here.place)), None),
+        scene_note_by=next((each.author for each in scene_note(choices)), None),
         zone=here.zone,
         real_time=here.follows_real_time,
     )
@@ -116,7 +116,7 @@ async def import_file(
     await require_admin(engine, caller)
     await stories.require_room(engine.database, caller.place)
     if size > MAX_UPLOAD_BYTES:
-        raise InputError(f"A story's file can be at most {MAX_UPLOAD_BYTES >> 20} MiB.")
+        raise InputError("A story's file can be at most {most} MiB.", most=MAX_UPLOAD_BYTES >> 20)
     file = await asyncio.to_thread(story_file.read_story, await download(), name)
     await asyncio.to_thread(_check_sizes, file, is_owner(engine, caller))
     file.zone = file.zone and await zone_named(file.zone)
@@ -180,17 +180,19 @@ def _length(file: StoryFile) -> int:
 def _check_sizes(file: StoryFile, by_owner: bool) -> None:
     length = _length(file)
     if length > story_file.MAX_UNPACKED_BYTES:
-        raise InputError(f"That story has over {story_file.MAX_UNPACKED_BYTES:,} characters.")
+        raise InputError(
+            "That story has over {most:,} characters.", most=story_file.MAX_UNPACKED_BYTES
+        )
     if length > MAX_UPLOAD_CHARACTERS and not by_owner:
         raise InputError(
-            f"That story has over {MAX_UPLOAD_CHARACTERS:,} characters. "
-            "The bot's owner can import it."
+            "That story has over {most:,} characters. The bot's owner can import it.",
+            most=MAX_UPLOAD_CHARACTERS,
         )
     if len(file.people) > MAX_PEOPLE:
-        raise InputError(f"That story has over {MAX_PEOPLE:,} players.")
+        raise InputError("That story has over {most:,} players.", most=MAX_PEOPLE)
     # The one that a player brought into the story comes on top of its own.
     if max(Counter(each.person for each in file.personas).values(), default=0) > MAX_PERSONAS + 1:
-        raise InputError(f"A player in that story has over {MAX_PERSONAS} personas.")
+        raise InputError("A player in that story has over {most} personas.", most=MAX_PERSONAS)
     check_size(file.name, stories.MAX_NAME_CHARACTERS)
     check_size(file.scene_note or "", MAX_NOTE_CHARACTERS)
     for each in file.personas:
@@ -202,7 +204,8 @@ async def _keys(engine: Engine, caller: Caller, file: StoryFile) -> dict[str, in
     available = {listing.id for listing in await engine.characters.listings(community)}
     if missing := [name for name in file.cast if name not in available]:
         raise NotFoundError(
-            f"That story needs {', '.join(missing)}. Bring each over with /export and /import."
+            "That story needs {characters:list}. Bring each over with /export and /import.",
+            characters=missing,
         )
     for name in file.cast:
         await here.named(name)

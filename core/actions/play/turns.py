@@ -5,7 +5,8 @@ reply that was written from text erased meanwhile.
 """
 
 import itertools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
@@ -18,17 +19,20 @@ from emorag.core.chronicle.sources import Sources, is_same, still_standing
 from emorag.core.conversation.message import PlayerMessage
 from emorag.core.conversation.speaker_picker import named_in
 from emorag.core.conversation.turn import StoredTurn, Turn
+from emorag.core.emotion.local import LOCAL
 from emorag.core.engine import Engine
 from emorag.core.errors import OvertakenError
 from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.personality.schedule import Schedule
 from emorag.core.places.budget import Work, billed_to
 from emorag.core.places.place import Place
+from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.places.scene import Scene
 from emorag.core.removal import changes
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.mail import outbox_rows
 from emorag.core.storage.people import erasure
+from emorag.core.storage.people.context import read_context
 from emorag.core.storage.personality import reports
 from emorag.core.storage.story import initiatives, lines, takes
 from emorag.core.storage.story.sources import refs
@@ -37,12 +41,6 @@ _MOST_REWRITES = 2
 
 OnReply: TypeAlias = Callable[[Scene, Character, Callable[[], str]], None]
 """Called as a reply grows, with who is speaking and a function that reads the text so far."""
-WhenStored: TypeAlias = Callable[[Transaction, StoredTurn], Awaitable[None]]
-Deliver: TypeAlias = Callable[[Turn], Awaitable[WhenStored]]
-"""Prepares a front end's messages for a reply, and returns the step that queues them.
-
-That step runs in the turn's transaction. `commit` calls this again if it changes the reply.
-"""
 
 
 async def compose(
@@ -50,60 +48,84 @@ async def compose(
     place: Place,
     messages: Sequence[PlayerMessage],
     on_reply: OnReply | None = None,
-    beside: Sequence[Aside] = (),
+    here: PlaceSettings | None = None,
 ) -> Turn:
     """Writes one reply to the messages. It is billed to the sender of the last."""
-    heard = await hear(engine, place, messages)
+    heard = await hear(engine, place, messages, here)
     scene, payer = heard.scene, messages[-1].sender.id
-    first, *waiting = await speakers(engine, scene, messages, heard.lines[-1])
-    asides = [*beside, *heard.asides]
-    turn = await write_reply(engine, scene, first, payer, on_reply, heard.lines, None, asides)
+    first, *waiting = await speakers(engine, heard.here, scene.cast, messages, heard.lines[-1])
+    turn = await write_reply(engine, scene, first, payer, on_reply, heard.lines, None, heard.asides)
     return _with_next_speakers(turn, waiting, scene.banter)
 
 
 async def compose_next(engine: Engine, previous: Turn, on_reply: OnReply | None = None) -> Turn:
     """Writes the reply of the first character in `previous.waiting`, once that turn is stored."""
     first, *waiting = previous.waiting
-    turn = await write_reply(engine, previous.scene, first, previous.payer, on_reply)
+    scene = await _as_it_is_now(engine, previous.scene)
+    turn = await write_reply(engine, scene, first, previous.payer, on_reply)
     return _with_next_speakers(turn, waiting, previous.banter_left)
 
 
-async def commit(engine: Engine, turn: Turn, deliver: Deliver | None = None) -> StoredTurn:
-    """Stores the turn. Raises `OvertakenError` if its player or its community was erased.
+async def commit(engine: Engine, turn: Turn) -> StoredTurn:
+    async with committing(engine, turn) as (_, stored):
+        return stored
 
+
+@asynccontextmanager
+async def committing(engine: Engine, turn: Turn) -> AsyncIterator[tuple[Transaction, StoredTurn]]:
+    """Stores the turn, with whatever a front end then writes in the same transaction.
+
+    Raises `OvertakenError` if its player or its community was erased.
     If text that its prompt held was removed meanwhile, the reply is written again, at most twice.
     After that it only loses the sentences that repeat that text. One that nobody asked for is
     given up instead.
     """
+    has_faces = await shows_faces(engine, turn.scene, turn.character)
     for rewrites in itertools.count():
-        also = await deliver(turn) if deliver else None
         with STAGE_SECONDS.labels("store").time():
-            async with engine.database.transaction() as tx:
+            async with engine.ledger.storing_turn(turn.erasures) as tx:
                 standing = await _guard(tx, turn)
                 if is_same(turn.sources, standing):
-                    stored = await _store(engine, tx, turn)
-                    if also:
-                        await also(tx, stored)
+                    yield tx, await _store(engine, tx, turn, has_faces)
                     break
         if turn.unasked:
             raise OvertakenError
         if rewrites >= _MOST_REWRITES:
             turn = await engine.pipeline.limited_to(turn, standing)
         else:
-            # It is not the player's doing, so only the community pays.
-            said = [new.line for new in turn.new_lines]
-            given = [aside for aside in standing.asides if not aside.id]
-            new = await write_reply(
-                engine, turn.scene, turn.character, "", None, said, turn.replaces, given
-            )
-            turn = replace(new, erasures=turn.erasures)
-    engine.worker.wake()
-    return stored
+            turn = await _written_again(engine, turn, standing)
+    # Any other job that a turn adds can wait for the worker's next look.
+    if turn.replaces or turn.sources.asides or engine.defaults.rater != LOCAL:
+        engine.worker.wake()
+
+
+async def shows_faces(engine: Engine, scene: Scene, character: Character) -> bool:
+    version = tuple(itertools.chain(*scene.context.revisions_of(character.id)))
+    return scene.faces and bool(await engine.characters.sprites.of(character, version))
+
+
+async def _written_again(engine: Engine, turn: Turn, standing: Sources) -> Turn:
+    """It is not the player's doing, so only the community pays."""
+    again = await write_reply(
+        engine,
+        await _as_it_is_now(engine, turn.scene),
+        turn.character,
+        payer="",
+        said=[new.line for new in turn.new_lines],
+        replaces=turn.replaces,
+        asides=[aside for aside in standing.asides if not aside.id],
+    )
+    return replace(again, erasures=turn.erasures)
+
+
+async def _as_it_is_now(engine: Engine, scene: Scene) -> Scene:
+    context = await read_context(engine.database, scene.place, scene.context.people)
+    return replace(scene, context=replace(context, place=scene.place))
 
 
 async def _guard(tx: Transaction, turn: Turn) -> Sources:
     """Keeps removals waiting until the transaction ends, and returns the sources that stand."""
-    await erasure.lock_people(tx, {new.line.author for new in turn.new_lines})
+    await erasure.lock_people(tx, turn.scene.context.people)
     await tx.lock(turn.scene.place.community)
     if await erasure.erasures(tx, turn.erasures) != turn.erasures:
         raise OvertakenError
@@ -113,7 +135,7 @@ async def _guard(tx: Transaction, turn: Turn) -> Sources:
     return standing
 
 
-async def _store(engine: Engine, tx: Transaction, turn: Turn) -> StoredTurn:
+async def _store(engine: Engine, tx: Transaction, turn: Turn, has_faces: bool) -> StoredTurn:
     place, replaced, earlier = turn.scene.place, [], []
     if turn.replaces:
         replaced = await outbox_rows.messages_showing(
@@ -122,7 +144,7 @@ async def _store(engine: Engine, tx: Transaction, turn: Turn) -> StoredTurn:
         # The takes of an edited line answered words that are gone, so they go with it.
         earlier = [] if turn.new_lines else await takes.detach(tx, turn.replaces)
         await changes.discard(tx, place.community, refs([turn.replaces]))
-    elif turn.new_lines or turn.unasked:
+    elif turn.has_leftovers and (turn.new_lines or turn.unasked):
         await takes.drop_all(tx, place.conversation)
     reply_id = await engine.pipeline.record(tx, turn)
     count = await takes.add(tx, reply_id, earlier) if earlier else 1
@@ -135,7 +157,17 @@ async def _store(engine: Engine, tx: Transaction, turn: Turn) -> StoredTurn:
         bare = replace(place, peers=(), story=None)
         weekly = Schedule.starting(bare, turn.answered.said_at, time_zone=turn.scene.zone)
         await reports.put_schedule(tx, weekly, keep_existing=True)
-    return StoredTurn(reply_id, turn.reply, turn.addressee, replaced, take=count, takes=count)
+    return StoredTurn(
+        turn.scene,
+        turn.character,
+        has_faces,
+        reply_id,
+        turn.reply,
+        turn.addressee,
+        replaced,
+        take=count,
+        takes=count,
+    )
 
 
 def _with_next_speakers(turn: Turn, waiting: Sequence[Character], banter_left: int) -> Turn:
@@ -151,7 +183,7 @@ async def write_reply(
     scene: Scene,
     character: Character,
     payer: str,
-    on_reply: OnReply | None,
+    on_reply: OnReply | None = None,
     said: Sequence[Line] = (),
     replaces: int | None = None,
     asides: Sequence[Aside] = (),
@@ -159,9 +191,14 @@ async def write_reply(
     """The step that every kind of turn shares. The caller has authorised it."""
     # Nobody may see any part of a reply before it has passed moderation.
     on_text = partial(on_reply, scene, character) if on_reply and not engine.moderator else None
-    with engine.traffic.live(), billed_to(scene.place.community, payer, work=Work.REPLIES):
-        turn = await engine.pipeline.compose(
-            scene, character, payer, said, replaces, asides, on_text
-        )
-    await engine.moderate([turn.reply])
+    billed = billed_to(scene.place.community, payer, work=Work.REPLIES, of_turn=scene.context)
+    try:
+        with engine.traffic.live(), billed:
+            turn = await engine.pipeline.compose(
+                scene, character, payer, said, replaces, asides, on_text
+            )
+        await engine.moderate([turn.reply])
+    except BaseException:
+        await engine.ledger.settle()
+        raise
     return turn

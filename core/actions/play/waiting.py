@@ -7,11 +7,9 @@ from pydantic import TypeAdapter
 from emorag.core.actions.caller import Caller, require_player
 from emorag.core.actions.play import turns
 from emorag.core.conversation.message import PlayerMessage
-from emorag.core.conversation.turn import StoredTurn, Turn
 from emorag.core.engine import Engine
 from emorag.core.errors import OvertakenError, RateLimitError
 from emorag.core.places.place import WEB, Place
-from emorag.core.storage.database import Transaction
 from emorag.core.storage.mail import inbox_rows
 from emorag.core.storage.story import lines
 
@@ -35,10 +33,11 @@ async def accept(engine: Engine, new: Waiting) -> None:
     place, sender = new.place, new.message.sender
     await require_player(engine, Caller(sender, place))
     if len(await in_chat(engine, place)) >= MOST_WAITING:
-        raise RateLimitError(f"{MOST_WAITING} of your messages are waiting for a reply already.")
+        raise RateLimitError(
+            "{most} of your messages are waiting for a reply already.", most=MOST_WAITING
+        )
     payload = _PAYLOAD.dump_json(new).decode()
-    async with engine.database.transaction() as tx:
-        await inbox_rows.accept(tx, new.message.id, place.conversation, sender.id, payload)
+    await inbox_rows.accept(engine.database, new.message.id, place.conversation, sender.id, payload)
 
 
 async def in_chat(engine: Engine, place: Place) -> list[Waiting]:
@@ -53,18 +52,12 @@ async def everywhere(engine: Engine) -> list[Waiting]:
 
 async def answer(engine: Engine, place: Place, message_id: str, on_reply: turns.OnReply) -> None:
     """Does nothing if the message waits no longer. If this fails, it goes on waiting."""
-
-    async def finish(tx: Transaction, _: StoredTurn) -> None:
-        if not await inbox_rows.cancel(tx, message_id):
-            raise OvertakenError
-
-    async def deliver(_: Turn) -> turns.WhenStored:
-        return finish
-
     for each in await in_chat(engine, place):
         if each.message.id == message_id:
             turn = await turns.compose(engine, place, [each.message], on_reply)
-            await turns.commit(engine, turn, deliver)
+            async with turns.committing(engine, turn) as (tx, _):
+                if not await inbox_rows.cancel(tx, message_id):
+                    raise OvertakenError
 
 
 async def withdraw(engine: Engine, message_id: str) -> None:

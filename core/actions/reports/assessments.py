@@ -37,12 +37,13 @@ from emorag.core.personality.loading import load_questionnaire
 from emorag.core.personality.questionnaire import Questionnaire
 from emorag.core.personality.report.contents import Report, gather
 from emorag.core.personality.results import Result
-from emorag.core.places.audiences import Coverage, coverage, located
+from emorag.core.places.audiences import Coverage, coverage
 from emorag.core.places.budget import Work, billed_to
 from emorag.core.places.place import Person, Place
 from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.storage.memory import mutes
 from emorag.core.storage.people import erasure, preferences
+from emorag.core.storage.people.context import located
 from emorag.core.storage.personality import assessments, reports
 from emorag.core.storage.personality.reports import Request
 from emorag.core.text.language import Text

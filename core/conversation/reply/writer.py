@@ -24,7 +24,7 @@ from emorag.core.errors import (
     UnexplainedRefusalError,
     UnusableAnswerError,
 )
-from emorag.core.memory.bank import Bank
+from emorag.core.memory.bank import Bank, Opened
 from emorag.core.memory.memory import Encoding
 from emorag.core.memory.query import Query, Recollection
 from emorag.core.metrics import STAGE_SECONDS
@@ -66,6 +66,7 @@ class ReplyRequest:
     """The names of the other characters present."""
     stirred: Floats | None = None
     """The part of the mood that may colour recall."""
+    opened: Opened | None = None
     muted: Collection[int] = ()
     newest_memory: int | None = None
     reply_tokens: int | None = None
@@ -249,7 +250,13 @@ class ReplyWriter:
             mood=request.stirred,
         )
         recalled = await self._bank.recall(
-            character.key, request.scopes, query, request.strategy, k, with_later=True
+            character.key,
+            request.scopes,
+            query,
+            request.strategy,
+            k,
+            with_later=True,
+            opened=request.opened,
         )
         return await asyncio.to_thread(builder.finish, [*kept, *recalled])
 

@@ -19,8 +19,8 @@ from emorag.core.importing.stories.story_file import (
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row
 from emorag.core.storage.memory import memories, mutes
-from emorag.core.storage.people import erasure, personas
-from emorag.core.storage.story import notes, stories, variables
+from emorag.core.storage.people import erasure, personas, preferences
+from emorag.core.storage.story import lines, notes, stories, variables
 
 
 def scopes_of(place: Place) -> list[str]:
@@ -40,7 +40,9 @@ async def read_out(db: Reader, place: Place, ids: Mapping[int, str], file: Story
     await sources.read_out(db, file)
     file.personas = await _personas(db, place, {line.author for line in file.lines})
     if any(line.in_scene for line in file.lines):
-        file.variables = await variables.of_scene(db, place)
+        replies = await lines.earlier_replies(db, place, character=0, limit=0)
+        chosen = await preferences.resolve(db, [place.conversation])
+        file.variables = variables.of_scene(replies, chosen)
     for key, name in ids.items():
         if name in file.cast:
             file.noted[name] = await notes.noted_through(db, place.conversation, key)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
+from emorag.core.storage.database import Reader, Row, Transaction, Writer, pages, placeholders
 
 # Platforms stop redelivering after a day.
 KEEP_SECONDS = 3 * 24 * 3600
@@ -26,33 +26,38 @@ async def accepted(db: Reader, platform_id: str) -> bool:
 
 
 async def accept(
-    tx: Transaction, platform_id: str, conversation: str, author: str, payload: str | None
+    db: Writer,
+    platform_id: str,
+    conversation: str,
+    author: str,
+    payload: str | None,
+    noting: Sequence[str] = (),
 ) -> int | None:
     """Stores an event. Returns its place in the queue, or None if it was stored before."""
-    rows = await tx.fetch(
+    notes = "".join(f", (${6 + at}, '', '', $4, NULL)" for at in range(len(noting)))
+    rows = await db.write(
         "INSERT INTO inbox (platform_id, conversation, author, received_at, payload)"
-        " VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING RETURNING sequence",
+        f" VALUES ($1, $2, $3, $4, $5){notes}"
+        " ON CONFLICT DO NOTHING RETURNING platform_id, sequence",
         platform_id,
         conversation,
         author,
         time.time(),
         payload,
+        *noting,
     )
-    return int(rows[0]["sequence"]) if rows else None
+    return next((row["sequence"] for row in rows if row["platform_id"] == platform_id), None)
 
 
-async def note(tx: Transaction, key: str) -> bool:
+async def note(db: Writer, key: str) -> bool:
     """Makes `seen` true of something that is in no queue. Returns False if it was already."""
-    return await accept(tx, key, "", "", None) is not None
+    return await accept(db, key, "", "", None) is not None
 
 
-async def note_posted(tx: Transaction, message_id: str) -> None:
+def notes_on(message_id: str, is_posted: bool, edited_at: str | None) -> list[str]:
     """The line of a command has an id too, and its absence from history is no deletion."""
-    await note(tx, f"{message_id} posted")
-
-
-async def note_edit(tx: Transaction, message_id: str, edited_at: str) -> None:
-    await note(tx, f"{message_id} edited {edited_at}")
+    posted = [f"{message_id} posted"] if is_posted else []
+    return [*posted, f"{message_id} edited {edited_at}"] if edited_at else posted
 
 
 async def knows_edit(db: Reader, message_id: str, edited_at: str) -> bool:

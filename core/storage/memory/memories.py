@@ -11,6 +11,7 @@ from emorag.core.arrays import Floats
 from emorag.core.emotion.vector import FEELINGS, Exchange, feeling_of
 from emorag.core.memory.memory import Encoding, Memory, StoredMemory, pack_passages, unpack_passages
 from emorag.core.memory.scope import part, whole
+from emorag.core.storage import meta
 from emorag.core.storage.database import PAGE, Reader, Row, Transaction, pages, placeholders
 from emorag.core.storage.memory.hidden import SHOWN
 from emorag.core.storage.personality import assessments
@@ -22,6 +23,8 @@ UNFILED = -1
 """The feeling of an older memory, until a background job has reached it."""
 _FLOAT = np.dtype("<f4")
 _LAST_ID = 2**63 - 1
+_INDEXED = "text, reply, speaker, time, story, author, semantic, passages, emotion, id"
+_BY_AUTHOR = " AND COALESCE(author, '') = $4"
 _FIELDS = [field.name for field in fields(Memory)]
 _fields_of = itemgetter(*_FIELDS)
 _COLUMNS = [
@@ -67,41 +70,51 @@ def from_row(row: Row) -> StoredMemory:
     )
 
 
-async def next_revision(tx: Transaction, character: int, scope: str, removals: int = 0) -> int:
+async def next_revision(
+    tx: Transaction, character: int, scope: str, removals: int = 0, embedder: str = ""
+) -> int:
+    """Give the `embedder` before writing vectors. The first write decides the database's."""
     rows = await tx.fetch(
         "INSERT INTO banks VALUES ($1, $2, 1, $3) ON CONFLICT (character_key, scope)"
         " DO UPDATE SET revision = banks.revision + 1, removals = banks.removals + $3"
-        " RETURNING revision",
+        f" RETURNING revision, {meta.ITS_EMBEDDER}",
         character,
         scope,
         removals,
     )
+    if embedder and rows[0]["embedder"] != embedder:
+        meta.require_embedder(rows[0]["embedder"], embedder)
+        await meta.put(tx, meta.EMBEDDER, embedder)
     return int(rows[0]["revision"])
 
 
 async def add(
-    tx: Transaction, character: int, scope: str, items: Sequence[tuple[Memory, Encoding]]
+    tx: Transaction,
+    character: int,
+    scope: str,
+    items: Sequence[tuple[Memory, Encoding]],
+    embedder: str,
 ) -> list[int]:
     """Returns the new ids. A memory whose digest the bank already has is skipped."""
-    revision = await next_revision(tx, character, scope)
-    await tx.execute_many(
-        _INSERT,
+    revision = await next_revision(tx, character, scope, embedder=embedder)
+    rows = [
         (
-            (
-                character,
-                scope,
-                revision,
-                time.time(),
-                encoding.rater,
-                pack(encoding.emotion),
-                pack(encoding.semantic),
-                pack_passages(encoding.passages),
-                _feeling(encoding.emotion),
-                *(getattr(memory, name) for name in _FIELDS),
-            )
-            for memory, encoding in items
-        ),
-    )
+            character,
+            scope,
+            revision,
+            time.time(),
+            encoding.rater,
+            pack(encoding.emotion),
+            pack(encoding.semantic),
+            pack_passages(encoding.passages),
+            _feeling(encoding.emotion),
+            *(getattr(memory, name) for name in _FIELDS),
+        )
+        for memory, encoding in items
+    ]
+    if len(rows) == 1:
+        return [row["id"] for row in await tx.fetch(f"{_INSERT} RETURNING id", *rows[0])]
+    await tx.execute_many(_INSERT, rows)
     return await changed_ids(tx, character, scope, since=revision - 1)
 
 
@@ -210,14 +223,16 @@ async def pin(tx: Transaction, memory_id: int, person: str | None) -> None:
 
 
 async def pinned(
-    db: Reader, character: int, scopes: Sequence[str], person: str
+    db: Reader, character: int, scopes: Sequence[str], person: str, along_with: Sequence[int] = ()
 ) -> list[StoredMemory]:
-    """Newest first."""
+    """Newest first. Those `along_with` them come whether or not they are pinned."""
     rows = await db.fetch(
-        f"SELECT * FROM memories WHERE pinned_for IN ($1, $2) AND character_key = $3 AND {SHOWN}",
+        f"SELECT * FROM memories WHERE pinned_for IN ($1, $2) AND character_key = $3 AND {SHOWN}"
+        f" UNION SELECT * FROM memories WHERE id IN ({placeholders(along_with, 4)}) AND {SHOWN}",
         person,
         EVERYONE,
         character,
+        *along_with,
     )
     return sorted((from_row(r) for r in rows if _is_in(r, scopes)), key=lambda m: -m.id)
 
@@ -341,7 +356,7 @@ async def versions(db: Reader, character: int, scopes: Sequence[str]) -> list[Ro
     """A part of a scope has that scope's `revision` and `removals`."""
     stored = [whole(scope)[0] for scope in scopes]
     rows = await db.fetch(
-        "SELECT scope, revision, removals FROM banks"
+        f"SELECT scope, revision, removals, {meta.ITS_EMBEDDER} FROM banks"
         f" WHERE character_key = $1 AND scope IN ({placeholders(stored, 2)})",
         character,
         *stored,
@@ -352,16 +367,27 @@ async def versions(db: Reader, character: int, scopes: Sequence[str]) -> list[Ro
 
 
 async def changed_ids(db: Reader, character: int, scope: str, since: int = 0) -> list[int]:
+    return [row["id"] for row in await changed(db, character, scope, since, columns="id")]
+
+
+async def changed(
+    db: Reader,
+    character: int,
+    scope: str,
+    since: int,
+    limit: int = _LAST_ID,
+    columns: str = _INDEXED,
+) -> list[Row]:
     stored, author = whole(scope)
     rows = await db.fetch(
-        "SELECT id FROM memories WHERE character_key = $1 AND scope = $2 AND revision > $3"
-        f" AND {SHOWN}" + ("" if author is None else " AND COALESCE(author, '') = $4"),
+        f"SELECT {columns} FROM memories WHERE character_key = $1 AND scope = $2 AND revision > $3"
+        f" AND {SHOWN}{'' if author is None else _BY_AUTHOR} LIMIT {limit}",
         character,
         stored,
         since,
         *([] if author is None else [author]),
     )
-    return sorted(row["id"] for row in rows)
+    return sorted(rows, key=itemgetter("id"))
 
 
 async def rows_by_id(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
@@ -374,8 +400,7 @@ async def rows_by_id(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
 async def to_index(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
     """As `rows_by_id`, with only the columns that ranking needs."""
     return await db.fetch(
-        "SELECT text, reply, speaker, time, story, author, semantic, passages, emotion, id"
-        f" FROM memories WHERE id IN ({placeholders(ids)}) ORDER BY id",
+        f"SELECT {_INDEXED} FROM memories WHERE id IN ({placeholders(ids)}) ORDER BY id",
         *ids,
     )
 

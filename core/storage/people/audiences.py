@@ -24,17 +24,6 @@ async def put(tx: Transaction, community: str, audiences: Mapping[str, str]) -> 
     )
 
 
-async def alike(db: Reader, community: str, room: str) -> list[str]:
-    """Returns all rooms with this room's audience, itself included, or none if it is not known."""
-    rows = await db.fetch(
-        "SELECT room FROM audiences WHERE community = $1 AND audience ="
-        " (SELECT audience FROM audiences WHERE community = $1 AND room = $2) ORDER BY room",
-        community,
-        room,
-    )
-    return [row["room"] for row in rows]
-
-
 async def open_conversations(db: Reader, community: str) -> list[str]:
     scopes = [community_scope(community), *await _story_scopes(db, community)]
     found = [await distinct(db, "memories", "conversation", "scope = $1", s) for s in scopes]

@@ -35,33 +35,14 @@ async def kept_by(db: Reader, community: str, people: Collection[str]) -> list[K
 
 
 async def kept_at(db: Reader, place: Place, people: Collection[str]) -> list[Kept]:
+    return known_at(place, await kept_by(db, place.community, people))
+
+
+def known_at(place: Place, kept: Collection[Kept]) -> list[Kept]:
     """A story's persona hides the same person's one of that name in the community."""
-    kept = await kept_by(db, place.community, people)
     shared = {(each.person, each.name): each for each in kept if each.story is None}
     own = {(each.person, each.name): each for each in kept if each.story == place.story}
     return list((shared | own).values())
-
-
-async def names(db: Reader, place: Place) -> list[tuple[str, str]]:
-    """Each persona's person and name."""
-    rows = await db.fetch(
-        "SELECT person, name FROM personas WHERE community = $1 AND (story IS NULL OR story = $2)",
-        place.community,
-        place.story,
-    )
-    return [(row["person"], row["name"]) for row in rows]
-
-
-async def chosen(db: Reader, place: Place, person: str) -> Kept | None:
-    chain = place.story_chain
-    rows = await db.fetch(
-        "SELECT c.place, p.* FROM persona_choices c LEFT JOIN personas p ON p.id = c.persona_id"
-        f" WHERE c.person = $1 AND c.place IN ({placeholders(chain, 2)})",
-        person,
-        *chain,
-    )
-    nearest = min(rows, key=lambda row: chain.index(row["place"]), default=None)
-    return _kept(nearest) if nearest and nearest["id"] else None
 
 
 async def choices(db: Reader, place: Place) -> dict[str, int | None]:

@@ -7,6 +7,8 @@ from emorag.core.memory.scope import story_of
 from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
 
 OPTED_OUT = "opted_out"
+LINKED = "linked"
+"""A person's choice to have their own lines from open channels recalled in their private chats."""
 NOTE = "note"
 """A scene note, which is the one preference in a person's own words."""
 CHARACTER, ZONE, REAL_TIME = "character", "zone", "real time"
@@ -14,19 +16,24 @@ OF_A_STORY = (CHARACTER, NOTE, ZONE, REAL_TIME)
 """A separate story has its own of these, and never falls back on its channel's."""
 
 
-def _applying(rows: Sequence[Row], places: Sequence[str]) -> list[Row]:
+def nearest_of(rows: Sequence[Row], places: Sequence[str]) -> dict[str, Row]:
+    """Each preference's row from the first of `places` that has one."""
     story = story_of(places[0]) if places else None
-    return [r for r in rows if r["name"] not in OF_A_STORY or story_of(r["place"]) == story]
+    return {
+        row["name"]: row
+        for place in reversed(places)
+        for row in rows
+        if row["place"] == place and (row["name"] not in OF_A_STORY or story_of(place) == story)
+    }
+
+
+async def rows_at(db: Reader, places: Sequence[str]) -> dict[str, Row]:
+    query = f"SELECT * FROM preferences WHERE place IN ({placeholders(places)})"
+    return nearest_of(await db.fetch(query, *places), places)
 
 
 async def resolve(db: Reader, places: Sequence[str]) -> dict[str, str]:
-    """Each preference from the first of `places` that has it."""
-    rows = await db.fetch(
-        f"SELECT place, name, value FROM preferences WHERE place IN ({placeholders(places)})",
-        *places,
-    )
-    broadest_first = sorted(_applying(rows, places), key=lambda row: -places.index(row["place"]))
-    return {row["name"]: row["value"] for row in broadest_first}
+    return {name: row["value"] for name, row in (await rows_at(db, places)).items()}
 
 
 async def opted_out(db: Reader, people: Collection[str]) -> set[str]:
@@ -37,15 +44,6 @@ async def opted_out(db: Reader, people: Collection[str]) -> set[str]:
         )
         found |= {row["place"] for row in await db.fetch(query, OPTED_OUT, *page)}
     return found
-
-
-async def nearest(db: Reader, places: Sequence[str], name: str) -> Row | None:
-    rows = await db.fetch(
-        f"SELECT * FROM preferences WHERE name = $1 AND place IN ({placeholders(places, 2)})",
-        name,
-        *places,
-    )
-    return min(_applying(rows, places), key=lambda row: places.index(row["place"]), default=None)
 
 
 async def in_community(db: Reader, community: str, names: Sequence[str]) -> Sequence[Row]:

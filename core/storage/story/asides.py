@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import fields
+from typing import NamedTuple
 
 from emorag.core.chronicle.line import Aside
 from emorag.core.places.place import Place
@@ -12,30 +13,37 @@ KEEP_SECONDS = 24 * 3600
 MOST_WAITING = 3
 # Guidance that nobody has played on from is stale long before that.
 _WAITS_SECONDS = 3600
+# People ask about a forward in their next message or two.
+_FORWARD_LASTS_LINES = 4
 
 
-async def for_turn(db: Reader, conversation: str, turn: str) -> list[Aside]:
+class Kept(NamedTuple):
+    aside: Aside
+    turn: str
+    waits: bool
+    """Whether it is for the next reply."""
+    is_recent_forward: bool
+
+
+async def kept_in(db: Reader, place: Place) -> list[Kept]:
     rows = await db.fetch(
-        "SELECT * FROM asides WHERE conversation = $1"
-        " AND (turn = $2 OR (turn = '' AND given_at > $3)) ORDER BY id",
-        conversation,
-        turn,
-        time.time() - _WAITS_SECONDS,
-    )
-    return [Aside(*(row[field.name] for field in fields(Aside))) for row in rows]
-
-
-async def forwarded_lately(db: Reader, place: Place, last_lines: int) -> list[Aside]:
-    """The forwards that came with the conversation's last lines."""
-    rows = await db.fetch(
-        "SELECT * FROM asides WHERE conversation = $1 AND kind = 'forward' AND message_id IN"
+        "SELECT *, kind = 'forward' AND message_id IN"
         " (SELECT platform_id FROM (SELECT platform_id, scope FROM lines WHERE conversation = $1"
-        " ORDER BY id DESC LIMIT $2) AS latest WHERE scope = $3) ORDER BY id",
+        " ORDER BY id DESC LIMIT $2) AS latest WHERE scope = $3) AS is_recent"
+        " FROM asides WHERE conversation = $1 ORDER BY id",
         place.conversation,
-        last_lines,
+        _FORWARD_LASTS_LINES,
         place.scope,
     )
-    return [Aside(*(row[field.name] for field in fields(Aside))) for row in rows]
+    return [
+        Kept(
+            Aside(*(row[field.name] for field in fields(Aside))),
+            row["turn"],
+            waits=not row["turn"] and row["given_at"] > time.time() - _WAITS_SECONDS,
+            is_recent_forward=bool(row["is_recent"]),
+        )
+        for row in rows
+    ]
 
 
 async def existing(db: Reader, ids: Sequence[int]) -> set[int]:

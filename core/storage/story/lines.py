@@ -1,6 +1,8 @@
 """The transcript of each conversation."""
 
+import json
 from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from emorag.core.arrays import Floats
 from emorag.core.chronicle.line import Line
@@ -34,7 +36,7 @@ async def add(
     tx: Transaction,
     place: Place,
     line: Line,
-    witnesses: Sequence[int],
+    witnesses: Sequence[int] = (),
     recall: str | None = None,
     emotion: Floats | None = None,
 ) -> int:
@@ -50,11 +52,13 @@ async def add(
         " RETURNING id",
         *values.values(),
     )
-    line_id = int(rows[0]["id"])
-    await tx.execute_many(
-        "INSERT INTO witnesses VALUES ($1, $2)", [(line_id, key) for key in witnesses]
-    )
-    return line_id
+    await witness(tx, [rows[0]["id"]], witnesses)
+    return int(rows[0]["id"])
+
+
+async def witness(tx: Transaction, ids: Sequence[int], characters: Sequence[int]) -> None:
+    if pairs := [(line_id, key) for line_id in ids for key in characters]:
+        await tx.execute_many("INSERT INTO witnesses VALUES ($1, $2)", pairs)
 
 
 async def recent(
@@ -111,39 +115,63 @@ async def count_before(db: Reader, place: Place, character: int, line_id: int | 
     return int(rows[0]["total"])
 
 
-async def feelings(
-    db: Reader, place: Place, character: int, limit: int, before: int | None = None
-) -> list[Feeling]:
+class EarlierReplies(NamedTuple):
+    feelings: list[Feeling]
     """What the character felt in its last replies here, oldest first."""
+    own: Mapping[str, Any]
+    """The `recall` of its last one, or nothing."""
+    own_in_scene: bool
+    latest: Mapping[str, Any]
+    """The `recall` of this scene's last reply by anyone, or nothing."""
+    scene_start: int
+    has_takes: bool
+
+
+async def earlier_replies(
+    db: Reader, place: Place, character: int, limit: int, before: int | None = None
+) -> EarlierReplies:
+    scopes = place.visible_scopes
+    here = f"l.conversation = $1 AND l.id < $4 AND l.scope IN ({placeholders(scopes, 5)})"
+    last = "l.id, said_at, emotion, recall, 0 FROM lines l WHERE recall IS NOT NULL"
     rows = await db.fetch(
-        "SELECT l.said_at, l.emotion, l.author, a.id AS answered FROM lines l"
+        "SELECT * FROM (SELECT 'felt' AS kind, l.id, l.said_at, l.emotion, l.author AS text,"
+        " a.id AS number FROM lines l"
         # A character that goes on from its own line has no new cause.
         " LEFT JOIN lines a ON a.id = l.answers AND COALESCE(a.character_key, 0) <> $2"
-        " WHERE l.conversation = $1 AND l.character_key = $2 AND l.emotion IS NOT NULL"
-        f" AND l.id < $4 AND l.scope IN ({placeholders(place.visible_scopes, 5)})"
-        " ORDER BY l.id DESC LIMIT $3",
+        f" WHERE {here} AND l.character_key = $2 AND l.emotion IS NOT NULL"
+        " ORDER BY l.id DESC LIMIT $3) AS felt"
+        f" UNION ALL SELECT * FROM (SELECT 'own', {last} AND {here} AND character_key = $2"
+        " ORDER BY l.id DESC LIMIT 1) AS own"
+        f" UNION ALL SELECT * FROM (SELECT 'latest', {last} AND {here} AND l.id > {_SCENE_START}"
+        " ORDER BY l.id DESC LIMIT 1) AS latest"
+        f" UNION ALL SELECT 'scene', {_SCENE_START}, 0, NULL, '',"
+        " (SELECT COUNT(*) FROM takes WHERE conversation = $1)",
         place.conversation,
         character,
         limit,
         before or _NO_END,
-        *place.visible_scopes,
+        *scopes,
     )
-    return [
-        Feeling(row["said_at"], memories.unpack(row["emotion"]), row["author"], row["answered"])
-        for row in reversed(rows)
-    ]
+    felt = sorted((row for row in rows if row["kind"] == "felt"), key=lambda row: row["id"])
+    one = {row["kind"]: row for row in rows}
+    recalls = {k: json.loads(one[k]["text"]) for k in ("own", "latest") if k in one}
+    return EarlierReplies(
+        [
+            Feeling(r["said_at"], memories.unpack(r["emotion"]), r["text"], r["number"])
+            for r in felt
+        ],
+        recalls.get("own", {}),
+        own_in_scene="own" in one and one["own"]["id"] > one["scene"]["id"],
+        latest=recalls.get("latest", {}),
+        scene_start=one["scene"]["id"],
+        has_takes=bool(one["scene"]["number"]),
+    )
 
 
-async def last_reply_by(db: Reader, place: Place, character: int, before: int | None) -> Row | None:
-    """Its `recall`, and whether it is `in_scene`."""
-    rows = await db.fetch(
-        f"SELECT recall, id > {_SCENE_START} AS in_scene FROM lines WHERE conversation = $1"
-        " AND character_key = $2 AND id < $3 AND recall IS NOT NULL ORDER BY id DESC LIMIT 1",
-        place.conversation,
-        character,
-        before or _NO_END,
-    )
-    return rows[0] if rows else None
+async def feelings(
+    db: Reader, place: Place, character: int, limit: int, before: int | None = None
+) -> list[Feeling]:
+    return (await earlier_replies(db, place, character, limit, before)).feelings
 
 
 async def is_in_scope(db: Reader, line_id: int, scopes: Sequence[str]) -> bool:

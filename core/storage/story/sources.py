@@ -23,12 +23,13 @@ _READER = {LINE: "reply_id", NOTE: "note_id", SUMMARY: "summary_id"}
 # A prompt can hold hundreds of lines, and their rows are read on the event loop.
 _READERS_AT_ONCE = 100
 _TABLE = {LINE: "lines", NOTE: "notes", SUMMARY: "summaries"}
+# Each gives the fields of a `Text`.
 _SELECT = {
-    LINE: "SELECT id, text, character_key, author, speaker, conversation, answers FROM lines",
-    MEMORY: "SELECT id, text || '\n' || COALESCE(reply, '') AS text, NULL AS character_key,"
-    " COALESCE(author, '') AS author, COALESCE(speaker, '') AS speaker FROM memories",
-    NOTE: "SELECT id, text, character_key, scope FROM notes",
-    SUMMARY: "SELECT id, text, character_key, scope FROM summaries",
+    LINE: "id, text, character_key, author, speaker, conversation, answers, '' FROM lines",
+    MEMORY: "id, text || '\n' || COALESCE(reply, ''), CAST(NULL AS BIGINT),"
+    " COALESCE(author, ''), COALESCE(speaker, ''), '', CAST(NULL AS BIGINT), '' FROM memories",
+    NOTE: "id, text, character_key, '', '', '', CAST(NULL AS BIGINT), scope FROM notes",
+    SUMMARY: "id, text, character_key, '', '', '', CAST(NULL AS BIGINT), scope FROM summaries",
 }
 
 
@@ -97,10 +98,16 @@ async def of_each(db: Reader, readers: Collection[Ref]) -> dict[Ref, list[Source
 
 async def texts(db: Reader, refs: Collection[Ref]) -> dict[Ref, Text]:
     found: dict[Ref, Text] = {}
-    for kind, select in _SELECT.items():
-        for page in pages(ids_of(refs, kind)):
-            rows = await db.fetch(f"{select} WHERE id IN ({placeholders(page)})", *page)
-            found |= {Ref(kind, row["id"]): Text(**dict(row)) for row in rows}
+    for page in pages(sorted(ref for ref in set(refs) if ref.kind in _SELECT)):
+        numbers: defaultdict[str, list[str]] = defaultdict(list)
+        for at, ref in enumerate(page, start=1):
+            numbers[ref.kind].append(f"${at}")
+        query = " UNION ALL ".join(
+            f"SELECT '{kind}', {_SELECT[kind]} WHERE id IN ({', '.join(wanted)})"
+            for kind, wanted in numbers.items()
+        )
+        for kind, *values in await db.fetch(query, *(ref.id for ref in page)):
+            found[Ref(kind, values[0])] = Text(*values)
     return found
 
 

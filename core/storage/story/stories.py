@@ -39,13 +39,6 @@ async def in_community(db: Reader, community: str) -> list[Story]:
     return list(map(_story, rows))
 
 
-async def running_in(db: Reader, place: Place) -> Story | None:
-    """A thread is part of its channel's story, unless it has its own."""
-    here = [place.conversation, *filter(None, [place.parent])]
-    running = [story for story in await told_in(db, here) if story.running]
-    return min(running, key=lambda story: here.index(story.conversation), default=None)
-
-
 async def add(tx: Transaction, place: Place, author: str, name: str) -> Story:
     """It is hidden until it is `run`."""
     rows = await tx.fetch(

@@ -1,0 +1,140 @@
+"""Who and where: all that decides how a message is treated, read in one statement."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from emorag.core.cast.character import EVERYWHERE
+from emorag.core.memory.scope import STORY
+from emorag.core.places.place import Place
+from emorag.core.storage.database import Reader, Row, placeholders
+from emorag.core.storage.people import personas, preferences
+from emorag.core.storage.people.personas import Kept
+from emorag.core.storage.story import lines
+
+_MOST_LINKED = 10
+# $1 is the conversation, $2 its channel, $3 the community, $4 the room and $5 a message.
+_QUERY = f"""
+WITH told AS (SELECT id, conversation FROM stories WHERE conversation IN ($1, $2) AND running > 0),
+    outside (place) AS (SELECT CAST($1 AS TEXT) UNION SELECT $2 UNION SELECT $3),
+    chain AS (SELECT place FROM outside UNION SELECT place || '{STORY}' || id FROM outside, told)
+SELECT 'story' AS kind, conversation AS place, '' AS name, '' AS value, '' AS author, id,
+    CAST(0 AS BIGINT) AS number FROM told
+UNION ALL SELECT 'room', room, '', '', '', 0, 0 FROM audiences WHERE community = $3
+    AND audience = (SELECT audience FROM audiences WHERE community = $3 AND room = $4)
+UNION ALL SELECT 'preference', place, name, value, author, 0, 0 FROM preferences
+    WHERE place IN (SELECT place FROM chain)
+UNION ALL SELECT 'preference', place, name, value, author, 0, 0 FROM preferences
+    WHERE place IN ({{people}})
+UNION ALL SELECT 'member', '', member, '', '', manager, blocked FROM members
+    WHERE community = $3 AND member IN ({{people}})
+UNION ALL SELECT 'persona', '', name, CASE WHEN person IN ({{people}}) THEN text END, person,
+    id, story FROM personas WHERE community = $3
+UNION ALL SELECT 'choice', place, '', '', person, persona_id, 0 FROM persona_choices
+    WHERE person IN ({{people}}) AND place IN (SELECT place FROM chain)
+UNION ALL SELECT 'character', owner, id, '', '', key, revision FROM characters
+    WHERE owner IN ('{EVERYWHERE}', $3)
+UNION ALL SELECT 'erasures', community, '', '', '', 0, count FROM erasures
+    WHERE community IN ($3, {{people}})
+UNION ALL SELECT 'muted', '', '', '', '', memory_id, 0 FROM mutes WHERE community = $3
+UNION ALL SELECT 'departed', '', '', '', '', 0, 0 FROM departures WHERE community = $3
+UNION ALL SELECT 'seen', '', '', '', '', 0, 0 FROM inbox WHERE platform_id = $5
+"""
+
+
+@dataclass(frozen=True)
+class Context:
+    """It is as of one moment. Whatever waits its turn afterwards must read a new one."""
+
+    place: Place
+    """With the room, peers, story and links that it has now."""
+    people: Collection[str]
+    """The ids of the people and roles that it was read for."""
+    _rows: Mapping[str, Sequence[Row]]
+    read_at: float = field(default_factory=time.monotonic)
+
+    def chosen(self, *places: str) -> dict[str, str]:
+        """Each preference from the first of those places or people that has it."""
+        return {name: row["value"] for name, row in self.choices(*places).items()}
+
+    def choices(self, *places: str) -> dict[str, Row]:
+        """The same as rows, which also have the `author`."""
+        return preferences.nearest_of(self._rows["preference"], places)
+
+    def is_manager(self, *ids: str) -> bool:
+        return any(row["id"] for row in self._rows["member"] if row["name"] in ids)
+
+    def is_blocked(self, person: str) -> bool:
+        return any(row["number"] for row in self._rows["member"] if row["name"] == person)
+
+    def has_opted_out(self, person: str) -> bool:
+        return preferences.OPTED_OUT in self.choices(person)
+
+    @property
+    def personas(self) -> list[Kept]:
+        """Everyone's that are known here. Only those of `people` have their descriptions."""
+        return personas.known_at(self.place, self._personas())
+
+    def persona_of(self, person: str) -> Kept | None:
+        chain = self.place.story_chain
+        own = {row["place"]: row["id"] for row in self._rows["choice"] if row["author"] == person}
+        chosen = next((own[place] for place in chain if place in own), None)
+        return next((each for each in self._personas() if each.id == chosen), None)
+
+    def revisions_of(self, character_id: str) -> list[tuple[int, int]]:
+        """The key and revision of each character with that id. The community's own is last."""
+        rows = sorted(self._rows["character"], key=lambda row: row["place"] != EVERYWHERE)
+        return [(row["id"], row["number"]) for row in rows if row["name"] == character_id]
+
+    @property
+    def erasures(self) -> dict[str, int]:
+        """How often the community and each of the people have been erased."""
+        counted = {row["place"]: row["number"] for row in self._rows["erasures"]}
+        return dict.fromkeys((self.place.community, *self.people), 0) | counted
+
+    @property
+    def muted(self) -> list[int]:
+        return [row["id"] for row in self._rows["muted"]]
+
+    @property
+    def has_departed(self) -> bool:
+        """Whether the bot is thought to have left the community."""
+        return bool(self._rows["departed"])
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether the message that it was read for has come before."""
+        return bool(self._rows["seen"])
+
+    def _personas(self) -> list[Kept]:
+        rows = sorted(self._rows["persona"], key=lambda row: row["id"])
+        return [Kept(r["id"], r["author"], r["name"], r["value"], r["number"]) for r in rows]
+
+
+async def read_context(
+    db: Reader, place: Place, people: Collection[str] = (), message_id: str | None = None
+) -> Context:
+    channel = place.parent or place.conversation
+    room = place.room or channel
+    rows: defaultdict[str, list[Row]] = defaultdict(list)
+    query = _QUERY.format(people=placeholders([*people], 6))
+    where = (place.conversation, channel, place.community, room)
+    for row in await db.fetch(query, *where, message_id, *people):
+        rows[row["kind"]].append(row)
+    # A thread is part of its channel's story, unless it has its own.
+    stories = {row["place"]: row["id"] for row in rows["story"]}
+    story = stories.get(place.conversation, stories.get(channel))
+    place = replace(place, peers=(), story=story, linked=())
+    if not place.private and (rooms := sorted(row["place"] for row in rows["room"])):
+        place = replace(place, room=room, peers=tuple(each for each in rooms if each != room))
+    own = preferences.nearest_of(rows["preference"], [place.community])
+    if place.private and not story and preferences.LINKED in own:
+        linked = await lines.communities_of(db, place.community, _MOST_LINKED)
+        place = replace(place, linked=tuple(linked))
+    return Context(place, people, rows)
+
+
+async def located(db: Reader, place: Place) -> Place:
+    """A place that waited in the inbox or in a schedule may be older than a change to it."""
+    return (await read_context(db, place)).place

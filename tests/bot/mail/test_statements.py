@@ -1,0 +1,69 @@
+"""What a plain turn asks of the database, from the platform's event to the delivered reply."""
+
+import asyncio
+import math
+import re
+from collections import Counter
+
+import pytest
+
+from emorag.core.actions.admin import access
+from emorag.core.actions.caller import Caller
+from emorag.core.storage import sqlite
+from tests.loopback.driver import eventually
+from tests.support.club import HALL, MARA, OWNER, Club
+
+MOST_STATEMENTS = 35
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    made = []
+
+    def noting(run):
+        async def noted(connection, sql, *values):
+            made.append(sql)
+            return await run(connection, sql, *values)
+
+        return noted
+
+    for name in ("fetch", "write", "execute_many"):
+        monkeypatch.setattr(sqlite._Connection, name, noting(getattr(sqlite._Connection, name)))
+    # On a busy machine the context would be read again.
+    monkeypatch.setattr("emorag.bot.mail.inbox.CONTEXT_KEEPS_SECONDS", math.inf)
+    return made
+
+
+async def test_a_plain_turn_reads_who_and_where_once(home, model, statements):
+    async with Club(allow="", pause_seconds=0.3) as club:
+        club.face_style = "thumbnail"
+        await club.say(HALL, OWNER, "/allow")
+        for number in range(4):
+            await club.say(HALL, MARA, f"The gale took {number} hives, and I am furious.")
+        statements.clear()
+        assert await club.say(HALL, MARA, "What shall we do about the bees?") == "Quite so."
+        made = list(statements)
+    assert len(made) <= MOST_STATEMENTS
+    reads = Counter(table for sql in made for table in set(re.findall(r"FROM (\w+)", sql)))
+    for table in ("preferences", "members", "stories", "audiences", "personas", "characters"):
+        assert reads[table] == 1, table
+    # The only repeat is the look for a message that has followed during the pause.
+    repeated = [sql for sql, times in Counter(made).items() if times > 1 and "SELECT" in sql]
+    assert all("FROM inbox" in sql for sql in repeated)
+
+
+async def test_a_message_that_waited_obeys_what_changed_meanwhile(club, model, statements):
+    release = asyncio.Event()
+
+    async def slowly(_):
+        await release.wait()
+        return "Quite so."
+
+    model.default = slowly
+    await club.router.receive(club.message(HALL, OWNER, "Good evening."))
+    await eventually(lambda: model.requests)
+    await club.router.receive(club.message(HALL, MARA, "And good evening from me."))
+    await access.set_standing(club.engine, Caller(OWNER, HALL), "blocked", MARA.id, True)
+    release.set()
+    await club.router.settled()
+    assert [text for text, _ in await club.remembered()] == ["Good evening."]
