@@ -17,7 +17,7 @@ from emorag.core.errors import ModelError, StorageError
 from emorag.core.personality.report.contents import Report
 from emorag.core.storage.mail import outbox_rows
 from emorag.core.storage.personality.reports import Request, is_posted
-from emorag.core.text.words import counted
+from emorag.core.text.language import Text, say, say_count
 
 _PROGRESS_SECONDS = 120
 # A model that is down is waited for this long. Answers so far are kept for the next report.
@@ -31,15 +31,20 @@ def _draw(report: Report) -> bytes:
     return draw_report(report)
 
 
-def _choices(report: Report) -> list[str]:
+def _choices(report: Report) -> list[Text]:
     if not report.awaits_decision:
         return []
     if report.muted:
-        return ["The next report will show whether muting has undone it."]
-    keep = f"keep it as growth with `/accept {report.character.id}`"
+        return [Text("The next report will show whether muting has undone it.")]
+    accept = f"`/accept {report.character.id}`"
     if report.suspects:
-        return [f"An admin can undo the change with `/mute`, or {keep}."]
-    return [f"An admin can {keep}."]
+        return [
+            Text(
+                "An admin can undo the change with `/mute`, or keep it as growth with {accept}.",
+                accept=accept,
+            )
+        ]
+    return [Text("An admin can keep it as growth with {accept}.", accept=accept)]
 
 
 async def report_message(report: Report) -> Reply:
@@ -47,7 +52,7 @@ async def report_message(report: Report) -> Reply:
     quotes = words.quotes(report, words.PUBLIC_ANSWER)
     paragraphs = [
         [f"**{plain(words.verdict(report))}**", *map(plain, suspects)],
-        [*map(plain, words.changes(report)), *_choices(report)],
+        [*map(plain, words.changes(report)), *map(str, _choices(report))],
         list(map(plain, words.details(report))),
         *([f"*{plain(question)}*", *map(plain, answers)] for question, answers in quotes),
         words.cost(report),
@@ -84,7 +89,8 @@ class Reporter:
             ):
                 raise
             failure = apology(error)
-            reply = Reply(f"The report on {plain(character.name)} stopped. {failure}")
+            stopped = say("The report on {character} stopped.", character=plain(character.name))
+            reply = Reply(f"{stopped} {failure}")
         if not is_posted(place):
             await assessments.finish_request(engine, request, unescaped(failure))
             return
@@ -109,8 +115,12 @@ class Reporter:
                 # Ever less often, so that a long interview does not fill the channel.
                 pause *= 2
                 next_note = time.monotonic() + pause
-                so_far = counted(answers, "answer")
-                note = f"Still interviewing {plain(character.name)}: {so_far} so far."
+                note = say_count(
+                    "Still interviewing {character}: {count} answer so far.",
+                    "Still interviewing {character}: {count} answers so far.",
+                    answers,
+                    character=plain(character.name),
+                )
                 self._outbox.notify(request.place, note)
 
         return on_answer

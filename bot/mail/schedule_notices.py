@@ -10,7 +10,8 @@ from emorag.core.cast.character import Character
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.mail import outbox_rows
-from emorag.core.text.words import counted, excerpt
+from emorag.core.text.language import say, say_count, say_list
+from emorag.core.text.words import excerpt
 
 # This process may not serve the platform, and so cannot split a notice. It has to fit one message.
 _MOST_NAMES, _LONGEST_NAME = 12, 40
@@ -24,23 +25,27 @@ async def post_notice(tx: Transaction, place: Place, notice: Notice) -> None:
 
 
 def _first_report(notice: FirstReport) -> str:
-    names = _listed([_name(character) for character in notice.characters])
-    return (
+    return say(
         "Personality reports, which show whether play has changed a character, start here in "
-        f"24 hours: {plain(notice.schedule.in_words())}. Due for one: {names}. "
-        f"For each character, a report takes {report_price(notice.cost)}. "
-        "An admin can stop them with `/schedule off`."
+        "24 hours: {schedule}. Due for one: {characters}. For each character, a report takes "
+        "{price}. An admin can stop them with `/schedule off`.",
+        schedule=plain(notice.schedule.in_words()),
+        characters=_listed(list(map(_name, notice.characters))),
+        price=report_price(notice.cost),
     )
 
 
 def _skipped(notice: Skipped) -> str:
-    names = _listed(
-        [f"{_name(p.character)} ({counted(p.new_memories, 'new memory')})" for p in notice.plays]
+    return say(
+        "No personality report this time for {characters}: a scheduled one needs {fewest}. "
+        "An admin can run one now with `/assess`.",
+        characters=_listed([_with_count(_name(p.character), p.new_memories) for p in notice.plays]),
+        fewest=FEWEST_NEW_MEMORIES,
     )
-    return (
-        f"No personality report this time for {names}: a scheduled one needs "
-        f"{FEWEST_NEW_MEMORIES}. An admin can run one now with `/assess`."
-    )
+
+
+def _with_count(name: str, new: int) -> str:
+    return say_count("{name} ({count} new memory)", "{name} ({count} new memories)", new, name=name)
 
 
 def _name(character: Character) -> str:
@@ -48,5 +53,5 @@ def _name(character: Character) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    shown, rest = ", ".join(names[:_MOST_NAMES]), len(names) - _MOST_NAMES
-    return f"{shown} and {rest} more" if rest > 0 else shown
+    shown, rest = say_list(names[:_MOST_NAMES]), len(names) - _MOST_NAMES
+    return say("{names} and {number} more", names=shown, number=rest) if rest > 0 else shown

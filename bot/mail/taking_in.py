@@ -13,6 +13,7 @@ from emorag.core.engine import Engine
 from emorag.core.media.sent import Sent
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.mail import inbox_rows
+from emorag.core.text.language import Text
 
 
 def has_new_media(engine: Engine, batch: Batch) -> bool:
@@ -33,7 +34,7 @@ async def take_in_media(engine: Engine, outbox: Outbox, batch: Batch) -> None:
             if opened := await opener.open_own(sequence, event, message):
                 await opener.open_quoted(sequence, event, opened)
     if notices := dict.fromkeys(filter(None, opener.notices)):
-        outbox.notify(last.place, "\n".join(notices), last.id)
+        outbox.notify(last.place, "\n".join(map(str, notices)), last.id)
 
 
 class _Opener:
@@ -43,7 +44,7 @@ class _Opener:
         self._engine = engine
         self._outbox = outbox
         self._count = 0
-        self.notices: list[str] = []
+        self.notices: list[Text | None] = []
 
     async def open_own(self, sequence: int, event: Event, message: Incoming) -> Incoming | None:
         """Returns None for a message that is only a silent voice note, which makes no turn."""

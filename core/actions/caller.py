@@ -11,7 +11,7 @@ from emorag.core.errors import ForbiddenError, InputError
 from emorag.core.places.place import TERMINAL, Person, Place
 from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.storage.database import Transaction
-from emorag.core.storage.people import members, preferences
+from emorag.core.storage.people import preferences
 from emorag.core.storage.people.context import Context, located
 from emorag.core.text.language import Text
 

@@ -138,5 +138,5 @@ def _extras(answered: Answered) -> Json:
         "mood": by_name(mood.now),
         "mood_in_words": mood.in_words() or "at rest",
         "memories": memories,
-        "notices": answered.notices,
+        "notices": list(map(str, answered.notices)),
     }

@@ -67,7 +67,7 @@ async def say(call: Call) -> web.StreamResponse:
         whole, notices = await media.attach(site.engine, caller, message, files)
         await waiting.accept(site.engine, Waiting(place, whole, typed))
         await _answer(site, place, message.id, growing)
-        return " ".join(notices)
+        return " ".join(map(str, notices))
 
     return await _watch(call, message.id, site.replies.start(place, message.id, typed, write))
 

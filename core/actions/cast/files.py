@@ -27,10 +27,10 @@ from emorag.core.importing.material import Material
 from emorag.core.importing.plan import Destination, Imported, Plan
 from emorag.core.memory.memory import Memory
 from emorag.core.memory.rerating import RERATE
-from emorag.core.storage.people.context import located
 from emorag.core.progress import Progress, silent
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.mail import jobs
+from emorag.core.storage.people.context import located
 from emorag.core.text.language import Text
 from emorag.core.text.words import fold
 

@@ -20,6 +20,7 @@ from emorag.core.places.budget import Work, billed_to
 from emorag.core.places.place import Place
 from emorag.core.storage.story import lines
 from emorag.core.text.decoding import decode
+from emorag.core.text.language import Text
 from emorag.core.text.words import excerpt, storable
 
 log = logging.getLogger(__name__)
@@ -32,11 +33,6 @@ MOST_IN_A_TURN = 10
 _SIDE_PIXELS = 1024
 _DESCRIPTION_CHARACTERS, _TRANSCRIPT_CHARACTERS = 600, 6000
 _FETCH_SECONDS = 60
-_OPENING = {
-    "picture": "look at that picture",
-    "voice": "listen to that voice note",
-    "text": "read that file",
-}
 # One at a time, since a large picture takes hundreds of megabytes, and apart from turns' threads.
 _DECODING = ThreadPoolExecutor(1, thread_name_prefix="decoding")
 
@@ -45,7 +41,7 @@ Fetch: TypeAlias = Callable[[], Awaitable[bytes]]
 
 class TakenIn(NamedTuple):
     sent: Sent
-    notice: str = ""
+    notice: Text | None = None
     """What to tell the player, if it could not be seen, heard or read."""
     is_silent: bool = False
     guidance: str = ""
@@ -84,23 +80,28 @@ async def take_in(engine: Engine, caller: Caller, sent: Sent, number: int, fetch
                 words = await _in_words(engine, sent, await _fetched(sent, fetch))
         return TakenIn(replace(sent, words=storable(words)))
     except _SilenceError:
-        return TakenIn(replace(sent, words=""), "I heard no speech in that voice note.", True)
+        return TakenIn(replace(sent, words=""), Text("I heard no speech in that voice note."), True)
     except BudgetError:
         raise
     except InputError as error:
-        cause = str(error)
+        cause = error.words
     except ModelError as error:
         log.error("%s", error)
-        cause = "the model for that failed"
-    return TakenIn(replace(sent, words=""), f"I could not {_OPENING[sent.kind]}, because {cause}.")
+        cause = Text("the model for that failed")
+    notices = {
+        "picture": Text("I could not look at that picture, because {cause}.", cause=cause),
+        "voice": Text("I could not listen to that voice note, because {cause}.", cause=cause),
+        "text": Text("I could not read that file, because {cause}.", cause=cause),
+    }
+    return TakenIn(replace(sent, words=""), notices[sent.kind])
 
 
 async def attach(
     engine: Engine, caller: Caller, message: PlayerMessage, files: Sequence[tuple[Sent, bytes]]
-) -> tuple[PlayerMessage, list[str]]:
+) -> tuple[PlayerMessage, list[Text]]:
     """For a front end with no inbox. Returns the message with its files in words, and notices."""
     if len(files) > MOST_IN_A_TURN:
-        raise InputError(f"Send at most {MOST_IN_A_TURN} files at a time.")
+        raise InputError("Send at most {most} files at a time.", most=MOST_IN_A_TURN)
     taken = [
         await take_in(engine, caller, sent, number, partial(_given, data))
         for number, (sent, data) in enumerate(files, start=1)
@@ -115,11 +116,14 @@ def line_of(text: str, sent: Sequence[Sent]) -> str:
     return with_marks(text, sent)[: max(MAX_MESSAGE_CHARACTERS, len(text))]
 
 
-def notice_of_cut(text: str, sent: Sequence[Sent]) -> str:
-    """Empty if the line holds all that came with the message."""
+def notice_of_cut(text: str, sent: Sequence[Sent]) -> Text | None:
+    """None if the line holds all that came with the message."""
     if line_of(text, sent) == with_marks(text, sent):
-        return ""
-    return f"I read only the first {MAX_MESSAGE_CHARACTERS:,} characters. Send the rest in parts."
+        return None
+    return Text(
+        "I read only the first {most:,} characters. Send the rest in parts.",
+        most=MAX_MESSAGE_CHARACTERS,
+    )
 
 
 async def line_after_edit(engine: Engine, message_id: str, text: str, sent: Sequence[Sent]) -> str:
@@ -130,7 +134,7 @@ async def line_after_edit(engine: Engine, message_id: str, text: str, sent: Sequ
 
 def _check_stated(sent: Sent, number: int) -> None:
     if number > MOST_IN_A_TURN:
-        raise InputError(f"a turn takes only {MOST_IN_A_TURN} files")
+        raise InputError("a turn takes only {most} files", most=MOST_IN_A_TURN)
     sound.check_seconds(sent.seconds, MAX_SECONDS)
     pictures.check_pixels(sent.pixels)
     _check_bytes(sent, sent.size)
@@ -138,9 +142,9 @@ def _check_stated(sent: Sent, number: int) -> None:
 
 def _check_bytes(sent: Sent, size: int) -> None:
     if sent.kind == "text" and size > MAX_TEXT_BYTES:
-        raise InputError(f"I read only text files of up to {MAX_TEXT_BYTES >> 10} KiB")
+        raise InputError("I read only text files of up to {most} KiB", most=MAX_TEXT_BYTES >> 10)
     if size > MAX_BYTES:
-        raise InputError(f"it is over {MAX_BYTES >> 20} MiB")
+        raise InputError("it is over {most} MiB", most=MAX_BYTES >> 20)
 
 
 async def _given(data: bytes) -> bytes:

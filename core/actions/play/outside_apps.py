@@ -23,6 +23,7 @@ from emorag.core.models.tokens import Usage
 from emorag.core.models.wrapper import Stoppable
 from emorag.core.places.budget import Work, billed_to
 from emorag.core.storage.story import lines, takes
+from emorag.core.text.language import Text
 from emorag.core.text.words import fold
 
 API = "api"
@@ -53,7 +54,7 @@ class Answered:
     """None for a greeting, and for an app's chore, in which no character has a part."""
     mood: Mood | None = None
     is_remembered: bool = False
-    notices: Sequence[str] = ()
+    notices: Sequence[Text] = ()
     """About files that could not be seen or heard."""
 
 
@@ -110,7 +111,7 @@ async def answer(
 
     beside = await _beside(engine, caller, history, recent)
     said: Sequence[Line] = ()
-    notices: Sequence[str] = ()
+    notices: Sequence[Text] = ()
     if step.plays_message:
         message = replace(message, id=compared.mark.new_turn_id())
         message, notices = await media.attach(engine, caller, message, history.files)
