@@ -11,12 +11,12 @@ from pathlib import Path
 from unittest.mock import AsyncMock, patch
 
 from benchmarks.material import print_row
-from benchmarks.scan_banks import World
 from emorag.bot.app import open_database, open_engine
 from emorag.bot.settings import Settings
 from emorag.core.importing.material import Material
 from emorag.core.importing.plan import Destination
 from emorag.core.storage.database import Database
+from tests.support.made_up_banks import World
 
 _MOST_SECONDS = 0.5
 

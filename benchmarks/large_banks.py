@@ -16,7 +16,6 @@ from unittest.mock import patch
 
 from benchmarks.recall_sets import locomo
 from benchmarks.scan import K, full_scans, ranked
-from benchmarks.scan_banks import World
 from emorag.bot.app import open_database, open_engine
 from emorag.bot.settings import Settings
 from emorag.core.importing.bundled import read_bundled
@@ -30,9 +29,10 @@ from emorag.core.memory.ranking.strategies import STRATEGIES
 from emorag.core.memory.scope import CANON
 from emorag.core.storage.database import pages
 from emorag.core.storage.memory import characters, memories
+from tests.support.made_up_banks import World
 
 _QUERIES, _MOST_TEXTS = 100, 5000
-_STORIES = Path(__file__).parent / "stories"
+_STORIES = Path(__file__).parents[1] / "tests/support/stories"
 
 Items = Sequence[tuple[Memory, Encoding]]
 

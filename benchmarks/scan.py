@@ -17,7 +17,6 @@ import numpy as np
 from scipy.spatial import distance
 from threadpoolctl import threadpool_limits
 
-from benchmarks.scan_banks import World
 from emorag.core.arrays import Indices
 from emorag.core.memory.index import pieces, vectors
 from emorag.core.memory.index.segment import Segment
@@ -25,6 +24,7 @@ from emorag.core.memory.index.vectors import Vectors
 from emorag.core.memory.query import Query
 from emorag.core.memory.ranking import published
 from emorag.core.memory.ranking.rank import rank
+from tests.support.made_up_banks import World
 
 K = 10
 WIDTH = 384

@@ -1,8 +1,9 @@
 """Whether the current fact reaches the prompt, in whole played stories: python -m benchmarks.story
 
-Each file in stories/ is played through the real pipeline with no notes taken: all the old facts
-among half of the small talk, then their changes among the rest. Each question is asked in another
-channel after one line of small talk, so only recall can bring anything back, and is then undone.
+Each file in tests/support/stories/ is played through the real pipeline with no notes taken: all the
+old facts among half of the small talk, then their changes among the rest. Each question is asked in
+another channel after one line of small talk, so only recall can bring anything back, and is then
+undone.
 """
 
 import asyncio
@@ -20,7 +21,7 @@ from tests.loopback.openai import ModelServer
 from tests.support.club import GARDEN, HALL, Club
 from tests.support.story import repeated_share
 
-STORIES = Path(__file__).parent / "stories"
+STORIES = Path(__file__).parents[1] / "tests/support/stories"
 MOODS = ("calm", "distress")
 FOUND_AIM, REPEATED_AIM, CACHED_TURNS = 0.9, 0.7, 80
 

@@ -24,11 +24,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.rater import aucs
 from emorag.core.arrays import Floats
 from emorag.core.emotion.head import EmotionHead
 from training import adaptation, corpora, network, roleplay, scenes
 from training.calibration import calibrate
+from training.check import aucs
 from training.corpora import Line
 from training.embedding import embed
 

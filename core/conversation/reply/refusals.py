@@ -37,7 +37,7 @@ _NO_ANSWER = regex.compile(
     r"|(?:无法|不想|不能|拒绝)回答|无可奉告",
     regex.IGNORECASE,
 )
-_COURTESY = regex.compile(r"\W*(?:(?:i['’]m |i am )?sorry|no|抱歉|对不起)?\W*", regex.IGNORECASE)
+_COURTESY = regex.compile(r"\W*+(?:(?:i['’]m |i am )?sorry|no|抱歉|对不起)?\W*", regex.IGNORECASE)
 
 
 class Sign(Enum):

@@ -1,6 +1,5 @@
 import itertools
 import random
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -89,11 +88,12 @@ def test_order_and_budget():
     assert fired(entries, "a", budget=8) == ["Lore 1", "Lore 3"]
 
 
-def test_slow_patterns_share_one_time_limit():
+def test_slow_patterns_share_one_time_limit(monkeypatch):
     slow = [entry(["/((a{999}){999}){999}/", "/(a|aa)+$/"], "Slow.")] * 300
-    started = time.process_time()
+    tried, compiled = [], keys._pattern
+    monkeypatch.setattr(keys, "_pattern", lambda *key: tried.append(key) or compiled(*key))
     assert fired([*slow, entry(["moss"])], "moss " + "a" * 80 + "!") == ["Lore."]
-    assert time.process_time() - started < 2
+    assert 0 < len(tried) < len(slow) / 10
 
 
 def grouped(content, group="g", keys=("a",), order=100, **more):

@@ -1,11 +1,11 @@
 import random
-import time
 from pathlib import Path
 
 import pytest
 
 from emorag.core.cast.character import Profile
 from emorag.core.cast.names import called_in
+from tests.support.steps import is_linear
 
 
 def cast_of(heading):
@@ -63,7 +63,6 @@ def test_a_full_name_calls_whatever_is_around_it():
 
 
 @pytest.mark.parametrize("piece", ["a will ", "the Nurse Joy ", "孙悟", " ", "é", "-", "wills "])
-def test_a_long_message_takes_linear_time(piece):
-    started = time.process_time()
+def test_a_long_message_takes_linear_work(piece):
     assert called_in(f"{(piece * 40_000)[:40_000]}. Edith!", CAST)[-1] == 2
-    assert time.process_time() - started < 2
+    assert is_linear(lambda text: called_in(f"{text}. Edith!", CAST), piece)

@@ -1,9 +1,9 @@
 import random
-import time
 
 import pytest
 
 from emorag.core.conversation.out_of_character import in_character, out_of_character
+from tests.support.steps import is_linear
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,5 @@ def test_each_word_is_in_the_story_or_in_an_aside():
 @pytest.mark.parametrize(
     "piece", ["(", "(( ", "a(( ", "(ooc ", "(ooc\n", "((a))", " ", "*", "[ooc ("]
 )
-def test_a_flood_of_brackets_takes_linear_time(piece):
-    started = time.process_time()
-    out_of_character(piece * 10_000)
-    assert time.process_time() - started < 3
+def test_a_flood_of_brackets_takes_linear_work(piece):
+    assert is_linear(out_of_character, piece)

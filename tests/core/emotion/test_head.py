@@ -3,12 +3,12 @@ import asyncio
 import numpy as np
 import pytest
 
-from benchmarks.rater import check_set, role_play
 from emorag.bot.app import embedder_named
 from emorag.core.emotion.features import MAX_CHARACTERS, buckets
 from emorag.core.emotion.head import EMBEDDER, EmotionHead
 from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST, NOTICEABLE
 from training import roleplay, scenes
+from training.check import check_set, role_play
 from training.corpora import wording
 
 
@@ -185,7 +185,7 @@ def test_the_check_set_is_never_taught(taught):
 
 
 def test_the_check_set_holds_its_figures(head, embed, monkeypatch):
-    monkeypatch.setattr("benchmarks.rater.embed", embed)
+    monkeypatch.setattr("training.check.embed", embed)
     figures = role_play(head, check_set())
     assert figures["flat_noticed"] < 0.15
     assert figures["false_hostility"] < 0.2

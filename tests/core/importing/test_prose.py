@@ -1,5 +1,4 @@
 import textwrap
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +7,7 @@ from hypothesis import strategies as st
 from emorag.core.errors import InputError
 from emorag.core.importing.formats.prose import passages
 from emorag.core.importing.formats.recognise import read_upload
+from tests.support.steps import is_linear
 
 SENTENCE = "Mr. Lane walked down to the hives before the rain came. "
 
@@ -72,10 +72,5 @@ def test_a_speaker_keeps_the_passages_about_them():
 
 
 @pytest.mark.parametrize("piece", [SENTENCE, "x", "蜂", "a *b [c <!-- ", "a\n", " ", "."])
-def test_time_is_linear_in_one_giant_paragraph(piece):
-    def seconds(size):
-        start = time.process_time()
-        texts(f"It began {piece * (size // len(piece))} and ended.")
-        return time.process_time() - start
-
-    assert seconds(200_000) < 30 * seconds(20_000) + 0.1
+def test_work_is_linear_in_one_giant_paragraph(piece):
+    assert is_linear(lambda text: texts(f"It began {text} and ended."), piece, flood=200_000)

@@ -1,9 +1,9 @@
 import pytest
 
-from benchmarks.culprits import measure
 from tests.loopback.openai import failure
 from tests.support.cli import emorag, emorag_json
 from tests.support.club import HALL, MARA
+from tests.support.culprits import measure
 from tests.support.interviews import FORMS, PLANTED, ScriptedInterview
 
 IN_THE_HALL = ("assess", "holmes", "--community", HALL.community)

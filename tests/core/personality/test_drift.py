@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.drift import simulate
 from emorag.core.personality.cause import Heard, find_cause
 from emorag.core.personality.drift import BASELINE_ROUNDS, compare, follow, most_varied_first
+from tests.support.simulated_drift import simulate
 
 ITEMS = [f"q{number}" for number in range(28)]
 

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +6,7 @@ from emorag.core.cast.character import Profile
 from emorag.core.cast.macros.expansion import Macros
 from emorag.core.conversation.reply.cleanup import Cleaner
 from emorag.core.text.html import MAX_DEPTH, to_markdown, without_half_a_tag
+from tests.support.steps import is_linear
 
 clean = Cleaner("Ivy", "Mara", ["Ivy"], ["Mara"]).reply
 
@@ -105,7 +104,7 @@ def test_hidden_text_stays_hidden_at_any_depth():
     "piece",
     ["<b>x", "<a x='", '<a x="y" ', "<!--", "<style ", "`", "<", "&a", "<i> ", "</b>", "<a"],
 )
-def test_the_longest_greeting_is_read_quickly(piece):
-    text, started = piece * (50_000 // len(piece)), time.process_time()
+def test_the_longest_greeting_takes_linear_work(piece):
+    text = piece * (50_000 // len(piece))
     assert len(to_markdown(without_half_a_tag(text))) <= len(text)
-    assert time.process_time() - started < 2
+    assert is_linear(lambda text: to_markdown(without_half_a_tag(text)), piece, flood=400_000)

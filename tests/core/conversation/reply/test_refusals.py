@@ -1,4 +1,3 @@
-import time
 from pathlib import Path
 
 import pytest
@@ -7,6 +6,7 @@ from hypothesis import strategies as st
 
 from emorag.core.cast.character import Profile
 from emorag.core.conversation.reply.refusals import Role
+from tests.support.steps import is_linear
 
 HUMAN = Role(Profile(name="Ivy", description="A botanist."))
 ANDROID = Role(Profile(name="Unit 7", description="The ship's android."))
@@ -61,7 +61,6 @@ def test_a_refusal_is_found_after_any_text(text):
 @pytest.mark.parametrize(
     "piece", ["sorry ", "i can't write ", "“", "ich kann ", "*", " ", "我无法"]
 )
-def test_repetition_is_read_quickly(piece):
-    started = time.process_time()
+def test_repetition_takes_linear_work(piece):
     assert not HUMAN.is_broken_by(piece * 2000 + "x")
-    assert time.process_time() - started < 1
+    assert is_linear(lambda text: HUMAN.is_broken_by(text + "x"), piece, flood=500_000)

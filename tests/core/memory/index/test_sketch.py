@@ -8,7 +8,6 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from benchmarks.scan_banks import World
 from emorag.core.arrays import unit
 from emorag.core.memory.index import pieces
 from emorag.core.memory.index.segment import Segment
@@ -18,6 +17,7 @@ from emorag.core.memory.query import Query
 from emorag.core.memory.ranking import published
 from emorag.core.memory.ranking.rank import rank
 from emorag.core.memory.ranking.strategies import PUBLISHED, STRATEGIES
+from tests.support.made_up_banks import World
 
 seeds = st.integers(0, 10_000)
 
