@@ -44,8 +44,9 @@ from emorag.core.personality.judges.judge import Judge
 from emorag.core.places.budget import Ledger, Metered, Work, billed_to
 from emorag.core.places.owners import Owners
 from emorag.core.places.place import Place
-from emorag.core.places.place_settings import CHARACTER, PlaceSettings
+from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.places.rate_limit import RateLimit
+from emorag.core.places.settings import CHARACTER
 from emorag.core.removal import changes
 from emorag.core.storage.database import Database
 from emorag.core.storage.memory import characters, memories

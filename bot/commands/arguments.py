@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from emorag.bot.commands.command import Call
 from emorag.bot.commands.spec import CommandSpec, Option
 from emorag.core.errors import InputError
 from emorag.core.text.language import Text
@@ -67,7 +66,3 @@ def whole_number(typed: str) -> int:
 
 def is_wide(where: str) -> bool:
     return one_of(where, WHERE.choices) == "community"
-
-
-def reach(call: Call, where: str) -> str:
-    return "in this community" if is_wide(where) and not call.place.private else "here"

@@ -6,19 +6,7 @@ from emorag.core.actions.account.privacy import Policy
 from emorag.core.cast.character import Profile
 from emorag.core.cast.macros.expansion import Macros
 from emorag.core.personality.assessor import Cost
-from emorag.core.places.switches import SWITCHES
 from emorag.core.text.language import Text, say, say_list
-
-_CONSEQUENCES = {
-    "answer": "Tell your players: all that is said there is now remembered.",
-    "join-in": "Tell your players: all that is said there is now read, and a line that a "
-    "character answers is remembered.",
-    "speak-first": "It waits for the `silence`, and keeps the `quiet` hours in the zone that /time "
-    "shows.",
-    "speech": "It needs the owner's `EMORAG_SPEECH_MODEL`, and a voice for the character, which "
-    "/model sets.",
-    "dice": "They are heard where `answer` is listening or everything.",
-}
 
 _OWN_MACHINES = Text("the operator's own machines")
 _MEDIA_GOES: dict[str, Callable[[object], str]] = {
@@ -62,12 +50,6 @@ def where_media_goes(policy: Policy) -> str:
 def login_link(address: str, secret: str) -> str:
     """A browser does not send what follows the #, so the secret reaches no proxy's log."""
     return f"{address}/login#{secret}"
-
-
-def consequence(setting: str, value: str) -> str:
-    """What an admin should know after choosing that value. It is empty for most."""
-    matters = setting in _CONSEQUENCES and value != SWITCHES[setting].values[0]
-    return _CONSEQUENCES[setting] if matters else ""
 
 
 def report_price(cost: Cost) -> str:

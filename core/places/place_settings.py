@@ -13,16 +13,19 @@ from emorag.core.models.pool import ModelPool
 from emorag.core.models.sampling import Sampled
 from emorag.core.places.place import TERMINAL, Place
 from emorag.core.places.scene import Scene
+from emorag.core.places.settings import (
+    CHARACTER,
+    MODEL,
+    OWN_MODEL,
+    OWN_SAMPLING,
+    OWN_VOICE,
+    REAL_TIME,
+    SETTINGS,
+    STRATEGY,
+    ZONE,
+)
 from emorag.core.places.style import Style
-from emorag.core.places.switches import SWITCHES
-from emorag.core.storage.people import preferences
 from emorag.core.storage.people.context import Context
-
-STRATEGY, MODEL = "strategy", "model"
-CHARACTER, NOTE = preferences.CHARACTER, preferences.NOTE
-ZONE, REAL_TIME = preferences.ZONE, preferences.REAL_TIME
-# These three are followed by a character's id.
-OWN_MODEL, OWN_SAMPLING, OWN_VOICE = "model of ", "sampling of ", "voice of "
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,13 @@ class PlaceSettings:
     place: Place
     chosen: Mapping[str, str]
     context: Context
-    _defaults: Defaults
+    defaults: Defaults
     _characters: CharacterStore
     _models: ModelPool
 
     @property
     def strategy(self) -> str:
-        return self.chosen.get(STRATEGY, self._defaults.strategy)
+        return self.switch(STRATEGY)
 
     @property
     def model(self) -> ChatModel:
@@ -51,28 +54,28 @@ class PlaceSettings:
 
     def voice_of(self, character: Character) -> str:
         """As the speech server names it. It is empty if the character has none."""
-        return self.chosen.get(OWN_VOICE + character.id, self._defaults.speech_voice)
+        return self.chosen.get(OWN_VOICE + character.id, self.defaults.speech_voice)
 
     def _offered(self, name: str) -> ChatModel | None:
         """A choice lapses when the owner takes that model off the list."""
         spec = self.chosen.get(name, "")
-        return self._models.named(spec) if spec in self._defaults.offered_models else None
+        return self._models.named(spec) if spec in self.defaults.offered_models else None
 
     def _models_for(self, character: Character) -> list[ChatModel]:
-        spare, sampling = self._defaults.fallback_model, self.sampling_of(character)
+        spare, sampling = self.defaults.fallback_model, self.sampling_of(character)
         models = [self.model_of(character), *([self._models.named(spare)] if spare else [])]
         return [Sampled(model, sampling) if sampling else model for model in models]
 
     @property
     def zone(self) -> str:
-        return self.chosen.get(ZONE, "UTC")
+        return self.switch(ZONE)
 
     @property
     def follows_real_time(self) -> bool:
-        return self.chosen.get(REAL_TIME) != "off"
+        return self.switch(REAL_TIME) != "off"
 
     def switch(self, name: str) -> str:
-        return self.chosen.get(name, SWITCHES[name].values[0])
+        return self.chosen.get(name, SETTINGS[name].usual(self.defaults))
 
     @property
     def invites(self) -> bool:
@@ -102,7 +105,7 @@ class PlaceSettings:
         ids = filter(None, self.chosen.get(CHARACTER, "").split(","))
         found = [await self._with_id(each) for each in ids]
         present = [character for character in found if character and self.admits(character)]
-        return present or [await self.named(self._defaults.character)]
+        return present or [await self.named(self.defaults.character)]
 
     async def character(self, typed: str = "") -> Character:
         """The named character, or else the first one present."""

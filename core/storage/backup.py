@@ -93,11 +93,13 @@ def _check_backup(backup: Path) -> None:
             (health,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
             (version,) = connection.execute("SELECT MAX(version) FROM schema_version").fetchone()
     except sqlite3.Error as error:
-        raise InputError(f"{backup} is not a readable emorag backup ({error}).") from error
+        raise InputError(
+            "{file} is not a readable emorag backup ({cause}).", file=backup, cause=error
+        ) from error
     if health != "ok":
-        raise InputError(f"{backup} is damaged. Use another backup.")
+        raise InputError("{file} is damaged. Use another backup.", file=backup)
     if version > len(bundled_migrations("sqlite")):
-        raise InputError(f"{backup} was made by a newer release. Upgrade emorag.")
+        raise InputError("{file} was made by a newer release. Upgrade emorag.", file=backup)
 
 
 def check_unused(database: Path) -> None:

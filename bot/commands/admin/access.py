@@ -3,7 +3,7 @@
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.core.actions.admin import access
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say
 
 _TARGET = Option("id", Text("As shown in the refusal; default: this server or group"))
 
@@ -18,10 +18,10 @@ async def _set_allowed(call: Call, typed: str, allowed: bool) -> str:
 
 @command("allow", Text("Let a chat or person in"), _TARGET, who=Text("owners"))
 async def allow(call: Call, id: str = "") -> None:
-    await call.reply(f"`{await _set_allowed(call, id, True)}` is let in.")
+    await call.reply(say("`{id}` is let in.", id=await _set_allowed(call, id, True)))
 
 
 @command("disallow", Text("Take back /allow"), _TARGET, who=Text("owners"))
 async def disallow(call: Call, id: str = "") -> None:
     target = await _set_allowed(call, id, False)
-    await call.reply(f"`{target}` is shut out, unless `EMORAG_ALLOW` lets it in.")
+    await call.reply(say("`{id}` is shut out, unless `EMORAG_ALLOW` lets it in.", id=target))

@@ -1,18 +1,25 @@
 """How the bot behaves in a channel, and which model it uses."""
 
-from emorag.bot.commands.arguments import WHERE, is_wide, reach
+from emorag.bot.commands.arguments import WHERE, is_wide
 from emorag.bot.commands.cast.characters import character_names
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
-from emorag.bot.words.results import consequence
 from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.cast import characters
 from emorag.core.engine import Engine
 from emorag.core.models.sampling import sampling_in_words
-from emorag.core.places.switches import SWITCHES
-from emorag.core.text.language import Text
+from emorag.core.places.setting_values import DEFAULT
+from emorag.core.places.settings import (
+    MODEL,
+    OWN_MODEL,
+    OWN_SAMPLING,
+    OWN_VOICE,
+    SWITCHES,
+    offered_models,
+)
+from emorag.core.text.language import Text, say, say_list
 from emorag.core.text.words import one_of
 
 
@@ -22,7 +29,7 @@ async def _values(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
 
 
 async def _models(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
-    return [(name, "") for name in (settings.DEFAULT, *settings.offered_models(engine))]
+    return [(name, "") for name in (DEFAULT, *offered_models(engine.defaults))]
 
 
 @command(
@@ -39,17 +46,21 @@ async def channel(call: Call, setting: str = "", value: str = "", where: str = "
         names = [one_of(setting, SWITCHES)] if setting else SWITCHES
         await call.reply(*(_described(name, here.switch(name)) for name in names))
         return
-    value = await settings.set_switch(call.engine, call.caller, setting, value, is_wide(where))
-    notice = consequence(setting, value)
-    await call.reply(f"`{setting}` is now **{value}** {reach(call, where)}. {notice}".strip())
+    switch = SWITCHES[one_of(setting, SWITCHES)]
+    chosen = await settings.choose(call.engine, call.caller, setting, value, is_wide(where))
+    if is_wide(where) and not call.place.private:
+        said = say(
+            "`{setting}` is now **{value}** in this community.", setting=setting, value=chosen
+        )
+    else:
+        said = say("`{setting}` is now **{value}** here.", setting=setting, value=chosen)
+    await call.reply(f"{said} {switch.notice_for(chosen, call.engine.defaults)}".strip())
 
 
 def _described(name: str, value: str) -> str:
     switch = SWITCHES[name]
-    numbers = all(map(str.isdecimal, switch.values))
-    ordered = sorted(switch.values, key=int) if numbers else switch.values
-    values = ", ".join([*ordered, *"…" * bool(switch.read)])
-    return f"`{name}`: **{value}** ({values}): {switch.meaning}"
+    values = say_list([*switch.values, *"…" * switch.is_open])
+    return f"`{name}`: **{value}** ({values}): {switch.help}"
 
 
 @command(
@@ -74,33 +85,44 @@ async def model(
         await _own_model(call, character, name, sampling, voice)
         return
     if name:
-        await settings.set_model(call.engine, call.caller, name, is_wide(where))
-        await call.reply(f"The model {reach(call, where)} is now **{plain(name)}**.")
+        await settings.choose(call.engine, call.caller, MODEL, name, is_wide(where))
+        await call.reply(
+            say("The model in this community is now **{model}**.", model=plain(name))
+            if is_wide(where) and not call.place.private
+            else say("The model here is now **{model}**.", model=plain(name))
+        )
         return
     here = await settings.current(call.engine, call.caller)
-    offered = settings.offered_models(call.engine)
-    others = ", ".join([settings.DEFAULT, *offered]) if offered else "none"
-    own = [each for each in await here.cast() if here.model_of(each) is not here.model]
+    offered = offered_models(call.engine.defaults)
+    own = [(each.name, here.model_of(each)) for each in await here.cast()]
     await call.reply(
-        f"The model here is **{plain(here.model.name)}**. On offer: {plain(others)}.",
-        *(f"{plain(each.name)} uses **{plain(here.model_of(each).name)}**." for each in own),
+        say(
+            "The model here is **{model}**. On offer: {others}.",
+            model=plain(here.model.name),
+            others=plain(say_list([DEFAULT, *offered])) if offered else say("none"),
+        ),
+        *(
+            say("{character} uses **{model}**.", character=plain(who), model=plain(its.name))
+            for who, its in own
+            if its is not here.model
+        ),
     )
 
 
 async def _own_model(call: Call, typed: str, name: str, sampling: str, voice: str) -> None:
     engine, caller = call.engine, call.caller
     who = await characters.find(engine, caller, typed)
-    if sampling:
-        await settings.set_sampling(engine, caller, who, sampling)
-    if voice:
-        await settings.set_voice(engine, caller, who, voice)
-    if name:
-        await settings.set_own_model(engine, caller, who, name)
+    for setting, value in ((OWN_SAMPLING, sampling), (OWN_VOICE, voice), (OWN_MODEL, name)):
+        if value:
+            await settings.choose(engine, caller, setting + who.id, value)
     here = await settings.current(engine, caller)
-    chosen = sampling_in_words(here.sampling_of(who))
-    voice = here.voice_of(who)
+    chosen, voice = sampling_in_words(here.sampling_of(who)), here.voice_of(who)
     await call.reply(
-        f"{plain(who.name)} uses **{plain(here.model_of(who).name)}**, "
-        f"with {plain(chosen) or 'the usual sampling'}.",
-        *([f"The voice is **{plain(voice)}**."] if voice else []),
+        say(
+            "{character} uses **{model}**, with {sampling}.",
+            character=plain(who.name),
+            model=plain(here.model_of(who).name),
+            sampling=plain(chosen) or say("the usual sampling"),
+        ),
+        *([say("The voice is **{voice}**.", voice=plain(voice))] if voice else []),
     )

@@ -10,10 +10,11 @@ from emorag.bot.words.markup import plain
 from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import Caller
 from emorag.core.engine import Engine
+from emorag.core.places.settings import REAL_TIME, SETTINGS, ZONE
 from emorag.core.text.clock import Clock, time_zones
-from emorag.core.text.language import Text
+from emorag.core.text.language import Text, say
 
-_SWITCH = ("on", "off")
+_SWITCH = SETTINGS[REAL_TIME].values
 
 
 async def _values(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
@@ -29,13 +30,15 @@ async def _values(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
 )
 async def clock(call: Call, value: str = "", where: str = "channel") -> None:
     if value.lower() in _SWITCH:
-        on = value.lower() == "on"
-        await settings.set_real_time(call.engine, call.caller, on, is_wide(where))
+        await settings.choose(call.engine, call.caller, REAL_TIME, value.lower(), is_wide(where))
     elif value:
-        await settings.set_zone(call.engine, call.caller, value, is_wide(where))
+        await settings.choose(call.engine, call.caller, ZONE, value, is_wide(where))
     here = await settings.current(call.engine, call.caller)
     if here.follows_real_time:
-        now = await asyncio.to_thread(Clock(time.time(), here.zone).present)
-        await call.reply(plain(f"For the characters here, it is {now} ({here.zone})."))
+        now = await asyncio.to_thread(lambda: Clock(time.time(), here.zone).words)
+        zone = plain(here.zone)
+        await call.reply(say("For the characters here, it is {now} ({zone}).", now=now, zone=zone))
     else:
-        await call.reply("Real time is off here: the characters are told no dates and no gaps.")
+        await call.reply(
+            say("Real time is off here: the characters are told no dates and no gaps.")
+        )

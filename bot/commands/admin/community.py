@@ -10,7 +10,7 @@ from emorag.bot.words.markup import plain
 from emorag.core.actions.admin import access
 from emorag.core.actions.audit import Change
 from emorag.core.errors import InputError
-from emorag.core.text.language import Text, say
+from emorag.core.text.language import Text, say, say_list
 from emorag.core.text.words import one_of
 
 _ACTIONS = ("add", "remove")
@@ -25,8 +25,12 @@ async def _keep_list(call: Call, standing: access.Standing, action: str, who: st
     else:
         people = await access.people_with(call.engine, call.caller, standing)
     names = await access.names_of(call.engine, call.caller, people)
-    listed = ", ".join(_named(each, names) for each in people)
-    await call.reply(f"{'Managers' if standing == 'manager' else 'Blocked'}: {listed or 'nobody'}.")
+    listed = say_list(_named(each, names) for each in people) or say("nobody")
+    await call.reply(
+        say("Managers: {people}.", people=listed)
+        if standing == "manager"
+        else say("Blocked: {people}.", people=listed)
+    )
 
 
 @command(

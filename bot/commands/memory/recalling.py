@@ -12,13 +12,14 @@ from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain
 from emorag.bot.words.reasons import reason_for
 from emorag.core.actions.admin import settings
-from emorag.core.actions.admin.settings import DEFAULT
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.memory import recalling
 from emorag.core.actions.memory.recalling import Behind, Feelings
 from emorag.core.emotion.vector import FEELING_NAMES, by_name, describe
 from emorag.core.memory.query import PINNED, RELATIONSHIP, Recollection
 from emorag.core.memory.ranking.strategies import STRATEGIES
+from emorag.core.places.setting_values import DEFAULT
+from emorag.core.places.settings import SETTINGS, STRATEGY
 from emorag.core.text.language import Text, say, say_count, say_list
 from emorag.core.text.words import excerpt, one_of
 
@@ -124,13 +125,13 @@ def _in_figures(found: Behind) -> list[str]:
 @command(
     "strategy",
     Text("Show or switch how memories are ranked"),
-    Option("name", Text("The strategy"), choices=(*(s.name for s in STRATEGIES), DEFAULT)),
+    Option("name", Text("The strategy"), choices=(*SETTINGS[STRATEGY].values, DEFAULT)),
     WHERE,
     who=Text("admins switch"),
 )
 async def strategy(call: Call, name: str = "", where: str = "channel") -> None:
     if name:
-        chosen = await settings.set_strategy(call.engine, call.caller, name, is_wide(where))
+        chosen = await settings.choose(call.engine, call.caller, STRATEGY, name, is_wide(where))
         chosen = chosen or say("the default")
         await call.reply(
             say("The strategy in this community is now **{strategy}**.", strategy=chosen)

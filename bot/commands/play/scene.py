@@ -13,7 +13,7 @@ from emorag.core.actions.play import drawing, personas, scenes
 from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
 from emorag.core.engine import Engine
 from emorag.core.errors import EmoragError
-from emorag.core.places.place_settings import NOTE
+from emorag.core.places.settings import NOTE
 from emorag.core.text.language import Text, say
 
 
@@ -87,7 +87,7 @@ async def scene(call: Call, note: str = "") -> None:
         ]
 
     if note:
-        await settings.set_scene_note(call.engine, call.caller, None if note == "-" else note)
+        await settings.choose(call.engine, call.caller, NOTE, "" if note == "-" else note)
         await call.reply(*await worded(call.caller))
     else:
         await call.show(worded)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -10,15 +11,16 @@ from emorag.bot.web.route import Route
 from emorag.core.actions.admin import access
 from emorag.core.actions.audit import Change
 from emorag.core.errors import NotFoundError
-from emorag.core.text.language import Text
+from emorag.core.places.settings import setting_named
+from emorag.core.text.language import Text, say
 from emorag.core.text.words import one_of
 
 # What each button does: the standing, whether it is given, and what to say afterwards.
-_CHANGES: dict[str, tuple[access.Standing, bool, str]] = {
-    "promote": ("manager", True, "is now a manager"),
-    "demote": ("manager", False, "is no longer a manager"),
-    "block": ("blocked", True, "is blocked"),
-    "unblock": ("blocked", False, "is no longer blocked"),
+_CHANGES: dict[str, tuple[access.Standing, bool, Text]] = {
+    "promote": ("manager", True, Text("{person} is now a manager.")),
+    "demote": ("manager", False, Text("{person} is no longer a manager.")),
+    "block": ("blocked", True, Text("{person} is blocked.")),
+    "unblock": ("blocked", False, Text("{person} is no longer blocked.")),
 }
 
 
@@ -46,7 +48,7 @@ async def change_standing(call: Call) -> web.StreamResponse:
     member = access.read_member(call.where.at.partition(":")[0], call.fields.text("who"))
     await access.set_standing(call.engine, call.caller, standing, member, on)
     names = await access.names_of(call.engine, call.caller, [member])
-    return await call.done(f"{names.get(member, member)} {said}.")
+    return await call.done(say(said.template, person=names.get(member, member)))
 
 
 async def show_access(call: Call) -> web.Response:
@@ -65,8 +67,9 @@ async def change_access(call: Call) -> web.StreamResponse:
     target = call.fields.text("who").strip("`").lower()
     allowed = one_of(call.fields.text("change"), ("allow", "disallow")) == "allow"
     await access.set_allowed(call.engine, call.caller, target, allowed)
-    said = "let in" if allowed else "shut out, unless EMORAG_ALLOW lets it in"
-    return await call.done(f"{target} is {said}.")
+    if allowed:
+        return await call.done(say("{id} is let in.", id=target))
+    return await call.done(say("{id} is shut out, unless EMORAG_ALLOW lets it in.", id=target))
 
 
 async def show_audit(call: Call) -> web.Response:
@@ -84,7 +87,11 @@ async def show_audit(call: Call) -> web.Response:
 
 def _worded(change: Change, names: Mapping[str, str]) -> Text:
     """The id stays, because two people can have one name."""
-    return change.sentence(named=lambda id: f"{names[id]} ({id})" if id in names else id)
+    label = None
+    # The trail can be older than the table of settings.
+    with suppress(KeyError):
+        label = setting_named(change.subject).label_for(change.subject.rpartition(" ")[2])
+    return change.sentence(lambda id: f"{names[id]} ({id})" if id in names else id, setting=label)
 
 
 ROUTES = (

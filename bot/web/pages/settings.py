@@ -7,35 +7,37 @@ from aiohttp import web
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
 from emorag.bot.web.where import EVERYWHERE
-from emorag.bot.words.results import consequence
-from emorag.core.actions.admin import choices, settings
+from emorag.core.actions.admin import settings
 from emorag.core.actions.cast import characters
 from emorag.core.actions.forms import Edit
 from emorag.core.actions.play import stories
-from emorag.core.memory.ranking.strategies import STRATEGIES
 from emorag.core.models.sampling import RANGES
-from emorag.core.places import place_settings
-from emorag.core.places.switches import SWITCHES
+from emorag.core.places import settings as table
 from emorag.core.text.clock import time_zones
+from emorag.core.text.language import say
 
 
 async def _page(call: Call, template: str, **context: object) -> web.Response:
     if call.where.at == EVERYWHERE:
         return web.Response(status=303, headers={"Location": call.url("/community/usage")})
+    available = await characters.available(call.engine, call.caller)
     return await call.page(
         template,
         **context,
-        names=place_settings,
-        choices=await choices.of_place(call.engine, call.caller),
+        table=table,
+        choices=await settings.choices(call.engine, call.caller),
         story=(await stories.shelf(call.engine, call.caller)).running,
-        characters=await characters.available(call.engine, call.caller),
-        models=list(settings.offered_models(call.engine)),
+        character_names={each.id: each.name for each in available},
+        models=table.offered_models(call.engine.defaults),
     )
 
 
 async def show(call: Call) -> web.Response:
-    zones = (await asyncio.to_thread(time_zones)).values()
-    return await _page(call, "settings.html", switches=SWITCHES, strategies=STRATEGIES, zones=zones)
+    listed = {
+        table.ZONE: (await asyncio.to_thread(time_zones)).values(),
+        table.MODEL: table.offered_models(call.engine.defaults),
+    }
+    return await _page(call, "settings.html", listed=listed)
 
 
 async def show_models(call: Call) -> web.Response:
@@ -49,14 +51,14 @@ async def show_models(call: Call) -> web.Response:
 
 
 async def save(call: Call) -> web.StreamResponse:
-    engine, fields, cast = call.engine, call.fields, place_settings.CHARACTER
-    edits = fields.edits(await choices.of_place(engine, call.caller))
+    engine, fields, cast = call.engine, call.fields, table.CHARACTER
+    edits = fields.edits(await settings.choices(engine, call.caller))
     if cast in edits:
         edits[cast] = Edit(",".join(filter(None, fields.texts(cast))), edits[cast].based_on)
-    saved = await choices.save(engine, call.caller, edits, fields.number("story"))
-    notes = [consequence(name, value) for name, value in saved.items() if value]
-    notice = " ".join(["Saved.", *filter(None, notes)]).replace("`", "")
-    return await call.done(notice if saved else "Nothing was changed.")
+    saved = await settings.save(engine, call.caller, edits, fields.number("story"))
+    notes = [table.setting_named(name).notice_for(saved[name], engine.defaults) for name in saved]
+    notice = " ".join([say("Saved."), *filter(None, notes)]).replace("`", "")
+    return await call.done(notice if saved else say("Nothing was changed."))
 
 
 ROUTES = (

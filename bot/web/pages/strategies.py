@@ -9,6 +9,7 @@ from emorag.core.actions.admin import settings
 from emorag.core.actions.memory import browsing
 from emorag.core.errors import InputError
 from emorag.core.memory.ranking.strategies import STRATEGIES
+from emorag.core.places.settings import STRATEGY
 
 
 async def _choices(call: Call) -> dict[str, object]:
@@ -30,7 +31,7 @@ async def compare(call: Call) -> web.StreamResponse:
     """With a strategy named, it switches to that one first."""
     engine, caller, message = call.engine, call.caller, call.fields.text("message")
     if switch_to := call.fields.text("strategy"):
-        await settings.set_strategy(engine, caller, switch_to, not call.where.channel)
+        await settings.choose(engine, caller, STRATEGY, switch_to, not call.where.channel)
     elif not message:
         raise InputError("Type a message first.")
     character, _ = await call.character_asked_for()

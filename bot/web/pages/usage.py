@@ -8,14 +8,15 @@ from emorag.bot.web import charts
 from emorag.bot.web.call import Call
 from emorag.bot.web.route import Route
 from emorag.bot.web.where import EVERYWHERE
-from emorag.core.actions.admin import access, choices, settings, spending
+from emorag.core.actions.admin import access, settings, spending
+from emorag.core.places.settings import BUDGETS
 
 _USUAL_DAYS = 30
 
 
 async def show(call: Call) -> web.Response:
     engine, caller, history, names = call.engine, call.caller, None, {}
-    spent, limits = await settings.spending(engine, caller)
+    spent, limits = await spending.today(engine, caller)
     if call.where.is_admin:
         history = await spending.history(engine, caller, call.fields.number("days") or _USUAL_DAYS)
         if call.where.at == EVERYWHERE:
@@ -29,9 +30,9 @@ async def show(call: Call) -> web.Response:
         limits=limits,
         history=history,
         names=names,
-        choices=await choices.of_place(engine, caller),
+        choices=await settings.choices(engine, caller),
         defaults=engine.defaults,
-        budgets=settings.BUDGETS,
+        budgets=BUDGETS,
         periods=spending.PERIODS,
         charts=charts,
     )

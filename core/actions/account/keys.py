@@ -19,7 +19,9 @@ async def create(engine: Engine, caller: Caller, label: str = "") -> tuple[str, 
     person, secret = caller.person, f"emorag-{secrets.token_hex(32)}"
     async with engine.database.transaction() as tx:
         if len(await credentials.of_kind(tx, KEY, person.id)) >= MOST_OF_A_KIND:
-            raise InputError(f"A person can have {MOST_OF_A_KIND} keys. Revoke one first.")
+            raise InputError(
+                "A person can have {most} keys. Revoke one first.", most=MOST_OF_A_KIND
+            )
         await credentials.add(tx, Credential(KEY, person, False, person.id, label), secret)
     return secret, await holder(engine, secret)
 
@@ -43,6 +45,6 @@ async def listed(engine: Engine, caller: Caller) -> list[Credential]:
 
 async def revoke(engine: Engine, caller: Caller, number: int) -> None:
     if not (found := [key for key in await listed(engine, caller) if key.id == number]):
-        raise NotFoundError(f"There is no key with the number {number}.")
+        raise NotFoundError("There is no key with the number {number}.", number=number)
     async with engine.database.transaction() as tx:
         await credentials.remove(tx, found)

@@ -34,8 +34,9 @@ async def redeem(engine: Engine, link_secret: str, browser: str) -> tuple[str, C
     async with engine.database.transaction() as tx:
         if (link := await credentials.spend(tx, LINK, link_secret)) is None:
             raise NotLoggedInError(
-                f"This link has been used, or is over {LINK_MINUTES} minutes old. "
-                "Ask for a new one with /web in chat, or with `emorag login`."
+                "This link has been used, or is over {minutes} minutes old. "
+                "Ask for a new one with /web in chat, or with `emorag login`.",
+                minutes=LINK_MINUTES,
             )
         until = time.time() + LOGIN_DAYS * 86400
         login = replace(link, kind=LOGIN, label=browser, expires_at=until)
@@ -60,7 +61,7 @@ async def own(engine: Engine, caller: Caller) -> list[Credential]:
 
 async def revoke(engine: Engine, caller: Caller, number: int) -> None:
     if not (found := [each for each in await own(engine, caller) if each.id == number]):
-        raise NotFoundError(f"You have no log-in with the number {number}.")
+        raise NotFoundError("You have no log-in with the number {number}.", number=number)
     async with engine.database.transaction() as tx:
         await credentials.remove(tx, found)
 

@@ -9,8 +9,9 @@ from emorag.core.errors import NotFoundError, PlatformError
 from emorag.core.places.place import PLATFORM_ID, WEB, Place
 from emorag.core.storage.people import audiences, credentials
 from emorag.core.storage.story import lines
+from emorag.core.text.language import Text
 
-_UNKNOWN = "That is not a community of yours, or the bot is no longer in it."
+_UNKNOWN = Text("That is not a community of yours, or the bot is no longer in it.")
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ async def _topics(engine: Engine, community: str) -> list[Channel]:
     """Telegram lists no topics for a bot, and every member of a group can view them all."""
     played = await audiences.open_conversations(engine.database, community)
     return [
-        Channel(f"Topic {each.rpartition('/')[2]}", Place(each, community))
+        Channel(str(Text("Topic {number}", number=each.rpartition("/")[2])), Place(each, community))
         for each in played
         if each.startswith(f"{community}/")
     ]

@@ -18,10 +18,11 @@ from emorag.core.removal import privacy
 from emorag.core.storage import backup
 from emorag.core.storage.people import erasure, preferences, withdrawals
 from emorag.core.storage.people.preferences import LINKED
+from emorag.core.text.language import Text
 
 log = logging.getLogger(__name__)
 
-_ANONYMOUS = (
+_ANONYMOUS = Text(
     "You are writing anonymously, so I cannot tell which data is yours. Message me directly."
 )
 # Names that end so lead only to the operator's own network.
@@ -36,11 +37,11 @@ class Policy:
     """How long a community's data outlasts the bot's removal from it."""
     copy_days: float
     """How long the bot's own copies of the database last."""
-    public_hosts: Sequence[str]
+    public_hosts: Sequence[str | Text]
     """The outside services that players' text is sent to."""
     own_machines: bool
     """Whether any of the models run on the operator's own machines."""
-    media_hosts: Mapping[str, str]
+    media_hosts: Mapping[str, str | Text]
     """Where each kind of media work is done, if at all. It is empty for the operator's machines."""
     moderates: bool
     contact: str
@@ -66,7 +67,7 @@ def policy(engine: Engine) -> Policy:
         retention_days=defaults.retention_days,
         departed_days=defaults.departed_days,
         copy_days=min(backup.OWN_COPY_DAYS, defaults.retention_days or backup.OWN_COPY_DAYS),
-        public_hosts=sorted(hosts - {""}),
+        public_hosts=sorted(hosts - {""}, key=str),
         own_machines="" in hosts or not hosts,
         media_hosts=media,
         moderates=engine.moderator is not None,
@@ -74,13 +75,13 @@ def policy(engine: Engine) -> Policy:
     )
 
 
-def _public_host(url: str) -> str:
+def _public_host(url: str) -> str | Text:
     """A local address would tell players nothing, and too much of the operator's network."""
     host = urlsplit(url).hostname or ""
     with suppress(ValueError):
-        return "a server on the internet" if ipaddress.ip_address(host).is_global else ""
+        return Text("a server on the internet") if ipaddress.ip_address(host).is_global else ""
     if (provider := hosted_at(url)) and provider.passes_on:
-        return f"{host} (which passes it on to the model's host)"
+        return Text("{host} (which passes it on to the model's host)", host=host)
     return host if "." in host and not host.endswith(_LOCAL_ENDINGS) else ""
 
 
@@ -156,4 +157,4 @@ async def _require_erased(engine: Engine, caller: Caller, since: float) -> None:
 def _require_own_id(caller: Caller) -> None:
     # All of a group's anonymous admins share its id, so this would take the others' words too.
     if caller.person.is_chat and caller.person.id == caller.place.community:
-        raise ForbiddenError(f"{_ANONYMOUS} To remove an anonymous line, use /forget.")
+        raise ForbiddenError("{why} To remove an anonymous line, use /forget.", why=_ANONYMOUS)

@@ -45,7 +45,9 @@ async def count_request(engine: Engine, caller: Caller, costly: bool) -> None:
     rate = engine.costly_rate if costly else engine.cheap_rate
     exempt = caller.person.is_operator or caller.has_owner_login
     if not (exempt or await rate.take(caller.person.id)):
-        raise RateLimitError(f"Slow down a little: the limit is {rate.per_minute} a minute.")
+        raise RateLimitError(
+            "Slow down a little: the limit is {most} a minute.", most=rate.per_minute
+        )
 
 
 async def set_allowed(engine: Engine, caller: Caller, target: str, allowed: bool) -> None:

@@ -42,8 +42,9 @@ async def claim(engine: Engine, caller: Caller, code: str) -> None:
     async with engine.owners.changing() as (tx, claimed):
         if await credentials.spend(tx, CODE, code) is None:
             raise ForbiddenError(
-                f"That code is wrong, used or over {CODE_MINUTES} minutes old. "
-                "Get a new one on the web app's Set-up page."
+                "That code is wrong, used or over {minutes} minutes old. "
+                "Get a new one on the web app's Set-up page.",
+                minutes=CODE_MINUTES,
             )
         if is_someone:
             claimed.add(person.id)

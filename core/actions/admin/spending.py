@@ -1,13 +1,14 @@
-"""Where tokens went over the last days."""
+"""Where tokens went, today and over the last days."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from emorag.core.actions.caller import Caller, require_admin, require_owner
+from emorag.core.actions.caller import Caller, require_admin, require_member, require_owner
 from emorag.core.cast.character import EVERYWHERE
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
+from emorag.core.places.budget import Limits
 from emorag.core.storage.people import audiences, usage
 
 PERIODS = (7, 30, 90)
@@ -34,13 +35,20 @@ class History:
         return sum(each.tokens for each in self.days)
 
 
+async def today(engine: Engine, caller: Caller) -> tuple[usage.Spent, Limits]:
+    await require_member(engine, caller)
+    community = caller.place.community
+    spent = await usage.today(engine.database, community, caller.person.id)
+    return spent, await engine.ledger.limits(community)
+
+
 async def history(engine: Engine, caller: Caller, days: int) -> History:
     """Over every community, private chats count in the totals and are never named."""
     await require_admin(engine, caller)
     if days not in PERIODS:
-        raise InputError(f"Choose one of these numbers of days: {', '.join(map(str, PERIODS))}.")
-    database, today = engine.database, date.fromisoformat(usage.utc_day())
-    dates = [today - timedelta(back) for back in reversed(range(days))]
+        raise InputError("Choose one of these numbers of days: {days:list}.", days=PERIODS)
+    database, last = engine.database, date.fromisoformat(usage.utc_day())
+    dates = [last - timedelta(back) for back in reversed(range(days))]
     since, community = dates[0].isoformat(), caller.place.community
     if community == EVERYWHERE:
         require_owner(engine, caller)

@@ -85,7 +85,7 @@ async def browse(
         hits = [Hit(each, 0, 0) for each in ids]
     pages = max(math.ceil(len(hits) / _CHAT_PAGE), 1)
     if not 1 <= page <= pages:
-        raise InputError(f"Choose a page from 1 to {pages}.")
+        raise InputError("Choose a page from 1 to {last}.", last=pages)
     hits = hits[(page - 1) * _CHAT_PAGE :][:_CHAT_PAGE]
     shown = await memories.visible(engine.database, [e.memory_id for e in hits], scopes)
     found = [Recollection(shown[hit.memory_id], hit) for hit in hits if hit.memory_id in shown]

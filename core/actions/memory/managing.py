@@ -33,10 +33,11 @@ from emorag.core.storage.memory import memories, mutes
 from emorag.core.storage.people import erasure
 from emorag.core.storage.story import lines
 from emorag.core.storage.story.sources import refs
+from emorag.core.text.language import Text
 from emorag.core.text.words import one_of
 
 MAX_NOTE_CHARACTERS = 1000
-NOTHING_TO_MUTE = "Nothing to mute: give numbers from a report or from /why."
+NOTHING_TO_MUTE = Text("Nothing to mute: give numbers from a report or from /why.")
 # How strong a feeling is when a person names it and the rater had found none.
 _NAMED_STRENGTH = 6.0
 

@@ -15,7 +15,8 @@ from emorag.core.errors import (
 from emorag.core.media import pictures
 from emorag.core.models.media import Painter
 from emorag.core.places.budget import Work, billed_to
-from emorag.core.places.place_settings import NOTE, PlaceSettings
+from emorag.core.places.place_settings import PlaceSettings
+from emorag.core.places.settings import NOTE
 from emorag.core.storage.people import usage
 from emorag.core.storage.story import lines
 from emorag.core.text.language import Count

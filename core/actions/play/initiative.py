@@ -22,7 +22,7 @@ from emorag.core.errors import ForbiddenError
 from emorag.core.memory.query import Query
 from emorag.core.places.place import Person, Place
 from emorag.core.places.place_settings import PlaceSettings
-from emorag.core.places.switches import is_quiet, seconds_in
+from emorag.core.places.setting_values import is_quiet, seconds_in
 from emorag.core.storage.story import initiatives, lines
 from emorag.core.text.clock import DAY, HOUR
 from emorag.core.text.words import excerpt

@@ -9,7 +9,7 @@ from emorag.core.engine import Engine
 from emorag.core.errors import InputError, NotFoundError
 from emorag.core.importing.stories import hidden_stories
 from emorag.core.places.place import Place
-from emorag.core.places.place_settings import CHARACTER, REAL_TIME, ZONE
+from emorag.core.places.settings import CHARACTER, REAL_TIME, ZONE
 from emorag.core.storage.database import Reader, Transaction
 from emorag.core.storage.people import personas, preferences
 from emorag.core.storage.people.context import located

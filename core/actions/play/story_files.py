@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from emorag.core.actions.admin.settings import MAX_CAST, MAX_NOTE_CHARACTERS
+from emorag.core.actions.admin.settings import MAX_NOTE_CHARACTERS
 from emorag.core.actions.audit import Did, audited
 from emorag.core.actions.caller import Caller, check_size, is_owner, require_admin
 from emorag.core.actions.cast import authored
@@ -23,7 +23,8 @@ from emorag.core.importing.stories.story_file import StoryFile, StoryLine
 from emorag.core.importing.stories.writing import CHANGED, StoryWriter, what_is_encoded
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.models.embedding.batching import in_bulk
-from emorag.core.places.place_settings import CHARACTER, NOTE, REAL_TIME, ZONE
+from emorag.core.places.setting_values import MAX_CAST
+from emorag.core.places.settings import CHARACTER, NOTE, REAL_TIME, ZONE
 from emorag.core.progress import Progress, silent
 from emorag.core.removal import changes
 from emorag.core.storage.database import Reader, Transaction

@@ -19,7 +19,7 @@ from emorag.core.personality.periods import period_as_typed
 from emorag.core.personality.schedule import Schedule, next_time
 from emorag.core.places.audiences import coverage
 from emorag.core.places.place import Place
-from emorag.core.places.place_settings import ZONE
+from emorag.core.places.settings import ZONE
 from emorag.core.storage.database import Reader, Transaction
 from emorag.core.storage.people import preferences
 from emorag.core.storage.people.context import located

@@ -8,7 +8,7 @@ from emorag.core.actions.admin.access import AUDIT_PAGE, PEOPLE_PAGE
 from emorag.core.actions.forms import version
 from emorag.core.places.budget import Work, billed_to
 from emorag.core.places.place import Person
-from emorag.core.places.switches import SWITCHES
+from emorag.core.places.settings import SWITCHES
 from tests.support.club import (
     ADMIN,
     ELSEWHERE,

@@ -49,8 +49,8 @@ async def test_a_player_plays_undoes_and_is_refused_an_admin_action(engine):
     assert await recalling.last_recall(engine, MARA) is None
 
     with pytest.raises(ForbiddenError):
-        await settings.set_strategy(engine, MARA, "c-a")
-    await settings.set_strategy(engine, ADMIN, "c-a")
+        await settings.choose(engine, MARA, "strategy", "c-a")
+    await settings.choose(engine, ADMIN, "strategy", "c-a")
     (change,) = await access.audit_trail(engine, ADMIN)
     said = str(change.sentence(named=str))
     assert (change.actor, said) == (ADMIN.person.id, "strategy: c-a, for the channel")
@@ -62,7 +62,7 @@ async def test_a_turn_cannot_skip_blocks_opting_out_or_budgets(engine, model):
     for caller in (MARA, NOOR):
         with pytest.raises(ForbiddenError):
             await play(engine, caller, "Hello.")
-    await settings.set_budget(engine, ADMIN, "person", 1)
+    await settings.choose(engine, ADMIN, "person_budget", "1")
     await play(engine, ADMIN, "Hello.")
     with pytest.raises(BudgetError):
         await play(engine, ADMIN, "Hello again.")
@@ -90,5 +90,5 @@ async def test_a_change_is_not_made_if_it_cannot_be_audited(engine):
     async with engine.database.transaction() as tx:
         await tx.execute("DROP TABLE audit")
     with pytest.raises(Exception, match="audit"):
-        await settings.set_strategy(engine, ADMIN, "c-a")
+        await settings.choose(engine, ADMIN, "strategy", "c-a")
     assert (await settings.current(engine, MARA)).strategy == "adaptive"

@@ -2,7 +2,8 @@ import pytest
 
 from emorag.core.errors import InputError
 from emorag.core.models.sampling import read_sampling
-from emorag.core.places.switches import SWITCHES, is_quiet
+from emorag.core.places.setting_values import is_quiet
+from emorag.core.places.settings import SWITCHES
 
 
 @pytest.mark.parametrize(
