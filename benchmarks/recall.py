@@ -22,7 +22,7 @@ from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.query import Query
 from emorag.core.memory.ranking.rank import rank
 from emorag.core.memory.ranking.strategies import STRATEGIES
-from emorag.core.memory.ranking.weights import Weights
+from emorag.core.memory.ranking.subject import Weights
 from emorag.core.models.embedding.embedder import SentenceEmbedder
 
 K = 10

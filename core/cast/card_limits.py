@@ -39,15 +39,15 @@ def check_assets(files: Mapping[str, bytes], size: int, name: str) -> None:
 
 
 def check_nesting(value: Any, name: str) -> None:
-    level = [value]
-    for _ in range(MAX_NESTING):
+    level, depth = [value], 0
+    while level:
+        check_depth(depth := depth + 1, name)
         level = [
             child
             for parent in level
             for child in (parent.values() if isinstance(parent, dict) else parent)
             if isinstance(child, dict | list)
         ]
-    check_depth(MAX_NESTING + bool(level), name)
 
 
 def check_depth(depth: int, name: str) -> None:

@@ -7,7 +7,7 @@ from emorag.core.cast.sprites import sprites_of
 from emorag.core.cast.store import whole_profile
 from emorag.core.importing.fingerprints import is_corrected
 from emorag.core.importing.formats.cards import sprite_packs
-from emorag.core.importing.formats.cards.writing import avatar_png, write_card
+from emorag.core.importing.formats.cards.writing import write_card
 from emorag.core.importing.material import Marks
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.scope import CANON
@@ -37,8 +37,3 @@ def _marks_of(stored: StoredMemory) -> Marks:
         emotion=tuple(encoding.emotion.tolist()) if encoding.rater == memories.BY_HAND else (),
         corrects=memory.digest if is_corrected(memory) else None,
     )
-
-
-async def avatar_of(db: Reader, character: Character) -> bytes | None:
-    assets = await characters.assets(db, character.owner, character.id)
-    return await asyncio.to_thread(avatar_png, character.profile, assets)

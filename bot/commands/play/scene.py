@@ -106,9 +106,7 @@ async def roll(call: Call, dice: str = "") -> None:
         if thrown.purpose
         else thrown.formula
     )
-    rolled = plain(
-        say("{name} rolls {dice}: {throws}", name=name, dice=dice, throws=thrown.workings)
-    )
+    rolled = plain(say("{name} rolls {dice}: {throws}", name=name, dice=dice, throws=thrown.shown))
     await call.reply(f"🎲 {rolled} = **{thrown.total}**")
 
 

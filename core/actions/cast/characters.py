@@ -19,7 +19,7 @@ from emorag.core.conversation.prompt.profile import tokens_needed
 from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, NotFoundError
 from emorag.core.importing import bundled
-from emorag.core.importing.exporter import avatar_of
+from emorag.core.importing.formats.cards.writing import avatar_png
 from emorag.core.models.chat import ChatModel
 from emorag.core.removal import changes
 from emorag.core.storage.memory import characters, memories
@@ -149,8 +149,10 @@ async def _profile_misfit(engine: Engine, model: ChatModel, profile: Profile) ->
 
 
 async def avatar(engine: Engine, owner: str, character_id: str) -> bytes | None:
-    character = await engine.characters.with_id(owner, character_id)
-    return await avatar_of(engine.database, character) if character else None
+    if (character := await engine.characters.with_id(owner, character_id)) is None:
+        return None
+    assets = await characters.assets(engine.database, character.owner, character.id)
+    return await asyncio.to_thread(avatar_png, character.profile, assets)
 
 
 async def deletable(engine: Engine, caller: Caller, typed: str) -> Character:

@@ -63,7 +63,7 @@ class Macros:
 
     def expand(self, text: str, original: str = "", in_chat: bool = False) -> str:
         """`original` is the default that the text replaces. Only one `in_chat` may quote lines."""
-        evaluation = self._evaluation()
+        evaluation = Evaluation(self._facts, self._variables)
         evaluation.original, evaluation.quotes_lines = original, in_chat
         return evaluation.named(evaluation.marked(text))
 
@@ -86,12 +86,9 @@ class Macros:
         versions = (to_markdown(marked, with_hidden=hidden) for hidden in (False, True))
         return Shown(*(evaluation.named(version).strip() for version in versions))
 
-    def _evaluation(self) -> Evaluation:
-        return Evaluation(self._facts, self._variables)
-
     def _ahead_of_the_card(self, text: str) -> Evaluation:
         """Greetings and notes run before the card's fields, yet may read what those will set."""
-        evaluation = self._evaluation()
+        evaluation = Evaluation(self._facts, self._variables)
         if "{{" in text:
             evaluation.foreseen = self._variables.copy()
             for written in self._facts.fields.values():

@@ -18,8 +18,7 @@ from emorag.core.memory.index.terms import name_terms
 from emorag.core.memory.query import Query
 from emorag.core.memory.ranking.dates import period_in
 from emorag.core.memory.ranking.strategies import smallest
-from emorag.core.memory.ranking.subject import Match, standardised
-from emorag.core.memory.ranking.weights import Weights
+from emorag.core.memory.ranking.subject import Match, Weights, standardised
 
 # Each pair is for a remark and for a question.
 _FOR_DETAIL, _FOR_ASKING, _FOR_NEIGHBOURS = (0.4, 0.7), (1.5, 0.5), (0.3, 1.0)

@@ -17,7 +17,7 @@ from emorag.core.memory.query import LATER, Hit, Query, Recollection
 from emorag.core.memory.ranking import subject
 from emorag.core.memory.ranking.rank import hits_at
 from emorag.core.memory.ranking.strategies import smallest
-from emorag.core.memory.ranking.weights import Weights
+from emorag.core.memory.ranking.subject import Weights
 
 # Scores are in standard deviations of meaning, as in `adaptive`.
 _MOST_FOLLOWED, _WORTH_FOLLOWING = 4, 2.5

@@ -12,7 +12,7 @@ from emorag.core.memory.index.segment import Segment
 from emorag.core.memory.query import Hit, Query
 from emorag.core.memory.ranking import adaptive, published, subject
 from emorag.core.memory.ranking.strategies import PUBLISHED
-from emorag.core.memory.ranking.weights import WEIGHTS, Weights
+from emorag.core.memory.ranking.subject import WEIGHTS, Weights
 
 
 def rank(

@@ -10,7 +10,6 @@ from emorag.core.arrays import Floats, Indices
 from emorag.core.memory.index.pieces import Pieces
 from emorag.core.memory.index.terms import term_weights
 from emorag.core.memory.query import Query
-from emorag.core.memory.ranking.weights import Weights
 
 # The more terms a message has, the more of them match by chance.
 _DAMPING = 0.25
@@ -18,6 +17,28 @@ _FEW_WORDS = 8
 _POINTS_BACK = regex.compile(
     r"(?i)\b(?:it|that|this|those|there|s?he|hi[ms]|her|they|them|their)\b|[他她它这那]|それ|彼"
 )
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What each signal of the default strategy counts for, in standard deviations of meaning."""
+
+    words: float = 9.0
+    context: float = 6.0
+    """The words of the lines before a short message that has no subject of its own."""
+    own: float = 0.8
+    """Against other players' lines."""
+    substance: float = 1.0
+    """Scales what a memory gains for its length, and loses for only asking."""
+    emotion: float = 6.0
+    neighbours: float = 0.6
+
+    # These count only as far as the message is a question.
+    speaker: float = 2.5
+    date: float = 4.0
+
+
+WEIGHTS = Weights()
 
 
 @dataclass(frozen=True)
