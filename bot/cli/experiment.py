@@ -19,7 +19,7 @@ from emorag.bot.cli.shell import (
     with_engine,
 )
 from emorag.core.errors import InputError
-from emorag.core.text.words import counted
+from emorag.core.text.language import say_count
 
 if TYPE_CHECKING:
     from emorag.core.cast.character import Character
@@ -71,9 +71,8 @@ def experiment(
             )
         left = [c.sitting.questionnaire for c in cells if not await finished(engine.assessor, c)]
         calls = (await assessments.cost(engine, left)).one_round
-        cost = (
-            f"{len(left)} of {counted(len(cells), 'interview')} to run: about {calls} model calls."
-        )
+        total = say_count("{count} interview", "{count} interviews", len(cells))
+        cost = f"{len(left)} of {total} to run: about {calls} model calls."
         if estimate:
             emit(as_json, {"interviews": len(left), "calls": calls}, cost)
             return

@@ -7,7 +7,7 @@ import typer
 
 from emorag.bot.cli.shell import Json, emit, operator, progress_bars, run_with, with_engine
 from emorag.core.errors import EmoragError
-from emorag.core.text.words import counted
+from emorag.core.text.language import say_count
 
 if TYPE_CHECKING:
     from emorag.bot.settings import Settings
@@ -49,7 +49,7 @@ def doctor(as_json: Json = False) -> None:
         show(Finding("Settings", True, "valid"))
     run_with(settings, work)
     if failures:
-        raise EmoragError(f"{counted(len(failures), 'check')} failed.")
+        raise EmoragError(say_count("1 check failed.", "{count} checks failed.", len(failures)))
 
 
 @app.command()
@@ -67,7 +67,8 @@ def reindex(
             embedding, rating = bar("Embedding"), bar("Rating emotions") if emotions else None
             count = await maintenance.reindex(engine, operator(), embedding, rating)
         embedder = engine.defaults.embedder
-        summary = f"Embedded {counted(count, 'memory')}. The database uses {embedder}."
+        memories = say_count("1 memory", "{count} memories", count)
+        summary = f"Embedded {memories}. The database uses {embedder}."
         emit(as_json, {"embedder": embedder, "memories": count}, summary)
 
     with_engine(work, any_embedder=True)

@@ -8,7 +8,7 @@ import typer
 
 from emorag.bot.cli.shell import Json, emit, input_lines, progress_bar, with_engine
 from emorag.core.errors import InputError, ModelError
-from emorag.core.text.words import counted
+from emorag.core.text.language import say_count
 
 if TYPE_CHECKING:
     from emorag.core.emotion.negotiation.negotiator import Negotiator
@@ -104,7 +104,8 @@ async def _evaluate(
     with progress_bar("Negotiating") as progress:
         tallies = await evaluate(negotiator, models, items, progress)
     if not as_json:
-        print(f"{counted(len(items), 'text')}; {', '.join(model.name for model in models)}")
+        texts = say_count("1 text", "{count} texts", len(items))
+        print(f"{texts}; {', '.join(model.name for model in models)}")
         print(f"{'mode':<16}  accuracy  calls/item  unresolved  no label  reasoning calls")
     for mode, tally in tallies.items():
         accuracy, calls = tally.correct / tally.items, tally.calls / tally.items

@@ -42,14 +42,15 @@ def login(
     from emorag.bot.app import open_engine
     from emorag.bot.words.results import login_link
     from emorag.core.actions.account import logins
-    from emorag.core.text.words import counted
+    from emorag.core.text.language import say_count
 
     async def work(settings: "Settings") -> None:
         caller, address = operator(user=user or DEFAULT_USER), settings.web_address
         async with open_engine(settings) as engine:
             if revoke:
                 count = await logins.log_out_everywhere(engine, caller)
-                emit(as_json, {"revoked": count}, f"Logged out of {counted(count, 'browser')}.")
+                browsers = say_count("1 browser", "{count} browsers", count)
+                emit(as_json, {"revoked": count}, f"Logged out of {browsers}.")
             elif address:
                 url = login_link(address, await logins.make_link(engine, caller, user is None))
                 emit(as_json, {"url": url}, url)

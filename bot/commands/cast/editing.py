@@ -73,16 +73,8 @@ async def edit(call: Call, character: str, field: str, text: str = "") -> None:
         await _mark(call, character, one_of(value or "no", ("yes", "no")) == "yes")
         return
     profile = await profiles.edit(call.engine, call.caller, character, field, value)
-    await call.reply(
-        plain(
-            say(
-                "Changed {field} of {character} in this community.",
-                field=field,
-                character=profile.name,
-            )
-        ),
-        *await warnings_about(call, [profile]),
-    )
+    said = say("Changed {field} of {name} in this community.", field=field, name=profile.name)
+    await call.reply(plain(said), *await warnings_about(call, [profile]))
 
 
 async def _mark(call: Call, typed: str, is_open: bool) -> None:
