@@ -79,7 +79,7 @@ def term(word: str) -> str:
 
 def name_of(dimension: Dimension) -> str:
     name = term(dimension.key)
-    return name[:1].upper() + name[1:]
+    return name[:1].title() + name[1:]
 
 
 def figure(reading: Reading, value: float, sign: str = "") -> str:
