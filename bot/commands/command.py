@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 from emorag.bot.commands.spec import CommandSpec, Option
-from emorag.bot.mail.adapter import Host
 from emorag.bot.mail.messages import File, Invocation, Reply
 from emorag.bot.mail.outbox import Outbox, outgoing
 from emorag.core.actions.caller import Caller, is_admin
@@ -29,7 +28,6 @@ def caller_of(used: Invocation) -> Caller:
 class Call:
     engine: Engine
     invocation: Invocation
-    host: Host
     outbox: Outbox
     web_address: str | None
     public: bool = False

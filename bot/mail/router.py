@@ -249,7 +249,7 @@ class Router:
         try:
             if command and command.costly:
                 await require_can_post(self._outbox, invocation.place)
-            await dispatch(Call(self._engine, invocation, self, self._outbox, self._web_address))
+            await dispatch(Call(self._engine, invocation, self._outbox, self._web_address))
         except Exception as error:
             await _respond(invocation, apology(error))
 

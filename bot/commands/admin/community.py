@@ -70,10 +70,11 @@ async def audit(call: Call, page: str = "1") -> None:
 
 
 def _entry(change: Change, names: Mapping[str, str]) -> str:
+    actor = change.actor or say("erased")
     return say(
         "{when:y-MM-dd HH:mm} UTC, {admin}: {change}",
         when=datetime.fromtimestamp(change.time, UTC),
-        admin=_named(change.actor or say("erased"), names),
+        admin=_named(actor, names),
         change=change.sentence(named=lambda person: _named(person, names), shown=plain),
     )
 
