@@ -5,6 +5,7 @@ import errno
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, suppress
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import aiohttp
 import numpy as np
@@ -15,13 +16,13 @@ from emorag.bot.serve import model_notice
 from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS, Settings
 from emorag.bot.settings.model import local_address
 from emorag.bot.settings.sources import Sources
-from emorag.bot.web import checks as web_checks
+from emorag.bot.web.guard import LOOPBACK
 from emorag.bot.web.own_address import refuse_own_address
 from emorag.core.actions.cast import characters
 from emorag.core.actions.reports import assessments
 from emorag.core.defaults import EVERYONE
 from emorag.core.engine import Engine
-from emorag.core.errors import EmoragError, InputError
+from emorag.core.errors import EmoragError
 from emorag.core.media import pictures
 from emorag.core.media.sound import Sound
 from emorag.core.models.media import MediaModels
@@ -53,7 +54,7 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
     if EVERYONE in settings.allow and not settings.contact:
         advice = "none set, though the bot is open to everyone. Set EMORAG_CONTACT for /privacy"
         yield Finding("Contact", False, advice, fatal=False)
-    for check in (web_checks.check, _ports, _platforms):
+    for check in (_ports, _platforms):
         for finding in await check(settings):
             yield finding
 
@@ -75,7 +76,7 @@ async def _models(settings: Settings) -> AsyncIterator[Finding]:
     """A model that has several jobs is asked once."""
     try:
         await refuse_own_address(settings)
-    except InputError as error:
+    except EmoragError as error:
         yield Finding("Model", False, str(error))
         return
     answers: dict[str, str | EmoragError] = {}
@@ -216,12 +217,14 @@ class _Listener(NamedTuple):
     prefix: str
     host: str
     port: int | None
-    is_ours: Callable[[int, str], bool]
-    """Judges the status and text that a running bot would give for /metrics."""
+    is_ours: Callable[[aiohttp.ClientResponse, str], bool]
+    """Judges the answer and text that a running bot would give for /metrics."""
+    when_free: str = ""
+    when_running: str = ""
 
 
 async def _ports(settings: Settings) -> list[Finding]:
-    """Whether the ports that `emorag run` cannot do without are free."""
+    """Whether the ports that `emorag run` listens on are free."""
     has_webhook = settings.telegram_token and settings.telegram_webhook_url
     listeners = (
         _Listener(
@@ -236,10 +239,11 @@ async def _ports(settings: Settings) -> list[Finding]:
             "EMORAG_TELEGRAM_WEBHOOK",
             settings.telegram_webhook_host,
             settings.telegram_webhook_port if has_webhook else None,
-            lambda status, _: status == 405,
+            lambda answer, _: answer.status == 405,
         ),
     )
-    findings, taken = [], {(settings.web_host, settings.web_port): "EMORAG_WEB"}
+    findings = await _web_app(settings)
+    taken = {(settings.web_host, settings.web_port): "EMORAG_WEB"}
     for each in (listener for listener in listeners if listener.port):
         if (first := taken.setdefault((each.host, each.port), each.prefix)) == each.prefix:
             findings.append(Finding(each.subject, *await _try_port(each)))
@@ -249,8 +253,36 @@ async def _ports(settings: Settings) -> list[Finding]:
     return findings
 
 
+async def _web_app(settings: Settings) -> list[Finding]:
+    """Nothing here is fatal, because the bot runs without the web app."""
+    if not settings.web_port:
+        return [Finding("Web app", False, "off. Set EMORAG_WEB_PORT to serve it", fatal=False)]
+    app = _Listener(
+        "Web app",
+        "EMORAG_WEB",
+        settings.web_host,
+        settings.web_port,
+        lambda answer, _: answer.headers.get("Server") == "emorag",
+        when_free=f"`emorag run` will serve it at {settings.web_address}",
+        when_running=f"running at {settings.web_address}. To log in: emorag login",
+    )
+    ok, detail = await _try_port(app)
+    return [Finding(app.subject, ok, detail, fatal=False), _reach(settings)]
+
+
+def _reach(settings: Settings) -> Finding:
+    address, subject = urlsplit(settings.web_address or ""), "Web links"
+    if address.hostname in LOOPBACK:
+        advice = "open only on this machine. For players, set EMORAG_WEB_URL to an HTTPS address"
+        return Finding(subject, settings.web_host in LOOPBACK, advice, fatal=False)
+    if address.scheme != "https":
+        advice = "are not HTTPS, so others on the network can read log-ins. Use a reverse proxy"
+        return Finding(subject, False, advice, fatal=False)
+    return Finding(subject, True, f"lead to {settings.web_address}")
+
+
 async def _try_port(listener: _Listener) -> tuple[bool, str]:
-    _, prefix, host, port, _ = listener
+    prefix, host, port = listener.prefix, listener.host, listener.port
     try:
         (await asyncio.get_running_loop().create_server(asyncio.Protocol, host, port or 0)).close()
     except OSError as error:
@@ -258,9 +290,9 @@ async def _try_port(listener: _Listener) -> tuple[bool, str]:
             cure = f"Check {prefix}_HOST and {prefix}_PORT"
             return False, f"cannot listen on {host}:{port} ({error.strerror}). {cure}"
         if await _is_running(listener):
-            return True, f"running on {host}:{port}"
+            return True, listener.when_running or f"running on {host}:{port}"
         return False, f"another program is using port {port}. Change {prefix}_PORT"
-    return True, f"`emorag run` will listen on {host}:{port}"
+    return True, listener.when_free or f"`emorag run` will listen on {host}:{port}"
 
 
 async def _is_running(listener: _Listener) -> bool:
@@ -270,6 +302,6 @@ async def _is_running(listener: _Listener) -> bool:
             aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_SECONDS)) as session,
             session.get(url, allow_redirects=False) as answer,
         ):
-            return listener.is_ours(answer.status, await answer.text(errors="replace"))
+            return listener.is_ours(answer, await answer.text(errors="replace"))
     except (aiohttp.ClientError, TimeoutError):
         return False

@@ -1,5 +1,6 @@
 """Finds the sentences that a catalogue must translate."""
 
+from functools import cache
 from importlib.resources import files
 
 from babel.messages import Catalog
@@ -7,8 +8,14 @@ from babel.messages.extract import extract_from_dir
 
 from emorag.core import errors
 
-# The command line stays in English.
-_FILES = [("cli/**", "ignore"), ("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
+_SCRIPTS = ("**.js", "javascript")
+_FILES = [
+    # The command line stays in English.
+    ("cli/**", "ignore"),
+    ("**.py", "python"),
+    ("**.html", "jinja2.ext:babel_extract"),
+    _SCRIPTS,
+]
 
 
 def sentences() -> Catalog:
@@ -28,3 +35,11 @@ def sentences() -> Catalog:
         for path, line, sentence, _, _ in found:
             catalogue.add(sentence, locations=[(f"{package}/{path}", line)])
     return catalogue
+
+
+@cache
+def in_scripts() -> dict[str, str]:
+    """Each sentence of the web app's scripts, with its plural if it has one."""
+    folder, marks = str(files("emorag.bot.web") / "static"), {"say": (1,), "say_count": (1, 2)}
+    found = (sentence for _, _, sentence, _, _ in extract_from_dir(folder, [_SCRIPTS], {}, marks))
+    return dict((each, "") if isinstance(each, str) else (each[0], each[1]) for each in found)

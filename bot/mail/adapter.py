@@ -29,6 +29,8 @@ class Finding:
     detail: str
     fatal: bool = True
     """Whether failing it stops the bot from working, rather than limiting it."""
+    bot_name: str = ""
+    """Whose token it is, if the finding is that the token is valid."""
 
 
 class Host(Protocol):

@@ -5,23 +5,25 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import TypeAlias
+from urllib.parse import urlsplit
 
 import httpx2
 
 from emorag.bot import app
 from emorag.bot.control import Control
 from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS, Settings, reveal, saved
-from emorag.bot.settings.pasted import bare_secret, unquoted
 from emorag.bot.settings.saved import Saved, SavedModel
-from emorag.bot.web.own_address import refuse_own_address
+from emorag.bot.settings.values import bare_secret, unquoted
+from emorag.bot.web.own_address import find_own_address
 from emorag.core.actions.caller import Caller, require_owner
 from emorag.core.engine import Engine
-from emorag.core.errors import ConflictError, InputError, ModelError
+from emorag.core.errors import ConflictError, InputError, ModelError, PlatformError
 from emorag.core.models.pool import label
 from emorag.core.models.server import providers
 from emorag.core.models.server.faults import UnreachableError
+from emorag.core.text.language import Text
 
-Report: TypeAlias = Callable[[str], Awaitable[None]]
+Report: TypeAlias = Callable[[Text], Awaitable[None]]
 """Is told of each step that may take a while."""
 
 
@@ -52,9 +54,10 @@ class Choices:
         if not (name := unquoted(name)) or label(name) != name:
             raise InputError("Choose one of the server's models.")
         model = self._server(url, key).model_copy(update={"name": name})
-        trial = self._with_model(model)
-        await refuse_own_address(trial)
-        await self._report("Asking the model to say hello. One that must load first takes a while…")
+        trial = await self._trial(model)
+        await self._report(
+            Text("Asking the model to say hello. One that must load first takes a while…")
+        )
         await app.greet_model(trial)
         await self._save(lambda old: old.model_copy(update={"model": model}))
 
@@ -89,18 +92,17 @@ class Choices:
         self._control.findings.pop(platform, None)
 
     async def _models_of(self, server: SavedModel) -> list[str]:
-        trial = self._with_model(server)
-        await refuse_own_address(trial)
-        await self._report("Asking the server for its models…")
+        trial = await self._trial(server)
+        await self._report(Text("Asking the server for its models…"))
         return [name for name in await app.list_models(trial) if label(name) == name]
 
     async def _check(self, settings: Settings, platform: str) -> None:
-        await self._report(f"Asking {platform.title()}…")
+        await self._report(Text("Asking {platform}…", platform=platform.title()))
         if not (findings := await app.check_platform(settings, platform)):
             raise InputError("Paste the token first.")
         for finding in findings:
             if finding.fatal and not finding.ok:
-                raise InputError(finding.detail)
+                raise PlatformError(finding.detail)
         self._control.findings[platform] = findings
 
     def _server(self, url: str, key: str) -> SavedModel:
@@ -119,6 +121,16 @@ class Choices:
         kept = old.key if old and old.url == url else ""
         return SavedModel(url=url, key=reveal(checked.openai_api_key) or kept)
 
+    async def _trial(self, model: SavedModel) -> Settings:
+        trial = self._with_model(model)
+        if url := await find_own_address(trial):
+            raise InputError(
+                "{address} is this bot's own address, so it would be calling itself. "
+                "Correct the address, so that it names a model's server.",
+                address=urlsplit(url).netloc,
+            )
+        return trial
+
     def _with_model(self, model: SavedModel) -> Settings:
         self._require_free(MODEL_SETTINGS)
         return self._settings.with_saved(Saved(model=model))
@@ -128,7 +140,7 @@ class Choices:
             raise ConflictError("That is set in the environment or in .env, which comes first.")
 
     async def _save(self, change: Callable[[Saved], Saved]) -> None:
-        await self._report("Applying it. Replies that are being written are finished first…")
+        await self._report(Text("Applying it. Replies that are being written are finished first…"))
         async with self._control.changing:
             home = self._settings.home
             chosen = change(await asyncio.to_thread(saved.read, home))

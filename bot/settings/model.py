@@ -1,7 +1,7 @@
 """Every setting, with its default, and what follows from them together."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -19,7 +19,6 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from emorag.bot.settings.pasted import unquoted
 from emorag.bot.settings.saved import Saved
 from emorag.bot.settings.values import (
     BARE_ID,
@@ -47,6 +46,7 @@ from emorag.bot.settings.values import (
     Strategy,
     WebhookSecret,
     Whole,
+    unquoted,
 )
 from emorag.core.defaults import Defaults, Tuning
 from emorag.core.errors import ConflictError, InputError
@@ -54,6 +54,7 @@ from emorag.core.memory.ranking.strategies import DEFAULT_STRATEGY
 from emorag.core.models.pool import EMBEDDED, server_of
 from emorag.core.models.server.providers import OPENAI_URL
 from emorag.core.places.place import PLATFORM_ID
+from emorag.core.text.language import Text
 
 PREFIX = "EMORAG_"
 MODEL_SETTINGS = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "EMORAG_MODEL")
@@ -61,6 +62,11 @@ TOKEN_SETTINGS = {"discord": "DISCORD_TOKEN", "telegram": "TELEGRAM_TOKEN"}
 # A small model on a processor takes a minute to read more, and makes little of it.
 _EMBEDDED_CONTEXT = 4096
 _SMALLER_EMBEDDED = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_BAD_TOKEN = Text("The token has a space or an unusual character in it; copy it again.")
+_MISTAKES: dict[int | str, Text] = {
+    "OPENAI_BASE_URL": Text("The address must be a URL such as http://host:port."),
+    "OPENAI_API_KEY": Text("The API key has a space or an unusual character in it; copy it again."),
+}
 
 
 class _Choosable(BaseModel):
@@ -197,7 +203,7 @@ class Settings(BaseSettings, _Choosable):
         try:
             checked = _Choosable.model_validate({n: value for n, value in values.items() if value})
         except ValidationError as error:
-            raise InputError(f"{problems(error)}.") from None
+            raise InputError(_MISTAKES.get(error.errors()[0]["loc"][0], _BAD_TOKEN)) from None
         given = self._given or self
         both = given.model_copy(update={n: getattr(checked, n) for n in checked.model_fields_set})
         both = both.model_copy(update={n: both._with_platform(n) for n in ("owners", "allow")})
@@ -212,8 +218,9 @@ class Settings(BaseSettings, _Choosable):
         named = {f"{platform}:{each}" for platform in platforms for each in bare}
         if len(named) > len(bare) or not all(map(PLATFORM_ID.fullmatch, named)):
             raise ConflictError(
-                f"{_name(field)} does not say which platform an id is on. "
-                "Write each as discord:123 or telegram:123."
+                "{setting} does not say which platform an id is on. "
+                "Write each as discord:123 or telegram:123.",
+                setting=_name(field),
             )
         return ids - bare | named
 
@@ -332,12 +339,7 @@ def _field(name: str) -> str:
     return name.removeprefix(PREFIX).lower()
 
 
-def problems(error: ValidationError) -> str:
-    return "; ".join(_describe(each["loc"], each["msg"]) for each in error.errors())
-
-
-def _describe(location: tuple[int | str, ...], message: str) -> str:
-    message = re.sub(r"^(Value error, |Input )", "", message)
-    if not location:
-        return message
-    return f"{_name(str(location[0]))} {message}"
+def problems(error: ValidationError) -> Iterator[str]:
+    for each in error.errors():
+        message = re.sub(r"^(Value error, |Input )", "", each["msg"])
+        yield f"{_name(str(each['loc'][0]))} {message}" if each["loc"] else message

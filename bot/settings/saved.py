@@ -43,6 +43,7 @@ def damaged(home: Path) -> EmoragError:
 
 def write(home: Path, saved: Saved) -> None:
     """Replaces the file whole or not at all. Only its owner can read it."""
+    path = home / FILE_NAME
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home) as folder:
@@ -52,6 +53,8 @@ def write(home: Path, saved: Saved) -> None:
                 file.write(saved.model_dump_json(indent=2))
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(home / FILE_NAME)
+            draft.replace(path)
     except OSError as error:
-        raise InputError(f"Cannot write {home / FILE_NAME} ({error.strerror}).") from None
+        raise InputError(
+            "Cannot write {file} ({cause}).", file=path, cause=error.strerror
+        ) from None

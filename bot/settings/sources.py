@@ -1,4 +1,4 @@
-"""What the environment and `.env` say, and what in them can have no effect."""
+"""Loads what the environment, `.env` and the web app say, and finds what can have no effect."""
 
 import os
 import re
@@ -6,12 +6,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from emorag.bot.settings import env_file, names
+from pydantic import ValidationError
+
+from emorag.bot.settings import env_file, names, saved
 from emorag.bot.settings.env_file import Line
-from emorag.bot.settings.model import NAMES, PREFIX
-from emorag.bot.settings.pasted import unquoted
+from emorag.bot.settings.model import NAMES, PREFIX, Settings, problems
+from emorag.bot.settings.values import unquoted
+from emorag.core.errors import ConflictError, EmoragError, InputError
+from emorag.core.models.server.providers import OPENAI_URL
 from emorag.core.text.decoding import read_text
 
+_OPENAI = re.compile(r"https://api\.openai\.com(?![\w.@:-])")
 # Anything else before an = may be part of a key.
 _PLAIN_NAME = re.compile(r"(?:(?:[A-Z]{1,16}|[A-Z]?[a-z]{1,16})\d{0,2}(?:[_-]+|\Z))+")
 
@@ -88,3 +93,32 @@ def _meant_by_unreadable(line: str) -> list[str]:
         return ["OPENAI_BASE_URL"]
     start = re.split(r"[:=]", line.upper())[0]
     return [name for part in (start, *start.split()) for name in names.meant_by(part)]
+
+
+def load_settings(sources: Sources | None = None) -> Settings:
+    """Puts the sources together. All wrong values come in one message."""
+    sources = sources or read_sources()
+    _keep_key_from_wrong_server(sources)
+    try:
+        given = Settings.model_validate({NAMES[n]: value for n, value in sources.values.items()})
+    except ValidationError as error:
+        wrong = "; ".join(problems(error))
+        raise EmoragError(f"Correct these in .env or the environment: {wrong}.") from None
+    try:
+        return given.with_saved(saved.read(given.home))
+    except ConflictError:
+        raise
+    except InputError:
+        raise saved.damaged(given.home) from None
+
+
+def _keep_key_from_wrong_server(sources: Sources) -> None:
+    """A key with no address goes to OpenAI, so an address that was not understood is fatal."""
+    if "OPENAI_API_KEY" not in sources.values or "OPENAI_BASE_URL" in sources.values:
+        return
+    for fault in sources.faults:
+        if "OPENAI_BASE_URL" in fault.meant and not _OPENAI.search(fault.text):
+            raise EmoragError(
+                f"{fault.message} Nothing was sent, because OPENAI_API_KEY would go to OpenAI. "
+                f"If it should, set OPENAI_BASE_URL={OPENAI_URL}."
+            )

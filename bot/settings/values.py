@@ -9,13 +9,20 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import NoDecode
 
-from emorag.bot.settings import pasted
 from emorag.core.defaults import EVERYONE
 from emorag.core.errors import InputError
 from emorag.core.memory.ranking.strategies import strategy_named
 from emorag.core.models.pool import server_of
 from emorag.core.places.place import PLATFORM_ID
 
+QUOTES = "\"'`“”„‘’‚«»"
+_BLANK = r"[\s\u200b-\u200f\u2060\ufeff]"
+_MARGINS = re.compile(rf"\A{_BLANK}+|{_BLANK}+\Z")
+# A header's first word, or the `bot` before the token in one of Telegram's URLs.
+_BEFORE_SECRET = re.compile(r"\A(?:authorization:\s*)?(?:(?:bot|bearer)\s+|bot(?=\d+:))", re.I)
+_ENDPOINT = re.compile(
+    r"/(?:(?:chat/)?completions|moderations|audio/(?:speech|transcriptions)|images/generations)/*\Z"
+)
 _NAME = re.compile(r"\s*([A-Za-z_][\w-]*)\s*=\s*")
 _END = re.compile(r"\s*(?:[,;]\s*|\Z)")
 _BARE = re.compile(r"[^,;=\[\]{}\"]*")
@@ -25,6 +32,22 @@ _RESERVED = ("model", "messages")
 DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BARE_ID = re.compile(r"-?[0-9]+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.'’\s])\d{3}(?:\1\d{3})*")
+
+
+def unquoted(text: str) -> str:
+    """Takes off what comes along when a value is copied from a web page, a chat or a manual."""
+    text = _MARGINS.sub("", text)
+    is_quoted = len(text) > 1 and text[0] in QUOTES and text[-1] in QUOTES
+    return _MARGINS.sub("", text[1:-1]) if is_quoted else text
+
+
+def bare_secret(text: str) -> str:
+    return unquoted(_BEFORE_SECRET.sub("", unquoted(text)))
+
+
+def base_url(url: str) -> str:
+    """Providers show the address of one request, and the client adds that part itself."""
+    return _ENDPOINT.sub("", url).rstrip("/")
 
 
 def parse_extra_body(value: Any) -> Any:
@@ -83,7 +106,7 @@ def _amount(value: Any) -> Any:
 def _listed(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    entries = (entry.strip(pasted.QUOTES) for entry in re.split(r"[,;\s]+", value))
+    entries = (entry.strip(QUOTES) for entry in re.split(r"[,;\s]+", value))
     return [entry for entry in entries if entry]
 
 
@@ -121,7 +144,7 @@ def _without_path(url: str) -> str:
 
 
 def _model(spec: str) -> str:
-    return pasted.base_url(spec) if server_of(spec) else spec
+    return base_url(spec) if server_of(spec) else spec
 
 
 def _strategy(value: str) -> str:
@@ -132,7 +155,7 @@ def _strategy(value: str) -> str:
 
 
 def _secret(value: Any) -> Any:
-    if isinstance(value, str) and not re.fullmatch(r"[!-~]+", value := pasted.bare_secret(value)):
+    if isinstance(value, str) and not re.fullmatch(r"[!-~]+", value := bare_secret(value)):
         raise ValueError("has a space or an unusual character in it; copy it again")
     return value
 
@@ -144,7 +167,7 @@ def _keys_by_host(value: Any) -> Any:
     if not all(host and key for host, _, key in pairs):
         raise ValueError("must be a list of host=key, such as api.example.org=abc123")
     hosts = (re.sub(r"\Ahttps?://|/.*", "", host.lower()) for host, _, _ in pairs)
-    return {host: key.strip(pasted.QUOTES) for host, (_, _, key) in zip(hosts, pairs, strict=True)}
+    return {host: key.strip(QUOTES) for host, (_, _, key) in zip(hosts, pairs, strict=True)}
 
 
 def _two_or_three(models: tuple[str, ...]) -> tuple[str, ...]:
@@ -194,7 +217,7 @@ Ids = Annotated[frozenset[str], NoDecode, BeforeValidator(_ids)]
 People = Annotated[Ids, AfterValidator(_named_people)]
 
 HttpUrl = Annotated[str, _url("http", "https")]
-ServerUrl = Annotated[HttpUrl, AfterValidator(pasted.base_url)]
+ServerUrl = Annotated[HttpUrl, AfterValidator(base_url)]
 SiteUrl = Annotated[HttpUrl, AfterValidator(_without_path)]
 GatewayUrl = Annotated[str, _url("ws", "wss", "http", "https")]
 

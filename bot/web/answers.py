@@ -36,11 +36,6 @@ class Answer:
         await self.send(event)
         return self._stream
 
-    async def following(
-        self, work: Awaitable[Result], latest: Callable[[], Event | None]
-    ) -> Result:
-        return await following(work, latest, self.send)
-
 
 class GrowingReply:
     """Hears of a reply as it is written. `read` gives the text so far."""

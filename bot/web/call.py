@@ -1,7 +1,9 @@
-"""What a page's handler is given."""
+"""A page's route, and what its handler is given: who asks, in which place, and for what."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal, TypeAlias
 from urllib.parse import quote, unquote, urlencode
 
 from aiohttp import web
@@ -11,16 +13,50 @@ from emorag.bot.web import rendering
 from emorag.bot.web.answers import Answer
 from emorag.bot.web.fields import Fields, whole_number
 from emorag.bot.web.site import Site
-from emorag.bot.web.where import OWN, Where
+from emorag.core.actions.account import places
 from emorag.core.actions.account.logins import Credential
+from emorag.core.actions.account.places import Channel
 from emorag.core.actions.admin import access
-from emorag.core.actions.caller import Caller, is_owner
+from emorag.core.actions.caller import Caller, is_admin, is_owner
 from emorag.core.actions.cast import characters
 from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
+from emorag.core.text.language import Text
 
+Handler: TypeAlias = Callable[["Call"], Awaitable[web.StreamResponse]]
+KIB, MIB = 2**10, 2**20
+OWN, EVERYWHERE = "me", "everywhere"
+NAMES = {OWN: Text("Your own chats"), EVERYWHERE: Text("Every community")}
 LAST_CHARACTER = "character"
 """The cookie that names whom the person last talked to."""
+
+
+@dataclass(frozen=True)
+class Where:
+    at: str
+    """`OWN`, `EVERYWHERE` or a community's id."""
+    name: str | Text
+    caller: Caller
+    is_admin: bool
+    channels: Sequence[Channel] = ()
+    channel: Channel | None = None
+
+    @property
+    def is_community(self) -> bool:
+        return self.at not in NAMES
+
+
+async def locate(site: Site, caller: Caller, at: str, conversation: str) -> Where:
+    """The place that an address's `at` and `in` name. `caller` stands in their own private one."""
+    if at == OWN:
+        return Where(at, NAMES[at], caller, True)
+    if at == EVERYWHERE:
+        return Where(at, NAMES[at], places.everywhere(site.engine, caller), True)
+    ask = partial(site.membership, at, conversation)
+    caller, channels = await places.enter(site.engine, caller, at, conversation, ask)
+    chosen = next((each for each in channels if each.place == caller.place), None)
+    admin = await is_admin(site.engine, caller)
+    return Where(at, await site.name_of(at), caller, admin, channels, chosen)
 
 
 @dataclass(frozen=True)
@@ -87,11 +123,16 @@ class Call:
 
     async def character_asked_for(self) -> tuple[Character, list[Character]]:
         """For a screen about one character. Also returns the others that could be chosen."""
-        cast = [each for each, plays in await characters.gallery(self.engine, self.caller) if plays]
+        cast = await cast_of(self.engine, self.caller)
         last = unquote(self.request.cookies.get(LAST_CHARACTER, ""))
         usual = last if self.where.at == OWN and last in (each.id for each in cast) else ""
         typed = self.fields.text("character", usual)
         return await characters.find(self.engine, self.caller, typed), cast
+
+
+async def cast_of(engine: Engine, caller: Caller) -> list[Character]:
+    """Those who can be played where the caller is."""
+    return [each for each, plays in await characters.gallery(engine, caller) if plays]
 
 
 def download(data: bytes, name: str) -> web.Response:
@@ -99,3 +140,25 @@ def download(data: bytes, name: str) -> web.Response:
     disposition = content_disposition_header("attachment", filename=name)
     headers = {"Content-Disposition": disposition}
     return web.Response(body=data, content_type="application/octet-stream", headers=headers)
+
+
+@dataclass(frozen=True)
+class Route:
+    """It stands above its handler. Every route needs a log-in. The actions check the rest."""
+
+    method: Literal["GET", "POST"]
+    path: str
+    place: Literal["chosen", "own", "shared by default"] = "chosen"
+    """Where the caller stands. With the last, an owner who chose no place works for everyone."""
+    cost: Literal["usual", "none", "search", "model"] = "usual"
+    """Usually only a POST counts against the person's rate limit."""
+    most_bytes: int = 256 * KIB
+    stops_with_client: bool = False
+    """Otherwise a change is finished even if the browser has gone."""
+
+    def __call__(self, handler: Handler) -> Handler:
+        ROUTES[self] = handler
+        return handler
+
+
+ROUTES: dict[Route, Handler] = {}

@@ -9,25 +9,26 @@ from aiohttp import web
 from emorag.bot.logs import redact
 from emorag.bot.web import rendering
 from emorag.bot.web.answers import Answer
-from emorag.bot.web.call import Call
-from emorag.bot.web.errors import limited, status_of, too_large, words_for
+from emorag.bot.web.call import EVERYWHERE, OWN, Call, Handler, Route, locate
+from emorag.bot.web.errors import limited, status_of, words_for
 from emorag.bot.web.fields import BASED_ON, Fields
-from emorag.bot.web.route import Route
 from emorag.bot.web.site import Site
-from emorag.bot.web.where import EVERYWHERE, OWN, locate
 from emorag.core.actions.account import logins
 from emorag.core.actions.forms import version
 from emorag.core.errors import EditConflictError, EmoragError, InputError
 
 
-async def dispatch(site: Site, route: Route, request: web.Request) -> web.StreamResponse:
-    work = _handle(site, route, request)
-    return await (
-        work if route.method == "GET" or route.stops_with_client else asyncio.shield(work)
-    )
+async def dispatch(
+    site: Site, route: Route, handler: Handler, request: web.Request
+) -> web.StreamResponse:
+    work = _handle(site, route, handler, request)
+    may_stop = route.method == "GET" or route.stops_with_client
+    return await (work if may_stop else asyncio.shield(work))
 
 
-async def _handle(site: Site, route: Route, request: web.Request) -> web.StreamResponse:
+async def _handle(
+    site: Site, route: Route, handler: Handler, request: web.Request
+) -> web.StreamResponse:
     answer, call = Answer(request), None
     try:
         login = await logins.logged_in(site.engine, request.cookies.get(site.cookie, ""))
@@ -38,7 +39,7 @@ async def _handle(site: Site, route: Route, request: web.Request) -> web.StreamR
         call = await _in_its_place(call, route)
         if route.method == "POST":
             call = replace(call, fields=await read_form(request, route.most_bytes))
-        return await route.handler(call)
+        return await handler(call)
     except Exception as error:
         return await failure(site, request, answer, error, call)
 
@@ -67,9 +68,8 @@ async def _in_its_place(call: Call, route: Route) -> Call:
 
 async def read_form(request: web.Request, most_bytes: int) -> Fields:
     try:
-        return Fields(await limited(request, most_bytes).post())
-    except web.HTTPRequestEntityTooLarge:
-        raise too_large(most_bytes) from None
+        with limited(request, most_bytes) as form:
+            return Fields(await form.post())
     except (ValueError, LookupError, AssertionError):
         raise InputError("That form is damaged. Reload the page and try again.") from None
 

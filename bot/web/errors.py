@@ -1,10 +1,14 @@
 """The one place that turns an error into a status and words."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from aiohttp import web
 
 from emorag.bot.words.failures import apology
 from emorag.bot.words.markup import unescaped
 from emorag.core import errors
+from emorag.core.text.language import say
 
 # The first that fits is given.
 _STATUSES = {
@@ -30,18 +34,19 @@ def status_of(error: Exception) -> int:
 def words_for(error: Exception, to_owner: bool = False) -> str:
     """The owner may also see the cause, which is otherwise only in the log."""
     words = unescaped(apology(error))
-    return (
-        f"The model failed. {error}" if to_owner and isinstance(error, errors.ModelError) else words
-    )
+    if to_owner and isinstance(error, errors.ModelError):
+        return say("The model failed. {cause}", cause=error)
+    return words
 
 
-def too_large(most_bytes: int) -> errors.TooLargeError:
+@contextmanager
+def limited(request: web.Request, most_bytes: int) -> Iterator[web.Request]:
+    """Gives a request whose body may have that size. A larger one is refused unread."""
     size = f"{most_bytes >> 20} MiB" if most_bytes >> 20 else f"{most_bytes >> 10} KiB"
-    return errors.TooLargeError(f"That is over the limit of {size}.")
-
-
-def limited(request: web.Request, most_bytes: int) -> web.Request:
-    """Returns a request whose body may have that size. A larger one is refused unread."""
+    too_large = errors.TooLargeError("That is over the limit of {size}.", size=size)
     if (request.content_length or 0) > most_bytes:
-        raise too_large(most_bytes)
-    return request.clone(client_max_size=most_bytes)
+        raise too_large
+    try:
+        yield request.clone(client_max_size=most_bytes)
+    except web.HTTPRequestEntityTooLarge:
+        raise too_large from None

@@ -34,7 +34,7 @@ class Fields:
         return next(reversed(self.texts(name)), "") or default
 
     def numbers(self, name: str) -> list[int]:
-        return [whole_number(text, name) for text in self.texts(name) if text]
+        return [whole_number(text) for text in self.texts(name) if text]
 
     def number(self, name: str) -> int | None:
         return next(reversed(self.numbers(name)), None)
@@ -55,7 +55,7 @@ class Fields:
         return files[0]
 
 
-def whole_number(text: str, name: str = "That") -> int:
+def whole_number(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,15}", digits := re.sub(r"(?<=\d)[, ](?=\d{3})", "", text)):
-        raise InputError(f"{name.capitalize()} must be a whole number.")
+        raise InputError("That must be a whole number.")
     return int(digits)

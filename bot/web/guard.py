@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from emorag.bot.settings import Settings
+from emorag.core.text.language import say
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # No site can own a name that ends so.
@@ -24,12 +25,12 @@ def refusal(request: web.Request, settings: Settings) -> str | None:
     """Returns why the request is refused, or None. No proxy's header is believed."""
     host, origin = request.headers.get("Host", "").lower(), request.headers.get("Origin")
     if not _is_our_host(host, settings):
-        return "This is not an address of the bot. Its owner can set EMORAG_WEB_URL to it."
+        return say("This is not an address of the bot. Its owner can set EMORAG_WEB_URL to it.")
     ours = (f"http://{host}", f"https://{host}", (settings.web_url or "").lower() or None)
     # A link from another site may open a page, and nothing else may come from there.
     foreign = request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none")
     if (origin is not None and origin.lower() not in ours) or (foreign and request.method != "GET"):
-        return "Requests from other sites are refused."
+        return say("Requests from other sites are refused.")
     return None
 
 
@@ -37,12 +38,8 @@ def _is_our_host(host: str, settings: Settings) -> bool:
     """Any site can point its own name at this machine, so names are checked."""
     try:
         name = urlsplit(f"//{host}").hostname or ""
-        if name in (
-            *LOOPBACK,
-            _FROM_A_CONTAINER,
-            settings.web_host,
-            urlsplit(settings.web_url or "").hostname,
-        ):
+        public = urlsplit(settings.web_url or "").hostname
+        if name in (*LOOPBACK, _FROM_A_CONTAINER, settings.web_host, public):
             return "@" not in host
         ipaddress.ip_address(name)
     except ValueError:

@@ -8,12 +8,23 @@ from urllib.parse import urlsplit
 
 from emorag.bot.settings import Settings
 from emorag.bot.settings.origins import as_set
-from emorag.core.errors import InputError
+from emorag.core.errors import EmoragError
 
 _PORTS = {"http": 80, "https": 443}
 
 
 async def refuse_own_address(settings: Settings) -> None:
+    if url := await find_own_address(settings):
+        host, port = _host_and_port(url)
+        setting = "OPENAI_BASE_URL" if url == settings.main_server else "that model's setting"
+        advice = (
+            f"{host}:{port} is this bot's own address, so it would be calling itself. "
+            f"Correct {setting}, so that it names a model's server."
+        )
+        raise EmoragError(as_set(settings, advice))
+
+
+async def find_own_address(settings: Settings) -> str | None:
     defaults = settings.defaults
     urls = filter(None, (*defaults.servers, *defaults.media_servers.values()))
     for url in urls if settings.web_port else ():
@@ -22,12 +33,8 @@ async def refuse_own_address(settings: Settings) -> None:
         if is_public or (
             port == settings.web_port and await asyncio.to_thread(_is_here, host, settings)
         ):
-            setting = "OPENAI_BASE_URL" if url == settings.main_server else "that model's setting"
-            advice = (
-                f"{host}:{port} is this bot's own address, so it would be calling itself. "
-                f"Correct {setting}, so that it names a model's server."
-            )
-            raise InputError(as_set(settings, advice))
+            return url
+    return None
 
 
 def _host_and_port(url: str) -> tuple[str, int]:

@@ -11,8 +11,8 @@ from aiohttp import web
 
 from emorag.bot.web import rendering
 from emorag.bot.web.answers import Answer
+from emorag.bot.web.call import KIB
 from emorag.bot.web.dispatch import failure, read_form
-from emorag.bot.web.route import KIB
 from emorag.bot.web.site import Site
 from emorag.bot.words.results import where_media_goes, where_text_goes
 from emorag.core.actions.account import logins, privacy
@@ -21,20 +21,19 @@ from emorag.core.errors import RateLimitError
 from emorag.core.places.place import PLATFORM_ID
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+UNKNOWN_BROWSER = "A browser"
 _BROWSERS = ("Firefox", "Edg", "Chrome", "Safari")
 _SYSTEMS = ("Android", "iPhone", "iPad", "Windows", "Mac", "Linux")
 
 
 async def login_page(request: web.Request) -> web.Response:
     """A chat's link preview may fetch this, so it spends nothing."""
-    return web.Response(
-        text=await rendering.render(request, "login.html"), content_type="text/html"
-    )
+    return await rendering.page(request, "login.html")
 
 
 async def privacy_page(site: Site, request: web.Request) -> web.Response:
     policy = privacy.policy(site.engine)
-    html = await rendering.render(
+    return await rendering.page(
         request,
         "privacy.html",
         policy=policy,
@@ -42,7 +41,6 @@ async def privacy_page(site: Site, request: web.Request) -> web.Response:
         media_goes=where_media_goes(policy),
         platforms=[name.title() for name in site.adapters],
     )
-    return web.Response(text=html, content_type="text/html")
 
 
 async def log_in(site: Site, request: web.Request) -> web.StreamResponse:
@@ -69,11 +67,14 @@ async def log_in(site: Site, request: web.Request) -> web.StreamResponse:
 
 
 def _browser(request: web.Request) -> str:
-    """Enough for a person to tell their log-ins apart, and nothing that the client typed."""
+    """Enough for a person to tell their log-ins apart, and nothing that the client typed.
+
+    It is stored in English, and the page that lists log-ins words it afresh.
+    """
     agent = set(
         re.findall("[A-Za-z]+", request.headers.get("User-Agent", "").replace("Headless", ""))
     )
-    browser = next((name for name in _BROWSERS if name in agent), "A browser")
+    browser = next((name for name in _BROWSERS if name in agent), UNKNOWN_BROWSER)
     system = next((f" on {name}" for name in _SYSTEMS if name in agent), "")
     return browser.replace("Edg", "Edge") + system
 

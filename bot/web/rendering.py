@@ -16,13 +16,14 @@ from emorag.bot.web.fields import BASED_ON
 from emorag.bot.words import markdown
 from emorag.bot.words.reasons import reason_for
 from emorag.core.actions.forms import version
+from emorag.core.cast.lore.entry import UNTITLED
 from emorag.core.emotion import vector
 from emorag.core.memory.memory import moment_of
 from emorag.core.models import tokens
 from emorag.core.text.clock import time_zones
 from emorag.core.text.html import to_markdown
-from emorag.core.text.language import current_language
-from emorag.core.text.words import counted, excerpt
+from emorag.core.text.language import current_language, say
+from emorag.core.text.words import excerpt
 
 _THEMES = ("light", "dark")
 _TAGS = {"italic": "em", "bold": "strong", "strikethrough": "s", "spoiler": "mark"}
@@ -36,10 +37,8 @@ def prose(text: str) -> Markup:
     for start, end in pairwise(sorted(edges)):
         while waiting and waiting[-1].start <= start:
             inside.append(waiting.pop())
-        inside, piece = (
-            [span for span in inside if span.end > start],
-            escape(styled.text[start:end]),
-        )
+        inside = [span for span in inside if span.end > start]
+        piece = escape(styled.text[start:end])
         for span in inside:
             piece = Markup("<{0}>{1}</{0}>").format(_TAGS.get(span.style, "code"), piece)
         pieces.append(piece)
@@ -52,6 +51,7 @@ def zone_of(request: web.Request) -> tzinfo:
     return ZoneInfo(name) if name in time_zones().values() else UTC
 
 
+@pass_context
 def _local(context: Context, seconds: float) -> datetime:
     """A time before 1970 is a story's date, which no zone may move to another day."""
     moment = moment_of(seconds)
@@ -81,19 +81,21 @@ TEMPLATES.filters |= {
     "without_hidden": to_markdown,
     "reason": reason_for,
     "tokens": tokens.estimate,
+    "as_label": sentences.as_label,
+    "local": _local,
     "day": _day,
     "hour": _hour,
-    "counted": counted,
     "excerpt": excerpt,
+    "lore_title": lambda title: say("an entry with no name") if title == UNTITLED else title,
     "version": version,
     "feeling": vector.feeling_of,
-    "thousands": sentences.number,
     "number": sentences.number,
 }
 TEMPLATES.globals |= {
     "say": sentences.say,
     "say_count": sentences.say_count,
     "say_list": sentences.say_list,
+    "for_scripts": sentences.for_scripts,
     "language": current_language,
     "drawings": drawings,
     "vector": vector,
@@ -109,3 +111,7 @@ async def render(request: web.Request, template: str, **context: object) -> str:
         return page.render(context, path=request.path, zone=zone_of(request), theme=theme)
 
     return await asyncio.to_thread(rendered)
+
+
+async def page(request: web.Request, template: str, **context: object) -> web.Response:
+    return web.Response(text=await render(request, template, **context), content_type="text/html")

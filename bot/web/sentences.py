@@ -5,18 +5,21 @@ A sentence may hold `code`, **emphasis**, and a [link] to the address in its val
 
 import re
 from collections.abc import Iterable
+from html import unescape
 from typing import Any, Literal
 
 from markupsafe import Markup, escape
 
+from emorag.bot.locales import in_scripts
 from emorag.core.text import language
 from emorag.core.text.language import Count, Language, Text, current_language
 
 _MARKS = {
     r"`([^`]+)`": r"<code>\1</code>",
     r"\*\*([^*]+)\*\*": r"<b>\1</b>",
-    r"\[([^][]+)\]": r'<a href="{link}">\1</a>',
 }
+_LINK = r"\[([^][]+)\]"
+_ELSEWHERE = ' target="_blank" rel="noreferrer"'
 
 
 class _Escaping(Language):
@@ -25,13 +28,15 @@ class _Escaping(Language):
             return value
         if format_spec in ("list", "and", "or"):
             return super().format_field(map(escape, value), format_spec)
-        return escape(super().format_field(value, format_spec))
+        # A date's pattern may hold quotes.
+        return escape(super().format_field(value, unescape(format_spec)))
 
 
 def _as_html(text: Text) -> Markup:
     spoken = current_language()
     html = str(escape(text.translated(spoken)))
-    for mark, tag in _MARKS.items():
+    opens = _ELSEWHERE if str(text.values.get("link")).startswith("https://") else ""
+    for mark, tag in (*_MARKS.items(), (_LINK, rf'<a href="{{link}}"{opens}>\1</a>')):
         # A translation gets only the kinds of mark that the English has.
         if re.search(mark, text.template):
             html = re.sub(mark, tag, html)
@@ -54,3 +59,21 @@ def say_list(items: Iterable[object], joined_by: Literal["list", "and", "or"] = 
 
 def number(value: float, format_spec: str = ",") -> str:
     return current_language().format_field(value, format_spec)
+
+
+def as_label(words: object) -> str:
+    """For words that usually stand inside a sentence. The other letters keep their case."""
+    text = str(words)
+    return text[:1].upper() + text[1:]
+
+
+def for_scripts() -> dict[str, object]:
+    """The scripts' sentences. One that follows a number has a form for each of CLDR's kinds."""
+    spoken = current_language()
+    examples = {spoken.locale.plural_form(count): count for count in (10**6, *range(12))}
+    return {
+        one: {kind: spoken.catalogue.ngettext(one, many, n) for kind, n in examples.items()}
+        if many
+        else spoken.catalogue.gettext(one)
+        for one, many in in_scripts().items()
+    }

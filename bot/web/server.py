@@ -2,9 +2,11 @@
 
 import errno
 import logging
+import pkgutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
+from importlib import import_module
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -12,21 +14,23 @@ from aiohttp.typedefs import Handler
 from emorag.bot.control import Control
 from emorag.bot.mail.adapter import Adapter
 from emorag.bot.settings import Settings
-from emorag.bot.web import guard, public
+from emorag.bot.web import guard, pages, public
 from emorag.bot.web.api import responses
 from emorag.bot.web.api import routes as api
-from emorag.bot.web.call import Call
+from emorag.bot.web.call import ROUTES, Call, Route
 from emorag.bot.web.dispatch import dispatch
 from emorag.bot.web.pages import chat_replies
-from emorag.bot.web.route import Route
 from emorag.bot.web.site import Site
-from emorag.bot.web.table import ROUTES
 from emorag.core.engine import Engine
 from emorag.core.errors import NotFoundError
 
 log = logging.getLogger(__name__)
 
 _CLOSING_SECONDS = 3
+
+# A page declares its routes as it is imported.
+for _page in pkgutil.iter_modules(pages.__path__):
+    import_module(f"{pages.__name__}.{_page.name}")
 
 
 @asynccontextmanager
@@ -72,9 +76,9 @@ async def _application(site: Site) -> web.Application:
     app.router.add_get("/static/{name}", partial(public.own_file, await public.own_files()))
     for method, path, handler in api.ROUTES:
         app.router.add_route(method, path, partial(api.dispatch, site, handler))
-    nowhere = (Route("GET", "/{rest:.*}", _nowhere), Route("POST", "/{rest:.*}", _nowhere))
-    for route in (*ROUTES, *nowhere):
-        app.router.add_route(route.method, route.path, partial(dispatch, site, route))
+    nowhere = dict.fromkeys([Route("GET", "/{rest:.*}"), Route("POST", "/{rest:.*}")], _nowhere)
+    for route, page in (ROUTES | nowhere).items():
+        app.router.add_route(route.method, route.path, partial(dispatch, site, route, page))
     return app
 
 

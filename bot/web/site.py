@@ -41,7 +41,9 @@ class Site:
 
     async def count_request(self, person: Person) -> None:
         if not await self._request_rate.take(person.id):
-            raise RateLimitError(f"Slow down a little: the limit is {REQUESTS_A_MINUTE} a minute.")
+            raise RateLimitError(
+                "Slow down a little: the limit is {most} a minute.", most=REQUESTS_A_MINUTE
+            )
 
     @asynccontextmanager
     async def one_at_a_time(self, name: str) -> AsyncIterator[None]:

@@ -31,10 +31,10 @@ def read_sampling(typed: str) -> dict[str, float]:
         name, value = re.sub("[ -]", "_", written), float(number.replace(",", "."))
         name = _USUAL_NAMES.get(name, name)
         if name not in RANGES:
-            raise InputError(f"{name} is not one of: {', '.join(RANGES)}.")
+            raise InputError("{name} is not one of: {known:list}.", name=name, known=RANGES)
         low, high = RANGES[name]
         if not low <= value <= high:
-            raise InputError(f"Give {name} from {low} to {high}.")
+            raise InputError("Give {name} from {low} to {high}.", name=name, low=low, high=high)
         chosen[name] = round(value) if name == "top_k" else value
     return chosen
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from gettext import NullTranslations
 from string import Formatter
@@ -50,7 +50,7 @@ class Language(Formatter):
             return dates.format_date(value, "long", self.locale)
         if isinstance(value, datetime) and format_spec == "time":
             return dates.format_time(value, "short", locale=self.locale)
-        if isinstance(value, datetime):
+        if isinstance(value, date) and format_spec:
             return dates.format_datetime(value, format_spec, locale=self.locale)
         if isinstance(value, int | float):
             group, point = numbers.get_group_symbol, numbers.get_decimal_symbol

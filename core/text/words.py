@@ -107,9 +107,3 @@ def one_of(value: str, choices: Collection[str]) -> str:
             "{typed!r} is not one of: {choices:list}.", typed=value[:40], choices=choices
         )
     return value
-
-
-def counted(number: float, noun: str) -> str:
-    """Such as `1 memory` or `2 lore entries`."""
-    plural = f"{noun[:-1]}ies" if regex.search("[^aeiou]y$", noun) else f"{noun}s"
-    return f"{number:.10g} {noun if number == 1 else plural}"

@@ -48,7 +48,7 @@ async def check(token: str, api_url: str | None = None) -> list[Finding]:
 
     reads = flags.gateway_message_content or flags.gateway_message_content_limited
     return [
-        Finding("Discord token", True, f"valid, for {name}"),
+        Finding("Discord token", True, f"valid, for {name}", bot_name=name),
         Finding("Discord content intent", reads, "on" if reads else errors.INTENT_OFF, fatal=False),
         Finding("Discord invite link", True, invite),
     ]

@@ -23,7 +23,7 @@ async def check(token: str, api_url: str | None = None) -> list[Finding]:
 
     reads = me.can_read_all_group_messages is not False
     return [
-        Finding("Telegram token", True, f"valid, for @{me.username}"),
+        Finding("Telegram token", True, f"valid, for {me.name}", bot_name=me.name),
         Finding("Telegram privacy mode", reads, "off" if reads else api.PRIVACY_ON, fatal=False),
         Finding("Telegram add-to-group link", True, f"https://t.me/{me.username}?startgroup=true"),
     ]

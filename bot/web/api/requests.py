@@ -98,8 +98,11 @@ class ChatRequest(BaseModel):
 def read(body: bytes) -> tuple[ChatRequest, History]:
     if _has_too_many_values(body):
         raise InputError(
-            f"The request holds over {MOST_VALUES:,} values. Send at most {MOST_MESSAGES:,} "
-            f"messages, with at most {MOST_PARTS} parts in each."
+            "The request holds over {values:,} values. Send at most {messages:,} "
+            "messages, with at most {parts} parts in each.",
+            values=MOST_VALUES,
+            messages=MOST_MESSAGES,
+            parts=MOST_PARTS,
         )
     try:
         asked = ChatRequest.model_validate_json(body)

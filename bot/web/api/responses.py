@@ -105,12 +105,7 @@ class Reply:
         return self._stream
 
     def _object(self, kind: str, **more: object) -> Json:
-        return {
-            "id": self._id,
-            "object": kind,
-            "created": self._created,
-            "model": self.model,
-        } | more
+        return dict(id=self._id, object=kind, created=self._created, model=self.model, **more)
 
 
 def _usage(answered: Answered) -> Json:

@@ -10,8 +10,8 @@ from emorag.bot.logs import redact
 from emorag.bot.web.answers import GrowingReply, following
 from emorag.bot.web.api import apps, requests, responses
 from emorag.bot.web.api.responses import Reply
-from emorag.bot.web.errors import limited, status_of, too_large, words_for
-from emorag.bot.web.route import MIB
+from emorag.bot.web.call import MIB, cast_of
+from emorag.bot.web.errors import limited, status_of, words_for
 from emorag.bot.web.site import Site
 from emorag.core.actions.account import keys, logins
 from emorag.core.actions.admin import access
@@ -20,11 +20,8 @@ from emorag.core.actions.cast import characters
 from emorag.core.actions.play import outside_apps
 from emorag.core.conversation.reply.endings import settled
 from emorag.core.conversation.resending import Intent
-from emorag.core.errors import (
-    BudgetError,
-    InputError,
-    ModelError,
-)
+from emorag.core.errors import BudgetError, InputError, ModelError
+from emorag.core.text.language import say
 
 PREFIX = "/v1"
 MOST_BYTES = 16 * MIB
@@ -35,8 +32,7 @@ Handler = Callable[[Site, Caller, web.Request, Reply], Awaitable[web.StreamRespo
 
 
 async def list_models(site: Site, caller: Caller, *_: object) -> web.Response:
-    every = await characters.gallery(site.engine, caller)
-    listed = [responses.model(each) for each, plays in every if plays]
+    listed = [responses.model(each) for each in await cast_of(site.engine, caller)]
     return web.json_response({"object": "list", "data": listed})
 
 
@@ -49,10 +45,8 @@ async def complete(
     site: Site, caller: Caller, request: web.Request, reply: Reply
 ) -> web.StreamResponse:
     engine = site.engine
-    try:
-        body = await limited(request, MOST_BYTES).read()
-    except web.HTTPRequestEntityTooLarge:
-        raise too_large(MOST_BYTES) from None
+    with limited(request, MOST_BYTES) as sized:
+        body = await sized.read()
     asked, sent = await asyncio.to_thread(requests.read, body)
     intent = _intent(request)
     is_chore = intent == "chore" or (
@@ -104,12 +98,14 @@ async def _play(
 def _intent(request: web.Request) -> str:
     intent, known = request.headers.get(_INTENT_HEADER, "").strip().lower(), (*_OF_PLAY, "chore")
     if intent and intent not in known:
-        raise InputError(f"{_INTENT_HEADER} must be one of: {', '.join(known)}.")
+        raise InputError(
+            "{header} must be one of: {known:list}.", header=_INTENT_HEADER, known=known
+        )
     return intent
 
 
 async def nowhere(*_: object) -> web.Response:
-    words = f"This server has only GET {PREFIX}/models and POST {PREFIX}/chat/completions."
+    words = say("This server has only GET /v1/models and POST /v1/chat/completions.")
     return web.json_response(responses.error(404, words), status=404)
 
 

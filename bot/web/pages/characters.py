@@ -1,4 +1,4 @@
-"""The gallery, and making, editing and exporting characters."""
+"""The gallery, and making, editing and exporting characters and their lore."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,29 +7,32 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from emorag.bot.web import drawings
-from emorag.bot.web.call import Call, download
+from emorag.bot.web.call import MIB, Call, Route, download
 from emorag.bot.web.fields import BASED_ON
-from emorag.bot.web.route import MIB, Route
 from emorag.bot.words.results import for_readers
-from emorag.core.actions.cast import authored, characters, files, profiles
+from emorag.core.actions.cast import authored, characters, files, lore, profiles
 from emorag.core.cast.character import Character
 from emorag.core.errors import ConflictError, ForbiddenError
+from emorag.core.text.language import Text, say
 from emorag.core.text.words import fold, one_of
 
+_LORE_PAGE = 40
 FORMATS = {
-    "png": "A picture with the card inside, for most role-play apps",
-    "charx": "The card with all its pictures and files",
-    "json": "The card as text",
+    "png": Text("A picture with the card inside, for most role-play apps"),
+    "charx": Text("The card with all its pictures and files"),
+    "json": Text("The card as text"),
 }
 _PAGE, _BLURB_CHARACTERS = 48, 600
 MOST_PICTURE_BYTES = 10 * MIB
+ONE = "/characters/{character}"
+shared_route = partial(Route, place="shared by default")
 
 
 async def in_path(call: Call) -> Character:
     return await characters.to_show(call.engine, call.caller, call.in_path("character"))
 
 
+@shared_route("GET", "/characters")
 async def gallery(call: Call) -> web.Response:
     every = await characters.gallery(call.engine, call.caller)
     search, start = call.fields.text("search"), call.fields.number("start") or 0
@@ -61,12 +64,16 @@ def _blurbs(shown: Sequence[Character]) -> list[str]:
     ]
 
 
+@shared_route("POST", "/characters", most_bytes=2 * MIB)
 async def create(call: Call) -> web.StreamResponse:
     name, description = call.fields.text("name"), call.fields.text("description")
     made = await profiles.create(call.engine, call.caller, name, description)
-    return await call.done(f"{made.name} is made.", call.url(f"/characters/{quote(made.id)}"))
+    return await call.done(
+        say("{character} is made.", character=made.name), call.url(f"/characters/{quote(made.id)}")
+    )
 
 
+@shared_route("GET", ONE)
 async def show(call: Call) -> web.Response:
     engine, caller, character = call.engine, call.caller, await in_path(call)
     profile = (await authored.as_seen(engine, caller, character)).profile
@@ -93,27 +100,31 @@ async def show(call: Call) -> web.Response:
     )
 
 
+@shared_route("POST", ONE, most_bytes=16 * MIB)
 async def save(call: Call) -> web.StreamResponse:
     edits = call.fields.edits(name for name in call.fields if not name.startswith(BASED_ON))
     await profiles.update(call.engine, call.caller, (await in_path(call)).id, edits)
-    return await call.done("Saved.")
+    return await call.done(say("Saved."))
 
 
+@shared_route("GET", f"{ONE}/picture")
 async def picture(call: Call) -> web.Response:
     character = await in_path(call)
     headers = {"Cache-Control": "private, max-age=86400"}
     if png := await characters.avatar(call.engine, character.owner, character.id):
         return web.Response(body=png, content_type="image/png", headers=headers)
-    drawn = await call.html("monogram.html", name=character.name, hue=drawings.hue(character.name))
+    drawn = await call.html("monogram.html", name=character.name)
     return web.Response(text=drawn, content_type="image/svg+xml", headers=headers)
 
 
+@shared_route("POST", f"{ONE}/picture", most_bytes=MOST_PICTURE_BYTES)
 async def set_picture(call: Call) -> web.StreamResponse:
     data = await asyncio.to_thread(call.fields.file("picture").file.read)
     await profiles.set_avatar(call.engine, call.caller, (await in_path(call)).id, data)
-    return await call.done("The picture is changed.")
+    return await call.done(say("The picture is changed."))
 
 
+@shared_route("GET", f"{ONE}/export", cost="search")
 async def export(call: Call) -> web.Response:
     suffix = f".{one_of(call.fields.text('format', 'png'), (*FORMATS, 'zip'))}"
     character_id = (await in_path(call)).id
@@ -121,25 +132,48 @@ async def export(call: Call) -> web.Response:
     return download(data, character_id + suffix)
 
 
+@shared_route("POST", f"{ONE}/delete")
 async def delete(call: Call) -> web.StreamResponse:
     character = await in_path(call)
     # Once a character is deleted, a new one can take its id.
     if call.fields.number("seen") not in (None, character.key):
         raise ConflictError("That is no longer the character that this page shows. Reload it.")
     gone = await characters.delete(call.engine, call.caller, character.id)
-    notice = "The edits are undone." if gone.shared_canon and gone.owner else "Deleted."
+    notice = say("The edits are undone.") if gone.shared_canon and gone.owner else say("Deleted.")
     return await call.done(notice, call.url("/characters"))
 
 
-ONE = "/characters/{character}"
-shared_route = partial(Route, place="shared by default")
-ROUTES = (
-    shared_route("GET", "/characters", gallery),
-    shared_route("POST", "/characters", create, most_bytes=2 * MIB),
-    shared_route("GET", ONE, show),
-    shared_route("POST", ONE, save, most_bytes=16 * MIB),
-    shared_route("GET", f"{ONE}/picture", picture),
-    shared_route("POST", f"{ONE}/picture", set_picture, most_bytes=MOST_PICTURE_BYTES),
-    shared_route("GET", f"{ONE}/export", export, cost="search"),
-    shared_route("POST", f"{ONE}/delete", delete),
-)
+@shared_route("GET", f"{ONE}/lore")
+async def show_lore(call: Call) -> web.Response:
+    character = await in_path(call)
+    search, start = call.fields.text("search"), call.fields.number("start") or 0
+    found = [*(await lore.entries(call.engine, call.caller, character.id, search)).items()]
+    return await call.page(
+        "character_lore.html",
+        character=character,
+        entries=found[start : start + _LORE_PAGE],
+        new=lore.NEW_ENTRY,
+        search=search,
+        following=start + _LORE_PAGE if found[start + _LORE_PAGE :] else None,
+    )
+
+
+@shared_route("POST", f"{ONE}/lore", most_bytes=2 * MIB)
+async def save_entry(call: Call) -> web.StreamResponse:
+    handle, edits = call.fields.text("entry") or None, call.fields.edits(lore.NEW_ENTRY)
+    await lore.save_entry(call.engine, call.caller, (await in_path(call)).id, handle, edits)
+    return await call.done(say("The entry is saved."))
+
+
+@shared_route("POST", f"{ONE}/lore/delete", most_bytes=2 * MIB)
+async def delete_entry(call: Call) -> web.StreamResponse:
+    handle, shown = call.fields.text("entry"), call.fields.edits(lore.NEW_ENTRY)
+    await lore.delete_entry(call.engine, call.caller, (await in_path(call)).id, handle, shown)
+    return await call.done(say("The entry is deleted."))
+
+
+@shared_route("POST", f"{ONE}/lore/try")
+async def try_line(call: Call) -> web.StreamResponse:
+    line = call.fields.text("line")
+    fired = await lore.try_line(call.engine, call.caller, (await in_path(call)).id, line)
+    return await call.fill("fired", "character_fired.html", fired=fired)

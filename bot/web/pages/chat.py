@@ -1,27 +1,34 @@
 """A private chat with one character, beside its mood and what it recalled."""
 
+import asyncio
+import base64
 from dataclasses import replace
-from functools import wraps
 from urllib.parse import quote
 
 from aiohttp import web
 
-from emorag.bot.web.call import Call
-from emorag.bot.web.pages.chat_replies import in_the_chat, under_way
-from emorag.bot.web.route import Handler, Route
-from emorag.bot.web.where import OWN
+from emorag.bot.web.call import OWN, Call, Handler, Route, cast_of
+from emorag.bot.web.pages.chat_replies import CHAT, in_the_chat, under_way
 from emorag.core.actions.account import places
 from emorag.core.actions.cast import characters
 from emorag.core.actions.forms import version
 from emorag.core.actions.memory import recalling
-from emorag.core.actions.play import faces, message_changes, personas, retry, scenes, speech
+from emorag.core.actions.play import (
+    drawing,
+    faces,
+    message_changes,
+    personas,
+    retry,
+    scenes,
+    speech,
+)
 from emorag.core.errors import ConflictError
+from emorag.core.text.language import say
 
 
 def _with_the_character(handler: Handler) -> Handler:
     """Puts the caller into their chat with the character in the path."""
 
-    @wraps(handler)
     async def handle(call: Call) -> web.StreamResponse:
         call = replace(call, caller=await in_the_chat(call))
         if call.request.method == "GET":
@@ -32,12 +39,15 @@ def _with_the_character(handler: Handler) -> Handler:
     return handle
 
 
+@Route("GET", "/chat", place="own")
 async def open_latest(call: Call) -> web.Response:
     at_home = replace(call, where=replace(call.where, at=OWN))
     character, _ = await at_home.character_asked_for()
     return web.Response(status=303, headers={"Location": call.url(f"/chat/{quote(character.id)}")})
 
 
+@Route("GET", CHAT, place="own")
+@_with_the_character
 async def show(call: Call) -> web.Response:
     engine, caller, before = call.engine, call.caller, call.fields.number("before")
     # In this order, a reply that is stored meanwhile cannot be missing from both.
@@ -51,7 +61,7 @@ async def show(call: Call) -> web.Response:
         character=transcript.character,
         under_way=coming,
         is_latest=before is None,
-        cast=[each for each, plays in await characters.gallery(engine, caller) if plays],
+        cast=await cast_of(engine, caller),
         felt=await recalling.feelings(engine, caller, transcript.character.id),
         face=await faces.present_face(engine, caller.place, transcript.character),
         can_speak=await speech.is_possible(engine, caller.place, transcript.character),
@@ -62,23 +72,31 @@ async def show(call: Call) -> web.Response:
     )
 
 
+@Route("POST", f"{CHAT}/take", place="own")
+@_with_the_character
 async def choose_take(call: Call) -> web.StreamResponse:
     take, reply = call.fields.number("take") or 0, call.fields.number("line")
     await retry.choose_take(call.engine, call.caller, take, reply)
     return await call.done()
 
 
+@Route("POST", f"{CHAT}/undo", place="own")
+@_with_the_character
 async def undo(call: Call) -> web.StreamResponse:
     await retry.undo(call.engine, call.caller, reply_id=call.fields.number("line"))
-    return await call.done("That turn is gone, from memory too.")
+    return await call.done(say("That turn is gone, from memory too."))
 
 
+@Route("POST", f"{CHAT}/edit", place="own")
+@_with_the_character
 async def edit(call: Call) -> web.StreamResponse:
     line, text = call.fields.number("line") or 0, call.fields.edit("text")
     await message_changes.edit_line(call.engine, call.caller, line, text)
-    return await call.done("Saved. Memory follows the new words.")
+    return await call.done(say("Saved. Memory follows the new words."))
 
 
+@Route("POST", f"{CHAT}/greet", place="own")
+@_with_the_character
 async def greet(call: Call) -> web.StreamResponse:
     """A greeting is named by its version, since the list may have changed since it was shown."""
     character = await characters.to_show(call.engine, call.caller, call.caller.place.character)
@@ -89,41 +107,48 @@ async def greet(call: Call) -> web.StreamResponse:
     return await call.done()
 
 
+@Route("POST", f"{CHAT}/reset", place="own")
+@_with_the_character
 async def reset(call: Call) -> web.StreamResponse:
     await scenes.reset(call.engine, call.caller)
-    return await call.done("A new scene begins. Memories are kept.")
+    return await call.done(say("A new scene begins. Memories are kept."))
 
 
+@Route("POST", f"{CHAT}/persona", place="own")
+@_with_the_character
 async def set_persona(call: Call) -> web.StreamResponse:
     name, description = call.fields.text("name"), call.fields.text("description")
     if name or description:
         now = await personas.take(call.engine, call.caller, name, description)
     else:
         now = await personas.clear(call.engine, call.caller)
-    return await call.done(f"You play {now.name} here.")
+    return await call.done(say("You play {persona} here.", persona=now.name))
 
 
+@Route("POST", f"{CHAT}/why", place="own", cost="none")
 async def explain(call: Call) -> web.StreamResponse:
     caller = places.alone_with(call.caller, call.in_path("character"))
     behind = await recalling.last_recall(call.engine, caller, call.fields.number("line"))
     return await call.fill("behind", "chat_behind.html", behind=behind)
 
 
-_CHAT = "/chat/{character}"
-_CHANGES = {
-    "take": choose_take,
-    "undo": undo,
-    "edit": edit,
-    "greet": greet,
-    "reset": reset,
-    "persona": set_persona,
-}
-ROUTES = (
-    Route("GET", "/chat", open_latest, "own"),
-    Route("GET", _CHAT, _with_the_character(show), "own"),
-    Route("POST", f"{_CHAT}/why", explain, "own", "none"),
-    *(
-        Route("POST", f"{_CHAT}/{name}", _with_the_character(handler), "own")
-        for name, handler in _CHANGES.items()
-    ),
-)
+@Route("POST", f"{CHAT}/listen", place="own", cost="model")
+async def read_aloud(call: Call) -> web.StreamResponse:
+    reply = call.fields.number("line") or 0
+    sound = await speech.read_aloud(call.engine, await in_the_chat(call), reply)
+    return await _with_file(
+        call, "audio/wav", await asyncio.to_thread(sound.written, "WAV", "PCM_16")
+    )
+
+
+@Route("POST", f"{CHAT}/draw", place="own", cost="model")
+async def draw(call: Call) -> web.StreamResponse:
+    subject = call.fields.text("subject")
+    picture = await drawing.draw(call.engine, await in_the_chat(call), subject)
+    return await _with_file(call, "image/jpeg", picture)
+
+
+async def _with_file(call: Call, media_type: str, data: bytes) -> web.StreamResponse:
+    """Sound and drawings travel inside the answer, and are kept nowhere."""
+    file = {"type": media_type, "data": base64.b64encode(data).decode()}
+    return await call.answer.end({"done": "", "afresh": False, "file": file})

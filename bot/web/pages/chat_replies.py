@@ -13,11 +13,10 @@ from functools import partial
 
 from aiohttp import web
 
-from emorag.bot.web.answers import Event, GrowingReply
-from emorag.bot.web.call import Call
+from emorag.bot.web.answers import Event, GrowingReply, following
+from emorag.bot.web.call import KIB, Call, Route
 from emorag.bot.web.rendering import prose
 from emorag.bot.web.replies import Writing
-from emorag.bot.web.route import KIB, Route
 from emorag.bot.web.site import Site
 from emorag.core.actions.account import places
 from emorag.core.actions.caller import Caller
@@ -28,6 +27,10 @@ from emorag.core.conversation.turn import Turn
 from emorag.core.errors import InputError
 from emorag.core.media.sent import Sent, kind_of
 from emorag.core.places.place import Place
+from emorag.core.text.language import say
+
+CHAT = "/chat/{character}"
+_watching = partial(Route, "POST", place="own", stops_with_client=True)
 
 
 async def in_the_chat(call: Call) -> Caller:
@@ -49,14 +52,15 @@ async def resume(site: Site) -> None:
         _answer_stored(site, each)
 
 
-async def say(call: Call) -> web.StreamResponse:
+@_watching(f"{CHAT}/say", cost="model", most_bytes=media.MAX_BYTES + 64 * KIB)
+async def send(call: Call) -> web.StreamResponse:
     site, caller, uploads = call.site, await in_the_chat(call), call.fields.files("files")
     place, typed = caller.place, call.fields.text("text")
     message = hearing.typed_by(caller.person, typed, bool(uploads))
     if not (message.text or uploads):
         async with site.taking_turns(place):
             await hearing.guide(call.engine, place, message)
-        return await call.done("That will guide the next reply, and is not remembered.")
+        return await call.done(say("That will guide the next reply, and is not remembered."))
     files = [
         (Sent(kind_of(each.content_type), each.filename), await asyncio.to_thread(each.file.read))
         for each in uploads
@@ -72,20 +76,20 @@ async def say(call: Call) -> web.StreamResponse:
     return await _watch(call, message.id, site.replies.start(place, message.id, typed, write))
 
 
+@_watching(f"{CHAT}/retry", cost="model")
 async def write_again(call: Call) -> web.StreamResponse:
-    caller, line, hint = (
-        await in_the_chat(call),
-        call.fields.number("line"),
-        call.fields.text("hint"),
-    )
+    caller = await in_the_chat(call)
+    line, hint = call.fields.number("line"), call.fields.text("hint")
     return await _play(call, caller, partial(retry.compose_retry, call.engine, caller, line, hint))
 
 
+@_watching(f"{CHAT}/continue", cost="model")
 async def go_on(call: Call) -> web.StreamResponse:
     caller, line = await in_the_chat(call), call.fields.number("line")
     return await _play(call, caller, partial(retry.compose_more, call.engine, caller, line))
 
 
+@_watching(f"{CHAT}/follow", cost="none")
 async def follow(call: Call) -> web.StreamResponse:
     """Watches a request from an earlier page. A message whose reply failed gets another try."""
     site, place = call.site, (await in_the_chat(call)).place
@@ -98,6 +102,7 @@ async def follow(call: Call) -> web.StreamResponse:
     return await _end(call, request_id, call.fields.text("text"))
 
 
+@Route("POST", f"{CHAT}/stop", place="own", cost="none")
 async def stop(call: Call) -> web.StreamResponse:
     request_id = _request_id(call, (await in_the_chat(call)).place)
     await call.site.replies.stop(request_id)
@@ -144,7 +149,7 @@ async def _watch(call: Call, request_id: str, writing: Writing) -> web.StreamRes
     def latest() -> Event | None:
         return {"reply": prose(text)} if (text := writing.growing.read()) else None
 
-    await call.answer.following(asyncio.wait([writing.task]), latest)
+    await following(asyncio.wait([writing.task]), latest, call.answer.send)
     was_stopped = writing.task.cancelled()
     if not was_stopped and (error := writing.task.exception()):
         # The browser may be gone unnoticed, so the message waits until it confirms with `stop`.
@@ -159,14 +164,3 @@ async def _end(call: Call, request_id: str, typed: str, notice: str = "") -> web
     if typed and not await waiting.is_answered(call.engine, request_id):
         return await call.answer.end({"error": ""})
     return await call.done(notice)
-
-
-_CHAT = "/chat/{character}"
-_watching = partial(Route, "POST", place="own", stops_with_client=True)
-ROUTES = (
-    _watching(f"{_CHAT}/say", say, cost="model", most_bytes=media.MAX_BYTES + 64 * KIB),
-    _watching(f"{_CHAT}/retry", write_again, cost="model"),
-    _watching(f"{_CHAT}/continue", go_on, cost="model"),
-    _watching(f"{_CHAT}/follow", follow, cost="none"),
-    Route("POST", f"{_CHAT}/stop", stop, "own", "none"),
-)

@@ -5,18 +5,19 @@ from functools import partial
 
 from aiohttp import web
 
-from emorag.bot.web.call import Call
+from emorag.bot.web.call import EVERYWHERE, KIB, Call
 from emorag.bot.web.pages.characters import MOST_PICTURE_BYTES, ONE, in_path, shared_route
-from emorag.bot.web.route import KIB
-from emorag.bot.web.where import EVERYWHERE
 from emorag.core.actions.cast import files, sprites
 from emorag.core.actions.play import faces
 from emorag.core.cast.expressions import LABELS
 from emorag.core.errors import InputError, NotFoundError
+from emorag.core.text.language import say
 
 _PIXELS = 640
+FACES = f"{ONE}/faces"
 
 
+@shared_route("GET", FACES)
 async def show(call: Call) -> web.Response:
     character = await in_path(call)
     return await call.page(
@@ -28,6 +29,7 @@ async def show(call: Call) -> web.Response:
     )
 
 
+@shared_route("GET", FACES + "/{face}/picture")
 async def picture(call: Call) -> web.Response:
     character, key = await in_path(call), call.in_path("face")
     drawn = await faces.picture(call.engine, character.owner, character.id, key, "webp", _PIXELS)
@@ -37,19 +39,22 @@ async def picture(call: Call) -> web.Response:
     return web.Response(body=drawn, content_type="image/webp", headers=headers)
 
 
+@shared_route("POST", FACES, most_bytes=MOST_PICTURE_BYTES)
 async def save(call: Call) -> web.StreamResponse:
     label, replaces = call.fields.text("label"), call.fields.text("key") or None
     data = await asyncio.to_thread(call.fields.file("picture").file.read)
     await sprites.add(call.engine, call.caller, (await in_path(call)).id, label, data, replaces)
-    return await call.done("The face is replaced." if replaces else "The face is added.")
+    return await call.done(say("The face is replaced.") if replaces else say("The face is added."))
 
 
+@shared_route("POST", f"{FACES}/remove")
 async def remove(call: Call) -> web.StreamResponse:
     label, key = call.fields.text("label"), call.fields.text("key")
     await sprites.remove(call.engine, call.caller, (await in_path(call)).id, label, key)
-    return await call.done("The face is removed.")
+    return await call.done(say("The face is removed."))
 
 
+@shared_route("POST", f"{FACES}/pack", most_bytes=files.MAX_UPLOAD_BYTES + 8 * KIB)
 async def add_pack(call: Call) -> web.StreamResponse:
     engine, caller, file = call.engine, call.caller, call.fields.file("pack")
     character, everywhere = await in_path(call), call.where.at == EVERYWHERE
@@ -62,13 +67,3 @@ async def add_pack(call: Call) -> web.StreamResponse:
         plan = await files.plan_import(engine, caller, material, wanted)
         result = await files.apply(engine, caller, plan)
     return await call.fill("imported", "imported.html", afresh=True, result=result, is_open=True)
-
-
-FACES = f"{ONE}/faces"
-ROUTES = (
-    shared_route("GET", FACES, show),
-    shared_route("POST", FACES, save, most_bytes=MOST_PICTURE_BYTES),
-    shared_route("POST", f"{FACES}/remove", remove),
-    shared_route("POST", f"{FACES}/pack", add_pack, most_bytes=files.MAX_UPLOAD_BYTES + 8 * KIB),
-    shared_route("GET", FACES + "/{face}/picture", picture),
-)

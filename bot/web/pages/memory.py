@@ -1,33 +1,35 @@
-"""Finding, reading and changing memories."""
+"""Finding, reading and changing memories and notes."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
 from aiohttp import web
 
-from emorag.bot.web.call import Call
+from emorag.bot.web.call import EVERYWHERE, MIB, Call, Route
 from emorag.bot.web.rendering import zone_of
-from emorag.bot.web.route import MIB, Route
-from emorag.bot.web.where import EVERYWHERE
-from emorag.bot.words.import_report import NARROW
+from emorag.bot.words.results import TOPIC_NAMES
 from emorag.core.actions.cast import files
-from emorag.core.actions.memory import browsing, managing
+from emorag.core.actions.memory import browsing, managing, notes, recalling
+from emorag.core.emotion import relationship
 from emorag.core.emotion.vector import FEELINGS
 from emorag.core.errors import InputError
-from emorag.core.text.words import counted, one_of
+from emorag.core.text.language import Text, say, say_count
+from emorag.core.text.words import one_of
 
 _FILTERS = ("search", "person", "feeling", "since", "until", "only")
 _ONLY: dict[str, browsing.Only] = {"": "", "pinned": "pinned", "muted": "muted"}
-_DONE = {
-    "pin": "Pinned",
-    "unpin": "Unpinned",
-    "mute": "Muted",
-    "unmute": "Unmuted",
-    "forget": "Forgot",
-}
+_CHANGES = ("pin", "unpin", "mute", "unmute", "forget")
 _MOST_AT_ONCE = 200
+_NARROW = {
+    "room": Text(
+        "It will be recalled only in this channel, and those with the same audience, "
+        "and is under “The story”."
+    ),
+    "story": Text("It will be recalled only in this story, and is under “The story”."),
+}
 
 
+@Route("GET", "/memory")
 async def show(call: Call) -> web.Response:
     engine, caller = call.engine, call.caller
     character, cast = await call.character_asked_for()
@@ -75,52 +77,92 @@ def _start_of(call: Call, text: str, days_after: int) -> float:
         raise InputError("Write a date as year-month-day, such as 2026-03-31.") from None
 
 
+@Route("GET", "/memory/{memory:[0-9]+}")
 async def open_one(call: Call) -> web.Response:
     opened = await browsing.open_memory(call.engine, call.caller, call.number_in_path("memory"))
     return await call.page("memory.html", opened=opened, texts=managing.texts_of(opened.stored))
 
 
+@Route("POST", "/memory/{memory:[0-9]+}", most_bytes=MIB)
 async def correct(call: Call) -> web.StreamResponse:
     edits = call.fields.edits(("text", "reply", "feeling"))
     await managing.correct(call.engine, call.caller, call.number_in_path("memory"), edits)
-    return await call.done("The memory is corrected.")
+    return await call.done(say("The memory is corrected."))
 
 
+@Route("POST", "/memory")
 async def change(call: Call) -> web.StreamResponse:
-    how, ids = one_of(call.fields.text("how"), _DONE), call.fields.numbers("memory")
+    how, ids = one_of(call.fields.text("how"), _CHANGES), call.fields.numbers("memory")
     if not 1 <= len(ids) <= _MOST_AT_ONCE:
-        raise InputError(f"Tick from 1 to {_MOST_AT_ONCE} memories first.")
-    changed = counted(len(await _apply(call, how, ids)), "memory")
+        raise InputError("Tick from 1 to {most} memories first.", most=_MOST_AT_ONCE)
+    notice = await _apply(call, how, ids)
     back_to = call.fields.text("character")
     go = call.url("/memory", character=back_to) if how == "forget" and back_to else None
-    return await call.done(f"{_DONE[how]} {changed}.", go)
+    return await call.done(notice, go)
 
 
-async def _apply(call: Call, how: str, ids: Sequence[int]) -> Sequence[int]:
-    if how in ("pin", "unpin"):
-        await managing.set_pinned(call.engine, call.caller, ids, how == "pin")
-        return ids
-    actions = {"mute": managing.mute, "unmute": managing.unmute, "forget": managing.forget}
-    return await actions[how](call.engine, call.caller, ids)
+async def _apply(call: Call, how: str, ids: Sequence[int]) -> str:
+    engine, caller = call.engine, call.caller
+    if how == "pin":
+        await managing.set_pinned(engine, caller, ids, True)
+        return say_count("Pinned {count} memory.", "Pinned {count} memories.", len(ids))
+    if how == "unpin":
+        await managing.set_pinned(engine, caller, ids, False)
+        return say_count("Unpinned {count} memory.", "Unpinned {count} memories.", len(ids))
+    if how == "mute":
+        count = len(await managing.mute(engine, caller, ids))
+        return say_count("Muted {count} memory.", "Muted {count} memories.", count)
+    if how == "unmute":
+        count = len(await managing.unmute(engine, caller, ids))
+        return say_count("Unmuted {count} memory.", "Unmuted {count} memories.", count)
+    count = len(await managing.forget(engine, caller, ids))
+    return say_count("Forgot {count} memory.", "Forgot {count} memories.", count)
 
 
+@Route("POST", "/memory/new")
 async def add(call: Call) -> web.StreamResponse:
     character, text = call.fields.text("character"), call.fields.text("text")
     if not text:
         raise InputError("Write what the character should remember.")
     if call.fields.text("part") == "past" or call.where.at == EVERYWHERE:
         added = await files.add_memory(call.engine, call.caller, character, text)
-        if where := NARROW.get(added.reach):
-            return await call.done(f"It will be recalled only {where}, and is under “The story”.")
+        if added.reach in _NARROW:
+            return await call.done(str(_NARROW[added.reach]))
     else:
         await managing.remember(call.engine, call.caller, text, character)
-    return await call.done("It will be remembered.")
+    return await call.done(say("It will be remembered."))
 
 
-ROUTES = (
-    Route("GET", "/memory", show),
-    Route("POST", "/memory", change),
-    Route("POST", "/memory/new", add),
-    Route("GET", "/memory/{memory:[0-9]+}", open_one),
-    Route("POST", "/memory/{memory:[0-9]+}", correct, most_bytes=MIB),
-)
+@Route("GET", "/memory/notes")
+async def show_notes(call: Call) -> web.Response:
+    """What a character has noted of a player, and how it has come to feel about them."""
+    engine, caller = call.engine, call.caller
+    character, cast = await call.character_asked_for()
+    people = await browsing.people(engine, caller, character)
+    usual = caller.person.id if caller.person.id in people or not people else next(iter(people))
+    person = call.fields.text("person", usual)
+    return await call.page(
+        "notes.html",
+        character=character,
+        cast=cast,
+        part="notes",
+        people=people,
+        person=person,
+        topics=TOPIC_NAMES,
+        lasting=relationship.NAMES,
+        sheet=await notes.sheet(engine, caller, character.id, person),
+        standings=await recalling.relationships(engine, caller, character, person),
+    )
+
+
+@Route("POST", "/memory/notes/{note}")
+async def correct_note(call: Call) -> web.StreamResponse:
+    note, edit = call.number_in_path("note"), call.fields.edit("text")
+    await notes.correct(call.engine, call.caller, note, edit.text, edit.based_on)
+    return await call.done(say("The note is corrected."))
+
+
+@Route("POST", "/memory/notes/{note}/delete")
+async def delete_note(call: Call) -> web.StreamResponse:
+    await notes.delete(call.engine, call.caller, call.number_in_path("note"))
+    return await call.done(say("The note is deleted."))

@@ -2,14 +2,15 @@
 
 from aiohttp import web
 
-from emorag.bot.web.call import Call, download
-from emorag.bot.web.route import Route
-from emorag.bot.web.where import NAMES, OWN
+from emorag.bot.web.call import NAMES, OWN, Call, Route, download
+from emorag.bot.web.public import UNKNOWN_BROWSER
 from emorag.bot.words.erasing import TRACES_REMAIN, what_goes
 from emorag.bot.words.results import where_media_goes, where_text_goes
 from emorag.core.actions.account import keys, logins, own_data, privacy
+from emorag.core.text.language import say
 
 
+@Route("GET", "/my-data", place="own")
 async def show(call: Call) -> web.Response:
     engine, caller = call.engine, call.caller
     overview = await own_data.overview(engine, caller)
@@ -19,10 +20,11 @@ async def show(call: Call) -> web.Response:
     return await call.page(
         "my_data.html",
         overview=overview,
-        names=names | {caller.person.id: NAMES[OWN]},
+        names={**names, caller.person.id: NAMES[OWN]},
         losses=what_goes(await privacy.losses(engine, caller), with_names=True),
         most_counted=own_data.MOST_COUNTED,
         logins=await logins.own(engine, caller),
+        UNKNOWN_BROWSER=UNKNOWN_BROWSER,
         api_keys=await keys.listed(engine, caller),
         policy=(policy := privacy.policy(engine)),
         text_goes=where_text_goes(policy),
@@ -30,52 +32,47 @@ async def show(call: Call) -> web.Response:
     )
 
 
+@Route("POST", "/my-data", place="own")
 async def choose(call: Call) -> web.StreamResponse:
     if "opted_out" in call.fields:
         await privacy.set_opted_out(call.engine, call.caller, bool(call.fields.text("opted_out")))
     if "linked" in call.fields:
         await privacy.set_linked(call.engine, call.caller, bool(call.fields.text("linked")))
-    return await call.done("Saved.")
+    return await call.done(say("Saved."))
 
 
+@Route("POST", "/my-data/delete-persona", place="own")
 async def delete_persona(call: Call) -> web.StreamResponse:
     await own_data.delete_persona(call.engine, call.caller, call.fields.number("persona") or 0)
-    return await call.done("The persona is deleted.")
+    return await call.done(say("The persona is deleted."))
 
 
+@Route("POST", "/my-data/log-out", place="own", cost="none")
 async def log_out(call: Call) -> web.StreamResponse:
     number = call.fields.number("login") or call.login.id
     await logins.revoke(call.engine, call.caller, number)
-    return await call.done("Logged out.", "/login" if number == call.login.id else None)
+    return await call.done(say("Logged out."), "/login" if number == call.login.id else None)
 
 
+@Route("POST", "/my-data/create-key", place="own")
 async def create_key(call: Call) -> web.StreamResponse:
     secret, _ = await keys.create(call.engine, call.caller, call.fields.text("label"))
     return await call.fill("new-key", "my_key.html", afresh=True, secret=secret)
 
 
+@Route("POST", "/my-data/revoke-key", place="own", cost="none")
 async def revoke_key(call: Call) -> web.StreamResponse:
     await keys.revoke(call.engine, call.caller, call.fields.number("key") or 0)
-    return await call.done("The key is revoked.")
+    return await call.done(say("The key is revoked."))
 
 
+@Route("GET", "/my-data/export", place="own", cost="search")
 async def export(call: Call) -> web.Response:
     return download(await privacy.export(call.engine, call.caller), "your-data.json")
 
 
+@Route("POST", "/my-data/erase", place="own")
 async def erase(call: Call) -> web.StreamResponse:
     is_cleared = await privacy.erase(call.engine, call.caller)
-    notice = "Everything is erased, and you are logged out."
+    notice = say("Everything is erased, and you are logged out.")
     return await call.done(notice if is_cleared else f"{notice} {TRACES_REMAIN}", "/login")
-
-
-ROUTES = (
-    Route("GET", "/my-data", show, "own"),
-    Route("POST", "/my-data", choose, "own"),
-    Route("POST", "/my-data/delete-persona", delete_persona, "own"),
-    Route("POST", "/my-data/log-out", log_out, "own", "none"),
-    Route("POST", "/my-data/create-key", create_key, "own"),
-    Route("POST", "/my-data/revoke-key", revoke_key, "own", "none"),
-    Route("GET", "/my-data/export", export, "own", "search"),
-    Route("POST", "/my-data/erase", erase, "own"),
-)

@@ -6,8 +6,7 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from emorag.bot.web.call import Call
-from emorag.bot.web.route import Route
+from emorag.bot.web.call import Call, Route
 from emorag.core.actions.admin import access
 from emorag.core.actions.audit import Change
 from emorag.core.errors import NotFoundError
@@ -29,6 +28,7 @@ def _require_community(call: Call) -> None:
         raise NotFoundError("Only a server or group has this page.")
 
 
+@Route("GET", "/community/people")
 async def show(call: Call) -> web.Response:
     _require_community(call)
     engine, caller = call.engine, call.caller
@@ -42,6 +42,7 @@ async def show(call: Call) -> web.Response:
     )
 
 
+@Route("POST", "/community/people")
 async def change_standing(call: Call) -> web.StreamResponse:
     _require_community(call)
     standing, on, said = _CHANGES[one_of(call.fields.text("change"), _CHANGES)]
@@ -51,6 +52,7 @@ async def change_standing(call: Call) -> web.StreamResponse:
     return await call.done(say(said.template, person=names.get(member, member)))
 
 
+@Route("GET", "/community/access")
 async def show_access(call: Call) -> web.Response:
     page = await access.let_in(call.engine, call.caller, call.fields.text("after"))
     names = await asyncio.gather(*map(call.site.name_of, page.ids))
@@ -63,6 +65,7 @@ async def show_access(call: Call) -> web.Response:
     )
 
 
+@Route("POST", "/community/access")
 async def change_access(call: Call) -> web.StreamResponse:
     target = call.fields.text("who").strip("`").lower()
     allowed = one_of(call.fields.text("change"), ("allow", "disallow")) == "allow"
@@ -72,6 +75,7 @@ async def change_access(call: Call) -> web.StreamResponse:
     return await call.done(say("{id} is shut out, unless EMORAG_ALLOW lets it in.", id=target))
 
 
+@Route("GET", "/community/audit")
 async def show_audit(call: Call) -> web.Response:
     _require_community(call)
     found = await access.audit_trail(call.engine, call.caller, before=call.fields.number("before"))
@@ -92,12 +96,3 @@ def _worded(change: Change, names: Mapping[str, str]) -> Text:
     with suppress(KeyError):
         label = setting_named(change.subject).label_for(change.subject.rpartition(" ")[2])
     return change.sentence(lambda id: f"{names[id]} ({id})" if id in names else id, setting=label)
-
-
-ROUTES = (
-    Route("GET", "/community/people", show),
-    Route("POST", "/community/people", change_standing),
-    Route("GET", "/community/access", show_access),
-    Route("POST", "/community/access", change_access),
-    Route("GET", "/community/audit", show_audit),
-)

@@ -5,9 +5,7 @@ import asyncio
 from aiohttp import web
 
 from emorag.bot.report import words
-from emorag.bot.web.call import Call
-from emorag.bot.web.charts import Plot
-from emorag.bot.web.route import Route
+from emorag.bot.web.call import Call, Route, cast_of
 from emorag.bot.words.results import report_price
 from emorag.core.actions.cast import characters
 from emorag.core.actions.memory import managing
@@ -16,14 +14,16 @@ from emorag.core.cast.character import Character
 from emorag.core.emotion.relationship import DEEP
 from emorag.core.personality.report import trend
 from emorag.core.text.clock import time_zones
+from emorag.core.text.language import say
 
-_DRAWING = {"words": words, "trend": trend, "Plot": Plot, "DEEP": DEEP}
+_DRAWING = {"words": words, "trend": trend, "DEEP": DEEP}
 
 
 async def _character(call: Call) -> Character:
     return await characters.find(call.engine, call.caller, call.fields.text("character"))
 
 
+@Route("GET", "/personality")
 async def show(call: Call) -> web.Response:
     engine, caller, character = call.engine, call.caller, await _character(call)
     report, cost = await assessments.latest_report(engine, caller, character), None
@@ -36,7 +36,7 @@ async def show(call: Call) -> web.Response:
         "personality.html",
         **_DRAWING,
         character=character,
-        cast=[each for each, plays in await characters.gallery(engine, caller) if plays],
+        cast=await cast_of(engine, caller),
         report=report,
         progress=await assessments.progress(engine, caller, character),
         cost=cost,
@@ -47,12 +47,14 @@ async def show(call: Call) -> web.Response:
     )
 
 
+@Route("GET", "/personality/progress")
 async def show_progress(call: Call) -> web.Response:
     character = await _character(call)
     progress = await assessments.progress(call.engine, call.caller, character)
     return await call.page("personality_progress.html", character=character, progress=progress)
 
 
+@Route("GET", "/personality/answers")
 async def show_answers(call: Call) -> web.Response:
     character, fields = await _character(call), call.fields
     interview = await interviews.on_dimension(
@@ -68,41 +70,34 @@ async def show_answers(call: Call) -> web.Response:
     )
 
 
+@Route("POST", "/personality/reports", cost="model")
 async def ask(call: Call) -> web.StreamResponse:
     await assessments.request_report(call.engine, call.caller, call.fields.text("character"))
-    return await call.done("The interview will begin in a moment.")
+    return await call.done(say("The interview will begin in a moment."))
 
 
+@Route("POST", "/personality/schedule")
 async def save_schedule(call: Call) -> web.StreamResponse:
     edits = call.fields.edits(("period", "zone", "channel"))
     saved = await schedules.save(call.engine, call.caller, edits, call.where.channels)
-    return await call.done(f"Reports are now {saved.in_words()}.")
+    return await call.done(say("Reports are now {schedule}.", schedule=saved.in_words()))
 
 
+@Route("POST", "/personality/mute/{memory}")
 async def mute(call: Call) -> web.StreamResponse:
     await managing.mute(call.engine, call.caller, [call.number_in_path("memory")])
-    return await call.done("Muted. The next report shows whether the drift has gone.")
+    return await call.done(say("Muted. The next report shows whether the drift has gone."))
 
 
+@Route("POST", "/personality/unmute/{memory}")
 async def unmute(call: Call) -> web.StreamResponse:
     found = await managing.unmute(call.engine, call.caller, [call.number_in_path("memory")])
-    return await call.done("Unmuted." if found else "That memory is not muted.")
+    return await call.done(say("Unmuted.") if found else say("That memory is not muted."))
 
 
+@Route("POST", "/personality/accept")
 async def accept(call: Call) -> web.StreamResponse:
     character, seen = await _character(call), call.fields.number("run")
     if await drifts.accept(call.engine, call.caller, character, seen):
-        return await call.done("Accepted. Later reports compare with this one.")
-    return await call.done("There is no drift to accept.")
-
-
-ROUTES = (
-    Route("GET", "/personality", show),
-    Route("GET", "/personality/progress", show_progress),
-    Route("GET", "/personality/answers", show_answers),
-    Route("POST", "/personality/reports", ask, cost="model"),
-    Route("POST", "/personality/schedule", save_schedule),
-    Route("POST", "/personality/mute/{memory}", mute),
-    Route("POST", "/personality/unmute/{memory}", unmute),
-    Route("POST", "/personality/accept", accept),
-)
+        return await call.done(say("Accepted. Later reports compare with this one."))
+    return await call.done(say("There is no drift to accept."))

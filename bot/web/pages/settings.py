@@ -4,9 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from emorag.bot.web.call import Call
-from emorag.bot.web.route import Route
-from emorag.bot.web.where import EVERYWHERE
+from emorag.bot.web.call import EVERYWHERE, Call, Route
 from emorag.core.actions.admin import settings
 from emorag.core.actions.cast import characters
 from emorag.core.actions.forms import Edit
@@ -32,6 +30,7 @@ async def _page(call: Call, template: str, **context: object) -> web.Response:
     )
 
 
+@Route("GET", "/community")
 async def show(call: Call) -> web.Response:
     listed = {
         table.ZONE: (await asyncio.to_thread(time_zones)).values(),
@@ -40,6 +39,7 @@ async def show(call: Call) -> web.Response:
     return await _page(call, "settings.html", listed=listed)
 
 
+@Route("GET", "/community/models")
 async def show_models(call: Call) -> web.Response:
     return await _page(
         call,
@@ -50,6 +50,7 @@ async def show_models(call: Call) -> web.Response:
     )
 
 
+@Route("POST", "/community/settings")
 async def save(call: Call) -> web.StreamResponse:
     engine, fields, cast = call.engine, call.fields, table.CHARACTER
     edits = fields.edits(await settings.choices(engine, call.caller))
@@ -59,10 +60,3 @@ async def save(call: Call) -> web.StreamResponse:
     notes = [table.setting_named(name).notice_for(saved[name], engine.defaults) for name in saved]
     notice = " ".join([say("Saved."), *filter(None, notes)]).replace("`", "")
     return await call.done(notice if saved else say("Nothing was changed."))
-
-
-ROUTES = (
-    Route("GET", "/community", show),
-    Route("GET", "/community/models", show_models),
-    Route("POST", "/community/settings", save),
-)

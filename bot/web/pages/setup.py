@@ -1,8 +1,8 @@
 """Set-up: the model, the platforms' tokens and the owners."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -12,15 +12,15 @@ from emorag.bot.mail.adapter import Finding
 from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS
 from emorag.bot.settings.choices import Choices
 from emorag.bot.settings.origins import on_the_page
-from emorag.bot.settings.pasted import bare_secret
-from emorag.bot.web.call import Call
-from emorag.bot.web.route import Handler, Route
+from emorag.bot.settings.values import bare_secret
+from emorag.bot.web.call import Call, Route
 from emorag.core.actions.admin import ownership
 from emorag.core.actions.caller import require_owner
 from emorag.core.actions.forms import version
-from emorag.core.errors import InputError, ModelError
+from emorag.core.errors import InputError, ModelError, PlatformError
 from emorag.core.models.pool import label
 from emorag.core.models.server.providers import PROVIDERS
+from emorag.core.text.language import Text, say
 from emorag.core.text.words import one_of
 
 _BUILT_IN = "built-in"
@@ -37,6 +37,7 @@ class Platform:
     findings: Sequence[Finding]
 
 
+@Route("GET", "/setup", place="own")
 async def show(call: Call) -> web.Response:
     require_owner(call.engine, call.caller)
     settings = call.site.settings
@@ -57,57 +58,78 @@ async def show(call: Call) -> web.Response:
     )
 
 
+@Route("GET", "/setup/state", place="own")
 async def state(call: Call) -> web.Response:
     """The page asks for this while it waits for a platform or a code."""
     require_owner(call.engine, call.caller)
     return web.Response(text=_state(call))
 
 
+@Route("POST", "/setup/models", place="own")
 async def list_models(call: Call) -> web.StreamResponse:
-    url, names = await _choices(call).models_at(call.fields.text("url"), call.fields.text("key"))
+    with _choosing(call) as choices:
+        url, names = await choices.models_at(call.fields.text("url"), call.fields.text("key"))
     chosen = call.site.settings.model
     return await call.fill("models", "setup_models.html", address=url, names=names, chosen=chosen)
 
 
+@Route("POST", "/setup/model", place="own")
 async def choose_model(call: Call) -> web.StreamResponse:
-    choices, text = _choices(call), call.fields.text
-    if text("provider") == _BUILT_IN:
-        await choices.use_built_in_model()
-        return await call.done("The built-in model is in use.")
-    await choices.use_server(text("url"), text("key"), text("model"))
-    return await call.done("The model answered, and is in use now.")
+    text = call.fields.text
+    with _choosing(call) as choices:
+        if text("provider") == _BUILT_IN:
+            await choices.use_built_in_model()
+            return await call.done(say("The built-in model is in use."))
+        await choices.use_server(text("url"), text("key"), text("model"))
+    return await call.done(say("The model answered, and is in use now."))
 
 
+@Route("POST", "/setup/connect", place="own")
 async def connect(call: Call) -> web.StreamResponse:
-    await _choices(call).connect(_platform(call), call.fields.text("token"))
-    return await call.done("The token is saved.")
+    with _choosing(call) as choices:
+        await choices.connect(_platform(call), call.fields.text("token"))
+    return await call.done(say("The token is saved."))
 
 
+@Route("POST", "/setup/check", place="own")
 async def check(call: Call) -> web.StreamResponse:
-    await _choices(call).check(_platform(call))
-    return await call.done("The token works.")
+    with _choosing(call) as choices:
+        await choices.check(_platform(call))
+    return await call.done(say("The token works."))
 
 
+@Route("POST", "/setup/disconnect", place="own")
 async def disconnect(call: Call) -> web.StreamResponse:
-    await _choices(call).disconnect(_platform(call))
-    return await call.done("The token is removed.")
+    with _choosing(call) as choices:
+        await choices.disconnect(_platform(call))
+    return await call.done(say("The token is removed."))
 
 
+@Route("POST", "/setup/code", place="own")
 async def make_code(call: Call) -> web.StreamResponse:
     code = await ownership.make_code(call.engine, call.caller)
     return await call.fill("code", "setup_code.html", code=code, minutes=ownership.CODE_MINUTES)
 
 
+@Route("POST", "/setup/remove-owner", place="own")
 async def remove_owner(call: Call) -> web.StreamResponse:
     await ownership.remove(call.engine, call.caller, call.fields.text("person"))
-    return await call.done("They are no longer an owner.")
+    return await call.done(say("They are no longer an owner."))
 
 
-def _choices(call: Call) -> Choices:
-    async def report(step: str) -> None:
-        await call.answer.send({"progress": [0, 0], "label": step})
+@contextmanager
+def _choosing(call: Call) -> Iterator[Choices]:
+    """A failed trial is the owner's to correct, and no fault of the bot for its log."""
 
-    return Choices(call.engine, call.caller, call.site.settings, call.site.control, report)
+    async def report(step: Text) -> None:
+        await call.answer.send({"progress": [0, 0], "label": str(step)})
+
+    try:
+        yield Choices(call.engine, call.caller, call.site.settings, call.site.control, report)
+    except (ModelError, PlatformError) as error:
+        typed = [bare_secret(call.fields.text(name)) for name in ("key", "token")]
+        cause = on_the_page(call.site.settings, redact(str(error), typed))
+        raise InputError("{cause}", cause=cause) from None
 
 
 def _platform(call: Call) -> str:
@@ -129,32 +151,3 @@ def _platforms(call: Call) -> list[Platform]:
 def _state(call: Call) -> str:
     states = [each.state for each in _platforms(call)]
     return version(" ".join((*states, *sorted(call.engine.owners.claimed))))
-
-
-async def _worded(handler: Handler, call: Call) -> web.StreamResponse:
-    """A failed trial is the owner's to correct, and no fault of the bot for its log."""
-    try:
-        return await handler(call)
-    except (InputError, ModelError) as error:
-        if isinstance(error, InputError) and type(error) is not InputError:
-            raise
-        typed = [bare_secret(call.fields.text(name)) for name in ("key", "token")]
-        raise InputError(on_the_page(call.site.settings, redact(str(error), typed))) from None
-
-
-ROUTES = (
-    Route("GET", "/setup", show, "own"),
-    Route("GET", "/setup/state", state, "own"),
-    *(
-        Route("POST", f"/setup/{path}", partial(_worded, handler), "own")
-        for path, handler in {
-            "models": list_models,
-            "model": choose_model,
-            "connect": connect,
-            "check": check,
-            "disconnect": disconnect,
-            "code": make_code,
-            "remove-owner": remove_owner,
-        }.items()
-    ),
-)

@@ -2,9 +2,7 @@
 
 from aiohttp import web
 
-from emorag.bot.web.call import Call
-from emorag.bot.web.route import Route
-from emorag.bot.web.where import EVERYWHERE
+from emorag.bot.web.call import EVERYWHERE, Call, Route
 from emorag.core.actions.admin import settings
 from emorag.core.actions.memory import browsing
 from emorag.core.errors import InputError
@@ -20,6 +18,7 @@ async def _choices(call: Call) -> dict[str, object]:
     }
 
 
+@Route("GET", "/strategies")
 async def show(call: Call) -> web.Response:
     character, cast = await call.character_asked_for()
     return await call.page(
@@ -27,6 +26,7 @@ async def show(call: Call) -> web.Response:
     )
 
 
+@Route("POST", "/strategies")
 async def compare(call: Call) -> web.StreamResponse:
     """With a strategy named, it switches to that one first."""
     engine, caller, message = call.engine, call.caller, call.fields.text("message")
@@ -40,6 +40,3 @@ async def compare(call: Call) -> web.StreamResponse:
         query, results = await browsing.compare_strategies(engine, caller, character, message)
     context = {"character": character, "query": query, "results": results, **await _choices(call)}
     return await call.fill("results", "strategies_results.html", False, **context)
-
-
-ROUTES = (Route("GET", "/strategies", show), Route("POST", "/strategies", compare))

@@ -4,16 +4,14 @@ import asyncio
 
 from aiohttp import web
 
-from emorag.bot.web import charts
-from emorag.bot.web.call import Call
-from emorag.bot.web.route import Route
-from emorag.bot.web.where import EVERYWHERE
+from emorag.bot.web.call import EVERYWHERE, Call, Route
 from emorag.core.actions.admin import access, settings, spending
 from emorag.core.places.settings import BUDGETS
 
 _USUAL_DAYS = 30
 
 
+@Route("GET", "/community/usage")
 async def show(call: Call) -> web.Response:
     engine, caller, history, names = call.engine, call.caller, None, {}
     spent, limits = await spending.today(engine, caller)
@@ -34,8 +32,4 @@ async def show(call: Call) -> web.Response:
         defaults=engine.defaults,
         budgets=BUDGETS,
         periods=spending.PERIODS,
-        charts=charts,
     )
-
-
-ROUTES = (Route("GET", "/community/usage", show),)

@@ -2,7 +2,7 @@
 
 import "./drafts.js";
 import "./forms.js";
-import { notify, remember } from "./page.js";
+import { notify, remember, say } from "./page.js";
 
 function switchTheme() {
   const root = document.documentElement.dataset;
@@ -23,7 +23,7 @@ document.addEventListener("click", async ({ target }) => {
     const element = document.getElementById(copy);
     getSelection().selectAllChildren(element);
     // A page that is not on HTTPS has no clipboard, and the selection must do.
-    await navigator.clipboard?.writeText(element.textContent).then(() => notify("Copied."), () => {});
+    await navigator.clipboard?.writeText(element.textContent).then(() => notify(say("Copied.")), () => {});
   }
 });
 

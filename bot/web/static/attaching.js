@@ -1,6 +1,6 @@
 // Adds pictures and voice notes to the next message.
 
-import { element, notify } from "./page.js";
+import { element, notify, say } from "./page.js";
 
 const RATE = 16000;
 const MOST_MILLISECONDS = 295_000;
@@ -20,7 +20,7 @@ export function attach(files) {
   list.hidden = !files.length;
   list.replaceChildren(...files.map((file) => {
     const button = element("button", "quiet badge", `${file.name} ×`);
-    Object.assign(button, { type: "button", ariaLabel: `Remove ${file.name}` });
+    Object.assign(button, { type: "button", ariaLabel: say("Remove {file}", { file: file.name }) });
     button.onclick = () => attach(attached().filter((other) => other !== file));
     return button;
   }));
@@ -33,7 +33,7 @@ async function asWav(recording) {
   const numbers = (...values) => Uint32Array.from(values);
   const format = [numbers(16), Uint16Array.of(1, 1), numbers(RATE, 2 * RATE), Uint16Array.of(2, 16)];
   const parts = ["RIFF", numbers(36 + samples.byteLength), "WAVEfmt ", ...format, "data", numbers(samples.byteLength)];
-  return new File([...parts, samples], "voice note.wav", { type: "audio/wav" });
+  return new File([...parts, samples], say("voice note") + ".wav", { type: "audio/wav" });
 }
 
 async function record(button) {
@@ -59,5 +59,5 @@ composer.addEventListener("paste", ({ clipboardData }) => {
 
 document.getElementById("record")?.addEventListener("click", ({ currentTarget }) => {
   if (recorder) return recorder.stop();
-  record(currentTarget).catch(() => notify("Nothing was recorded. The browser needs HTTPS, and your permission to use the microphone.", true));
+  record(currentTarget).catch(() => notify(say("Nothing was recorded. The browser needs HTTPS, and your permission to use the microphone."), true));
 });

@@ -1,5 +1,7 @@
 // Dropping a file to import, and counting tokens while typing.
 
+import { say_count } from "./page.js";
+
 const byId = (id) => document.getElementById(id);
 const IN_EVERY_PROMPT = ["description", "personality", "scenario", "system_prompt", "post_history"];
 
@@ -11,14 +13,10 @@ function estimate(field) {
   return Math.ceil(plain / ascii + (bytes.length - plain) / other);
 }
 
-function inWords(tokens) {
-  return `${tokens.toLocaleString("en")} token${tokens === 1 ? "" : "s"}`;
-}
-
 function showTotal() {
   if (!byId("total")) return;
   const total = IN_EVERY_PROMPT.reduce((sum, name) => sum + estimate(byId("profile").elements[name]), 0);
-  byId("total").textContent = `About ${inWords(total)} in every prompt`;
+  byId("total").textContent = say_count("About {count:,} token in every prompt", "About {count:,} tokens in every prompt", total);
 }
 
 function offerImport() {
@@ -32,7 +30,7 @@ function offerImport() {
 document.addEventListener("input", ({ target }) => {
   if (target.name === "file") return offerImport();
   const count = target.labels?.[0]?.querySelector("[data-tokens]");
-  if (count) count.textContent = inWords(estimate(target));
+  if (count) count.textContent = say_count("{count:,} token", "{count:,} tokens", estimate(target));
   showTotal();
 });
 

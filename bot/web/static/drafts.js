@@ -2,7 +2,7 @@
 //
 // A form has a draft if it has an id and a text area.
 
-import { element } from "./page.js";
+import { element, say } from "./page.js";
 
 const PREFIX = "draft ";
 const KEPT_MILLISECONDS = 7 * 86_400_000;
@@ -47,13 +47,13 @@ function restore(form) {
     form.dataset.unsaved = "";
   }
   if (!("unsaved" in form.dataset) || "stays" in form.dataset) return;
-  const discard = Object.assign(element("button", "quiet", "Discard"), { type: "button" });
+  const discard = Object.assign(element("button", "quiet", say("Discard")), { type: "button" });
   discard.onclick = () => {
     localStorage.removeItem(keyOf(form));
     delete form.dataset.unsaved;
     location.reload();
   };
-  form.prepend(element("p", "banner draft row between", "This has text that you did not save.", discard));
+  form.prepend(element("p", "banner draft row between", say("This has text that you did not save."), discard));
   form.hidden = false;
   form.closest("details")?.setAttribute("open", "");
 }

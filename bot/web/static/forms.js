@@ -2,9 +2,9 @@
 //
 // A form hears "sending", "news" for each line of the answer, and then "succeeded" or "failed".
 
-import { confirmed, element, go, notify, refresh } from "./page.js";
+import { confirmed, element, go, notify, refresh, say } from "./page.js";
 
-const UNREACHABLE = "The bot cannot be reached. Nothing that you typed is lost; try again.";
+const UNREACHABLE = say("The bot cannot be reached. Nothing that you typed is lost; try again.");
 const TYPED = "textarea, select, input:not([type=hidden], [type=checkbox])";
 const underWay = new WeakMap();
 
@@ -34,7 +34,8 @@ async function post(form, button, signal) {
   try {
     const answer = await fetch(address, { method: "POST", body, signal });
     if (!answer.headers.get("Content-Type")?.includes("ndjson")) {
-      return { error: `The bot, or a proxy before it, refused that with status ${answer.status}.`, unheard: answer.status >= 500 };
+      const error = say("The bot, or a proxy before it, refused that with status {status}.", { status: answer.status });
+      return { error, unheard: answer.status >= 500 };
     }
     let last;
     for await (last of lines(answer)) {
@@ -64,7 +65,7 @@ function showError(form, { error, link, conflicts = [] }) {
   for (const { name, text, field, version } of conflicts) {
     form.elements[field].value = version;
     const typed = [...form.querySelectorAll(`[name="${CSS.escape(name)}"]`)].pop();
-    const theirs = element("span", "banner theirs", element("b", "", "Their version"), text || "(empty)");
+    const theirs = element("span", "banner theirs", element("b", "", say("Their version")), text || say("(empty)"));
     (typed.closest("label") ?? typed.parentNode).append(theirs);
   }
   if (!error) return;

@@ -1,5 +1,7 @@
 // Selecting several memories.
 
+import { say, say_count } from "./page.js";
+
 document.addEventListener("change", ({ target }) => {
   if (!target.matches("[data-selects]")) return;
   const boxes = [...target.form.querySelectorAll("[name=memory]")];
@@ -8,6 +10,6 @@ document.addEventListener("change", ({ target }) => {
   const count = boxes.filter((box) => box.checked).length;
   all.checked = count === boxes.length;
   all.indeterminate = count > 0 && !all.checked;
-  document.getElementById("selected").textContent = count ? `${count} selected` : "Select all";
+  document.getElementById("selected").textContent = count ? say_count("{count} selected", "{count} selected", count) : say("Select all");
   document.getElementById("changes").hidden = !count;
 });

@@ -1,6 +1,21 @@
 // Changes to the page that is shown.
 
 const NOTICE_MILLISECONDS = 5000;
+const LANGUAGE = document.documentElement.lang;
+// The server finds each sentence that a script says, and sends its translation with the page.
+const WORDS = JSON.parse(document.body.dataset.words);
+
+function filled(sentence, values) {
+  return sentence.replace(/\{(\w+)[^{}]*\}/g, (_, name) => values[name]?.toLocaleString(LANGUAGE));
+}
+
+export function say(sentence, values = {}) {
+  return filled(WORDS[sentence] ?? sentence, values);
+}
+
+export function say_count(one, many, count) {
+  return filled(WORDS[one]?.[new Intl.PluralRules(LANGUAGE).select(count)] ?? many, { count });
+}
 
 export function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });

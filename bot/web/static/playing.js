@@ -1,6 +1,6 @@
 // Plays replies aloud, and shows drawings.
 
-import { notify } from "./page.js";
+import { notify, say } from "./page.js";
 
 const voice = new Audio();
 // A reply that is heard again is not paid for again. Its words are the key, since a line may be edited.
@@ -17,7 +17,7 @@ function wordsOf(form) {
 function play(form) {
   for (const other of document.querySelectorAll("[data-listens] button")) other.ariaPressed = form.contains(other);
   voice.src = heard.get(wordsOf(form));
-  voice.play().catch(() => notify("The browser would not play it. Press Listen again.", true));
+  voice.play().catch(() => notify(say("The browser would not play it. Press Listen again."), true));
 }
 
 voice.onpause = () => {

@@ -1,6 +1,6 @@
 // The set-up screen: the fields that go with a provider, and waiting for a platform or a code.
 
-import { refresh } from "./page.js";
+import { refresh, say } from "./page.js";
 
 const PAUSE_MILLISECONDS = 1500;
 const byId = (id) => document.getElementById(id);
@@ -15,7 +15,7 @@ function showProvider() {
   }
   for (const advice of form.querySelectorAll("[data-for]")) advice.hidden = advice.dataset.for !== provider.value;
   const saved = form.dataset.keyFor && form.dataset.keyFor === url.value.trim().replace(/\/+$/, "");
-  key.placeholder = saved ? "Leave empty to keep the saved key" : "";
+  key.placeholder = saved ? say("Leave empty to keep the saved key") : "";
   byId("test").classList.toggle("primary", !byId("use"));
 }
 

@@ -24,6 +24,7 @@ _DEPTH = 4
 # SillyTavern's numbers: around the author's note and at a depth; before the character; and
 # only where an outlet macro asks for it.
 _IN_CHAT, _BEFORE, _OUTLET = (2, 3, 4), 0, 7
+UNTITLED = "an entry with no name"
 
 
 class Logic(IntEnum):
@@ -147,7 +148,7 @@ def parse_entry(raw: Json, book: Json) -> Entry | None:
     title = raw.get("name") or raw.get("comment") or next(iter(key_list(raw.get("keys"))), "")
     groups = (name.strip() for name in str(more.get("group") or "").split(","))
     return Entry(
-        title=excerpt(str(title)[: 2 * NAME_LENGTH], NAME_LENGTH) or "an entry with no name",
+        title=excerpt(str(title)[: 2 * NAME_LENGTH], NAME_LENGTH) or UNTITLED,
         content=content,
         keys=keys(raw.get("keys")),
         filters=[(logic, wanted) for logic, wanted in filters if wanted],

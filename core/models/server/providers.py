@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from emorag.core.text.language import Text
+
 OPENAI_URL = "https://api.openai.com/v1"
 
 
@@ -15,7 +17,7 @@ OPENAI_URL = "https://api.openai.com/v1"
 class Provider:
     name: str
     url: str
-    advice: str
+    advice: Text
     """For the Set-up page."""
     keys_at: str = ""
     """Where a hosted provider gives out keys."""
@@ -41,30 +43,30 @@ PROVIDERS = (
     Provider(
         name="Ollama",
         url="http://localhost:11434/v1",
-        advice="Start Ollama, and pull a model first.",
+        advice=Text("Start Ollama, and pull a model first."),
         field_words={"does not support thinking": ("reasoning_effort", "think")},
     ),
     Provider(
         name="LM Studio",
         url="http://localhost:1234/v1",
-        advice="Load a model, and start its server.",
+        advice=Text("Load a model, and start its server."),
     ),
     Provider(
         name="KoboldCpp",
         url="http://localhost:5001/v1",
-        advice="Start KoboldCpp with a model.",
+        advice=Text("Start KoboldCpp with a model."),
     ),
     Provider(
         name="llama.cpp",
         url="http://localhost:9931/v1",
-        advice="Start llama-server with a model.",
+        advice=Text("Start llama-server with a model."),
         earlier_port=8080,
         field_names={"repetition_penalty": "repeat_penalty"},
     ),
     Provider(
         name="OpenRouter",
         url="https://openrouter.ai/api/v1",
-        advice="Players' messages go to OpenRouter, and on to the model's host.",
+        advice=Text("Players' messages go to OpenRouter, and on to the model's host."),
         keys_at="https://openrouter.ai/keys",
         passes_on=True,
         cached_when_asked=r"claude|anthropic/|qwen[\d.]*-(coder-)?(max|plus|flash)$",
@@ -78,14 +80,14 @@ PROVIDERS = (
     Provider(
         name="OpenAI",
         url=OPENAI_URL,
-        advice="Players' messages go to OpenAI.",
+        advice=Text("Players' messages go to OpenAI."),
         keys_at="https://platform.openai.com/api-keys",
         speech_ends="6 January 2027",
     ),
     Provider(
         name="Gemini",
         url="https://generativelanguage.googleapis.com/v1beta/openai",
-        advice="Players' messages go to Google.",
+        advice=Text("Players' messages go to Google."),
         keys_at="https://aistudio.google.com/apikey",
         field_words={"penalty is not enabled": ("frequency_penalty", "presence_penalty")},
         account_words={
@@ -98,7 +100,7 @@ PROVIDERS = (
     Provider(
         name="DeepSeek",
         url="https://api.deepseek.com/v1",
-        advice="Players' messages go to DeepSeek.",
+        advice=Text("Players' messages go to DeepSeek."),
         keys_at="https://platform.deepseek.com/api_keys",
         filter_words="content exists risk",
     ),

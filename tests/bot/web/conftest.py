@@ -5,7 +5,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from tests.support.api import client_for, key_of
-from tests.support.web import WebClub
+from tests.support.web import WebClub, free_port
 
 # The browser must talk to the test's own server and to nothing else.
 _OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
@@ -17,6 +17,16 @@ _PATIENCE_MILLISECONDS = 60_000
 async def club(home, model):
     async with WebClub() as club:
         yield club
+
+
+@pytest.fixture
+def addresses(platforms, home, monkeypatch):
+    """Points both platforms at their stand-ins, and gives no token."""
+    for platform in platforms:
+        for name, value in platform.env.items():
+            if not name.endswith("TOKEN"):
+                monkeypatch.setenv(name, value)
+    monkeypatch.setenv("EMORAG_WEB_PORT", str(free_port()))
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from aiohttp import FormData
 
-from emorag.bot.web.table import ROUTES
+from emorag.bot.web.call import ROUTES
 from emorag.core.actions.forms import version
 from emorag.core.cast.sprites import key_of
 from tests.support.cards import card, entry, json_card, picture

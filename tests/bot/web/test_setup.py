@@ -25,16 +25,6 @@ async def server():
 
 
 @pytest.fixture
-def addresses(platforms, home, monkeypatch):
-    """Points both platforms at their stand-ins, and gives no token."""
-    for platform in platforms:
-        for name, value in platform.env.items():
-            if not name.endswith("TOKEN"):
-                monkeypatch.setenv(name, value)
-    monkeypatch.setenv("EMORAG_WEB_PORT", str(free_port()))
-
-
-@pytest.fixture
 async def club(addresses):
     async with WebClub() as club:
         yield club

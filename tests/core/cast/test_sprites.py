@@ -136,7 +136,7 @@ def test_packs_cannot_add_up_to_more_than_the_limit(read):
 
 
 async def test_starting_the_bot_does_not_load_the_picture_library():
-    modules = "emorag.bot.cli.doctor, emorag.bot.serve, emorag.bot.web.table"
+    modules = "emorag.bot.cli.doctor, emorag.bot.serve, emorag.bot.web.server"
     script = f"import sys, {modules}; print('PIL' in sys.modules)"
     _, out, err = await run_process(sys.executable, "-c", script)
     assert out == "False\n", err

@@ -1,0 +1,358 @@
+"""Every page is read in a made-up language, in which any English stands out.
+
+What people write here is in Russian, so that it cannot be taken for the app's own words.
+"""
+
+import json
+import re
+from dataclasses import replace
+
+import pytest
+from aiohttp import FormData
+from playwright.async_api import expect
+
+from emorag.bot.web.call import ROUTES
+from emorag.bot.web.rendering import TEMPLATES
+from emorag.core.actions.forms import version
+from emorag.core.cast.sprites import key_of
+from emorag.core.memory.ranking.strategies import STRATEGIES
+from emorag.core.models.sampling import RANGES
+from emorag.core.models.server.providers import PROVIDERS
+from tests.loopback.openai import failure
+from tests.support import club as people
+from tests.support.cards import card, entry, json_card, picture, world_info
+from tests.support.club import HALL, VAULT
+from tests.support.interviews import FORMS, PLANTED, ScriptedInterview
+from tests.support.pages import Readable
+from tests.support.pseudo import disguised, english_in, speak_pseudo
+from tests.support.sprites import pack, sprite
+from tests.support.story import digest, line_number, takes_notes, until_noted
+from tests.support.web import WebClub, connected
+
+ADA, MARA = replace(people.ADMIN, name="Ада"), replace(people.MARA, name="Мара")
+AT = f"at={HALL.community}"
+ONE, CHAT = "/characters/iva", "/chat/iva"
+IVA = card(
+    "Ива",
+    description="Садовница.",
+    first_mes="Здравствуй.",
+    alternate_greetings=["Привет."],
+    creator_notes="Заметки.",
+    lore=[entry(["пруд"], "Глубокий.", name="Пруд"), entry([], "Всегда.", constant=True)],
+)
+NAMES = english_in(
+    " ".join(
+        (
+            "emorag Discord Telegram BotFather PNG CHARX JSON KiB UTC",
+            *(f"{each.name} {each.alias}" for each in STRATEGIES),
+            *(each.name for each in PROVIDERS),
+        )
+    )
+)
+# The settings' pages show values and sampling names as they are typed in a command.
+TYPED = english_in("on off always never short medium long chat prose " + " ".join(RANGES))
+# Addresses, ids, settings and commands are typed as they stand. The rest is this test's data.
+NOT_WORDS = re.compile(
+    "|".join(
+        (
+            r"https?://\S+|(discord|telegram):\S*|\b[A-Z]+(_[A-Z]+)+\b|(?<!\w)/[a-z]+",
+            r"\{\{\w+\}\}|HuggingFaceTB/\S+|Emorag(_bot)?|amusement|nervousness|Mm\.",
+            r"\biva\b|#(hall|garden|vault)|scripted|Holmes is at level [\d.]+|<b>",
+            f"Sherlock Holmes|Anne Shirley|Elizabeth Bennet|{PLANTED}.*",
+            *(re.escape(item.text("en")) for item in FORMS[0].items),
+        )
+    )
+)
+
+
+class Reading:
+    """Asks for pages and sends forms, and keeps all that was there to read."""
+
+    def __init__(self):
+        self.texts, self.routes, self.pages = {}, set(), []
+
+    async def get(self, client, address, status=200):
+        answer = await client.request("GET", address)
+        if answer.headers.get("Content-Type", "").startswith("text/html"):
+            self._keep(address, Readable(answer.text).texts, answer.text)
+        return self._answered("GET", address, answer, status)
+
+    async def post(self, client, address, fields=None, status=200):
+        form = FormData()
+        for name, value in (fields or {}).items():
+            is_file = isinstance(value, bytes)
+            form.add_field(
+                name, value if is_file else str(value), filename="1" if is_file else None
+            )
+        answer = await client.request("POST", address, data=form if fields else None)
+        for event in answer.events:
+            said = [event[name] for name in ("done", "error", "label") if name in event]
+            html = event.get("html", "")
+            self._keep(address, said + Readable(html).texts, "\n".join((*said, html)))
+        return self._answered("POST", address, answer, status)
+
+    def _keep(self, address, texts, whole):
+        self.texts |= dict.fromkeys(texts, address)
+        self.pages.append((address, whole))
+
+    def _answered(self, method, address, answer, status):
+        assert answer.status == status, (address, answer.text[-300:])
+        for route in ROUTES:
+            pattern = re.sub(r"\{\w+\}", "[^/]+", re.sub(r"\{\w+:(.*?)\}", r"\1", route.path))
+            if route.method == method and re.fullmatch(pattern, address.partition("?")[0]):
+                self.routes.add(route)
+        return answer
+
+
+def edited(name, old, new):
+    return {name: new, f"based-on:{name}": version(old)}
+
+
+async def last_id(club, table, condition="1 = 1"):
+    return (await club.engine.database.fetch(f"SELECT MAX(id) FROM {table} WHERE {condition}"))[0][
+        0
+    ]
+
+
+@pytest.fixture
+async def club(home, model, media, addresses, monkeypatch):
+    async def name_of(_):
+        return "Клуб"
+
+    monkeypatch.setattr(people, "ADMIN", ADA)
+    models = media.settings("speech", "image", "transcribe")
+    limits = {"user_daily_tokens": 10**8, "retention_days": 400, "contact": "Ольга"}
+    async with WebClub(questionnaires="bfi-short", speech_voice="1", **models, **limits) as club:
+        monkeypatch.setattr(club, "name_of", name_of)
+        yield club
+
+
+async def make_a_character(club, read, owner, ada):
+    shared = {"file": json_card(IVA), "id": "iva"}
+    await read.post(owner, "/import?at=everywhere", shared | {"mode": "dry-run"})
+    await read.post(owner, "/import?at=everywhere", shared)
+    await read.get(owner, "/memory?at=everywhere&character=iva")
+    past = {
+        "file": '{"text": "Я так счастлива!"}\n{"text": "Мне страшно."}'.encode(),
+        "into": "iva",
+    }
+    for mode in ("", "undo", ""):
+        await read.post(owner, "/import?at=everywhere", past | {"mode": mode})
+    await read.post(owner, "/import", {"file": json.dumps(world_info(а="б")).encode()})
+    await read.get(owner, f"{ONE}/faces")
+    await read.post(owner, f"{ONE}/faces/pack", {"pack": pack("amusement", "чай")})
+    await read.post(owner, f"{ONE}/faces/pack", {"pack": json_card(IVA)}, 400)
+    await read.post(owner, f"{ONE}/faces", {"label": "nervousness", "picture": picture()})
+    await read.post(owner, f"{ONE}/picture", {"picture": picture()})
+    await read.post(owner, f"{ONE}/picture", status=400)
+    await read.post(owner, f"{ONE}/lore", edited("keys", "", "сад") | edited("content", "", "Да."))
+    for line in ("пруд", "сад"):
+        await read.post(owner, f"{ONE}/lore/try", {"line": line})
+    face = key_of(sprite("amusement"))
+    for part in ("", "/faces", "/picture", "/export", f"/faces/{face}/picture", "/lore?search=ю"):
+        await read.get(owner, ONE + part)
+    handle = re.search('name="entry" value="(.*?)"', (await read.get(owner, f"{ONE}/lore")).text)[1]
+    await read.post(owner, f"{ONE}/lore/delete", {"entry": handle})
+    await read.post(owner, f"{ONE}/faces/remove", {"label": "amusement", "key": face})
+    await read.post(ada, f"{ONE}?{AT}", edited("nickname", "", "Ивушка"))
+    await read.post(ada, f"{ONE}?{AT}", edited("nickname", "", "Ивонна"), 409)
+    await read.post(ada, f"/characters?{AT}", {"name": "Борис"})
+    await read.get(ada, f"/characters?{AT}&in={HALL.conversation}&search=Бор")
+    await read.get(ada, f"{ONE}?{AT}")
+    await read.post(ada, f"{ONE}/delete?{AT}")
+
+
+async def chat(club, read, mara, model):
+    model.default = "Мне так страшно, я вся дрожу!"
+    await read.get(mara, "/chat", 303)
+    await read.get(mara, CHAT)
+    await read.post(mara, f"{CHAT}/greet")
+    await read.get(mara, CHAT)
+    await read.post(mara, f"{CHAT}/persona", {"name": "Вея", "description": "Врач."})
+    for text in ("((Короче.))", "Я боюсь, у пруда кто-то есть!"):
+        await read.post(mara, f"{CHAT}/say", {"text": text})
+    for part in ("retry", "continue", "retry", "follow", "stop", "draw"):
+        await read.post(mara, f"{CHAT}/{part}")
+    line = {"line": re.findall(r'id="line-(\d+)"', (await read.get(mara, CHAT)).text)[-1]}
+    await read.get(mara, f"{CHAT}?before={line['line']}")
+    for part in ("why", "listen"):
+        await read.post(mara, f"{CHAT}/{part}", line)
+    await read.post(mara, f"{CHAT}/edit", line | edited("text", "?", "Нет."), 409)
+    await read.post(mara, f"{CHAT}/take", line | {"take": 1})
+    model.script.append(failure(401))
+    await read.post(mara, f"{CHAT}/say", {"text": "Ау?"}, 502)
+    await read.post(mara, f"{CHAT}/say", {"text": "Ау?", "request": "?"}, 400)
+    await read.post(mara, f"{CHAT}/undo", {"line": "?"}, 400)
+    await read.post(mara, f"{CHAT}/say", {"text": "Спасибо, я так рада!"})
+    for part in ("undo", "reset"):
+        await read.post(mara, f"{CHAT}/{part}")
+
+
+async def remember(club, read, ada, model):
+    def answer(body):
+        if not takes_notes(body):
+            return "Я так рада, что ты здесь!"
+        note = {"player": MARA.name, "topic": "home", "note": "живёт у пруда"}
+        return digest(note | {"lines": [line_number(body, "у пруда")]})
+
+    iva, model.default = f"{AT}&character=iva", answer
+    await club.say(HALL, ADA, "/character switch iva")
+    for page in ("/memory", "/memory/notes"):
+        await read.get(ada, f"{page}?{iva}")
+    await club.say(HALL, MARA, "Я живу у пруда, и я счастлива!")
+    memory = await last_id(club, "memories")
+    await until_noted(club, HALL, MARA)
+    await read.get(ada, f"/memory/notes?{iva}")
+    note = await last_id(club, "notes")
+    await read.post(ada, f"/memory/notes/{note}?{AT}", edited("text", "живёт у пруда", "в лесу"))
+    await read.get(ada, f"/memory/notes?{iva}")
+    for how in ("pin", "mute", "unpin", "unmute"):
+        await read.post(ada, f"/memory?{AT}", {"how": how, "memory": memory})
+        await read.get(ada, f"/memory/{memory}?{AT}")
+        await read.get(ada, f"/memory?{iva}&search=пруд")
+    await read.post(ada, f"/memory/{memory}?{AT}")
+    for part in ("", "past"):
+        added = {"character": "iva", "part": part, "text": "Шёл снег."}
+        await read.post(ada, f"/memory/new?{AT}&in={VAULT.conversation}", added)
+    for query in ("", "part=past", "feeling=disgust", f"start={memory}"):
+        await read.get(ada, f"/memory?{iva}&{query}")
+    await read.get(ada, f"/memory?{iva}&since=1", 400)
+    await read.post(ada, f"/memory?{AT}", {"how": "forget"}, 400)
+    await read.get(ada, f"/strategies?{iva}")
+    await read.post(ada, f"/strategies?{AT}", {"character": "iva", "message": "Пруд!"})
+    await read.post(ada, f"/strategies?{AT}", status=400)
+    return note
+
+
+async def interview(club, read, ada, mara, model):
+    model.default, page = ScriptedInterview(), f"/personality?{AT}&character=iva"
+    scripted, short = model.default, FORMS[0].short()
+    model.default = lambda body: scripted(body).replace("Quite so.", "Да.")
+    for item in short.items_of(short.dimensions[0]):
+        await club.say(HALL, MARA, f"{PLANTED}! {item.text('en')}")
+    await read.get(mara, page)
+    await read.post(ada, f"/personality/reports?{AT}", {"character": "iva"})
+    await read.get(ada, f"/personality/progress?{AT}&character=iva")
+    await club.engine.worker.drain()
+    await read.get(mara, page)
+    memory = re.search(r"/personality/mute/(\d+)", (await read.get(ada, page)).text)[1]
+    await read.get(ada, f"/personality/answers?{AT}&character=iva&kind=bfi&dimension=extraversion")
+    for part in (f"mute/{memory}", f"unmute/{memory}", "accept", "accept", "schedule"):
+        await read.post(ada, f"/personality/{part}?{AT}", {"character": "iva"})
+        await read.get(ada, page)
+
+
+async def run_the_community(club, read, owner, ada, mara):
+    for change in ("promote", "demote", "block", "unblock"):
+        await read.post(ada, f"/community/people?{AT}", {"change": change, "who": "discord:77"})
+        await read.get(ada, f"/community/people?{AT}")
+    for change in ("allow", "disallow"):
+        await read.post(owner, "/community/access", {"change": change, "who": "discord:77"})
+        await read.get(owner, "/community/access")
+    await read.post(ada, f"/community/settings?{AT}", edited("length", "", "short"))
+    await read.get(ada, f"/community/audit?{AT}")
+    for part in ("", "/models", "/usage"):
+        for client, place in ((ada, AT), (mara, AT), (mara, "at=me")):
+            await read.get(client, f"/community{part}?{place}")
+    await read.get(owner, "/community/usage?at=everywhere")
+    await read.get(mara, f"/community/people?{AT}", 403)
+
+
+async def set_up(club, read, owner, model, platforms):
+    await read.get(owner, "/setup")
+    await read.get(owner, "/setup/state")
+    await read.post(owner, "/setup/models", {"url": model.url}, 409)
+    for platform in platforms:
+        chosen = {"platform": platform.platform}
+        await read.post(owner, "/setup/check", chosen)
+        await read.post(owner, "/setup/connect", chosen | {"token": "1 2"}, 400)
+        await read.post(owner, "/setup/connect", chosen | {"token": platform.token})
+    club.site.control.platforms_up.add("discord")
+    await read.get(owner, "/setup")
+    await read.post(owner, "/setup/code")
+    await read.post(owner, "/setup/disconnect", {"platform": "discord"})
+    await read.post(owner, "/setup/remove-owner", {"person": people.OWNER.id}, 404)
+    # From here on the page can choose the model, because the environment names none.
+    unset = dict.fromkeys(("openai_base_url", "openai_api_key")) | {"model": ""}
+    club.site.use(club.engine, [club], club.applied.model_copy(update=unset))
+    await read.get(owner, "/setup")
+    for url in ("", "1", f"{model.url}?1"):
+        await read.post(owner, "/setup/models", {"url": url}, 400)
+    await read.post(owner, "/setup/models", {"url": model.url, "key": "1 2"}, 400)
+    await read.post(owner, "/setup/models", {"url": f"{club.address}/v1"}, 400)
+    await read.post(owner, "/setup/models", {"url": model.url})
+    await read.post(owner, "/setup/model", {"url": model.url, "model": "scripted"})
+    await read.post(owner, "/setup/model", {"provider": "built-in"})
+
+
+async def take_the_data_away(club, read, mara):
+    await read.post(mara, "/my-data", {"linked": "yes"})
+    await read.post(mara, "/my-data/create-key")
+    await club.client(MARA)
+    await read.get(mara, "/my-data")
+    await read.get(mara, "/my-data/export")
+    await read.post(mara, "/my-data/log-out", {"login": await last_id(club, "credentials")})
+    key = await last_id(club, "credentials", "kind = 'key'")
+    await read.post(mara, "/my-data/revoke-key", {"key": key})
+    await read.post(mara, "/my-data/delete-persona", {"persona": await last_id(club, "personas")})
+    await read.post(mara, "/my-data/erase")
+
+
+async def walk(club, model, platforms):
+    read = Reading()
+    club.in_vault.add(ADA.id)
+    owner = await club.client(replace(people.OWNER, name="Ольга"))
+    ada, mara = await club.client(ADA), await club.client(MARA)
+    async with connected(club.address) as stranger:
+        for path, status in (("/login", 200), ("/privacy", 200), ("/chat", 401)):
+            await read.get(stranger, path, status)
+        await read.post(stranger, "/login", {"token": "1"}, 401)
+    await read.get(mara, "/", 303)
+    await read.get(mara, "/nowhere", 404)
+    await read.get(owner, "/places")
+    await read.post(mara, "/my-data", {"linked": "1" * 2**19}, 413)
+    await make_a_character(club, read, owner, ada)
+    await read.get(mara, f"{ONE}?{AT}")
+    await read.get(mara, "/characters/1/picture", 404)
+    await read.get(mara, "/characters/holmes/picture")
+    await chat(club, read, mara, model)
+    note = await remember(club, read, ada, model)
+    await interview(club, read, ada, mara, model)
+    await run_the_community(club, read, owner, ada, mara)
+    await read.get(mara, "/my-data")
+    await read.post(ada, f"/memory/notes/{note}/delete?{AT}")
+    await set_up(club, read, owner, model, platforms)
+    await take_the_data_away(club, read, mara)
+    return read
+
+
+async def test_no_page_has_english_left(club, model, platforms, monkeypatch):
+    loaded, load = set(), TEMPLATES.get_template
+    monkeypatch.setattr(
+        TEMPLATES, "get_template", lambda name, *more: loaded.add(name) or load(name, *more)
+    )
+    speak_pseudo(monkeypatch)
+    read = await walk(club, model, platforms)
+    assert set(ROUTES) - read.routes == set()
+    assert set(TEMPLATES.list_templates()) - loaded == set()
+    left = {
+        (address, " ".join(text.split()), *sorted(words))
+        for text, address in read.texts.items()
+        if (words := english_in(NOT_WORDS.sub("", text)) - NAMES)
+        and not (address.startswith("/community") and words <= TYPED)
+    }
+    assert not left, "\n".join(map(str, sorted(left)))
+
+
+async def test_scripts_speak_the_language_of_their_page(visit, monkeypatch):
+    page = await visit("/characters/anne")
+    speak_pseudo(monkeypatch)
+    await page.reload()
+    await expect(page.locator("html")).to_have_attribute("lang", "ka")
+    field = page.locator("label", has=page.locator("[name=scenario]"))
+    for text, words in (("Я", "1 token"), ("Я" * 10, "8 tokens")):
+        await field.locator("textarea").fill(text)
+        await expect(field.locator("[data-tokens]")).to_have_text(disguised(words))
+    page.on("dialog", lambda dialog: dialog.accept())
+    await page.reload()
+    await expect(page.locator(".draft button")).to_have_text(disguised("Discard"))
