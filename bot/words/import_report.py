@@ -7,11 +7,6 @@ from emorag.core.emotion.vector import FEELING_NAMES
 from emorag.core.importing.plan import Imported
 from emorag.core.text.language import Count, Text, say
 
-NARROW = {
-    "room": Text("in this channel, and those with the same audience"),
-    "story": Text("in this story"),
-}
-
 
 class Controls(NamedTuple):
     """How a front end lets a person replace a character, undo that, or choose a whole community."""

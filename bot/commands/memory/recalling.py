@@ -15,6 +15,7 @@ from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.memory import recalling
 from emorag.core.actions.memory.recalling import Behind, Feelings
+from emorag.core.cast.lore.entry import UNTITLED
 from emorag.core.emotion.vector import FEELING_NAMES, by_name, describe
 from emorag.core.memory.query import PINNED, RELATIONSHIP, Recollection
 from emorag.core.memory.ranking.strategies import STRATEGIES
@@ -59,7 +60,8 @@ async def why(call: Call, show: str = "") -> None:
                     found.hidden,
                 )
             )
-        if lore := "; ".join(found.lore):
+        titles = (say("an entry with no name") if each == UNTITLED else each for each in found.lore)
+        if lore := "; ".join(titles):
             lines.append(say("Lore: {entries}", entries=plain(excerpt(lore, 300))))
         if notes := "; ".join(note.text for note in found.notes):
             lines.append(say("Notes: {notes}", notes=plain(excerpt(notes, 300))))
