@@ -35,7 +35,7 @@ from emorag.core.models.chat import ChatModel
 from emorag.core.models.embedding.embedder import Embedder
 from emorag.core.models.media import MediaModels
 from emorag.core.models.pool import ModelFactory, ModelPool
-from emorag.core.models.priority import BackgroundModel, Traffic
+from emorag.core.models.wrapper import BackgroundModel, Traffic
 from emorag.core.personality.assessor import Assessor
 from emorag.core.personality.interview import Interviewer
 from emorag.core.personality.judges.chat import ChatJudge

@@ -1,5 +1,6 @@
 """The seam to a chat model."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NotRequired, Protocol, TypeAlias, TypedDict
@@ -21,6 +22,15 @@ class Message(TypedDict):
 
 
 @dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    max_tokens: int
+    temperature: float
+    on_text: OnText | None
+    sampling: Sampling | None = None
+
+
+@dataclass(frozen=True)
 class Completion:
     text: str
     """Never empty, and free of hidden reasoning."""
@@ -39,6 +49,7 @@ class ChatModel(Protocol):
 
     async def context_tokens(self) -> int | None:
         """The size of its context, if its server says. It never raises."""
+        return None
 
     async def complete(
         self,
@@ -50,8 +61,14 @@ class ChatModel(Protocol):
         sampling: Sampling | None = None,
     ) -> Completion:
         """Raises `ModelError`."""
+        return await self._call(Request(messages, max_tokens, temperature, on_text, sampling))
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Most have nothing to close."""
+        return None
+
+    @abstractmethod
+    async def _call(self, request: Request) -> Completion: ...
 
 
 def instruct(task: str, material: str) -> list[Message]:

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from emorag.core.errors import InputError
-from emorag.core.models.chat import ChatModel, Completion, Sampling
+from emorag.core.models.chat import ChatModel, Completion, Request, Sampling
 from emorag.core.models.server.providers import OTHER_NAMES
-from emorag.core.models.wrapper import ModelWrapper, Request
+from emorag.core.models.wrapper import ModelWrapper
 
 RANGES = {
     "temperature": (0, 2),

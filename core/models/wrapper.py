@@ -1,24 +1,18 @@
-"""The base of chat models that do something around another model's calls."""
+"""Chat models that do something around another model's calls."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from emorag.core.models.chat import ChatModel, Completion, Message, OnText, Sampling
+from emorag.core.models.chat import ChatModel, Completion, Request
+
+# On a bot that is never quiet, background work still gets a call this often.
+LONGEST_WAIT_SECONDS = 30.0
 
 
-@dataclass(frozen=True)
-class Request:
-    messages: Sequence[Message]
-    max_tokens: int
-    temperature: float
-    on_text: OnText | None
-    sampling: Sampling | None = None
-
-
-class ModelWrapper:
-    """Subclasses extend `_call`."""
+class ModelWrapper(ChatModel):
+    """Subclasses extend `_call`. The wrapped model is for its owner to close."""
 
     def __init__(self, model: ChatModel) -> None:
         self.name = model.name
@@ -27,20 +21,6 @@ class ModelWrapper:
 
     async def context_tokens(self) -> int | None:
         return await self._model.context_tokens()
-
-    async def complete(
-        self,
-        messages: Sequence[Message],
-        *,
-        max_tokens: int,
-        temperature: float,
-        on_text: OnText | None = None,
-        sampling: Sampling | None = None,
-    ) -> Completion:
-        return await self._call(Request(messages, max_tokens, temperature, on_text, sampling))
-
-    async def close(self) -> None:
-        """The wrapped model's owner closes it."""
 
     async def _call(self, request: Request) -> Completion:
         return await self._model.complete(
@@ -70,3 +50,37 @@ class Stoppable(ModelWrapper):
         if call.cancelled():
             return Completion(self._stopped.result(), truncated=False, tokens=0)
         return call.result()
+
+
+class Traffic:
+    """Lets background model calls give way to live chat."""
+
+    def __init__(self) -> None:
+        self._live_turns = 0
+        self._quiet = asyncio.Event()
+        self._quiet.set()
+
+    @contextmanager
+    def live(self) -> Iterator[None]:
+        self._live_turns += 1
+        self._quiet.clear()
+        try:
+            yield
+        finally:
+            self._live_turns -= 1
+            if not self._live_turns:
+                self._quiet.set()
+
+    async def give_way(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._quiet.wait(), LONGEST_WAIT_SECONDS)
+
+
+class BackgroundModel(ModelWrapper):
+    def __init__(self, model: ChatModel, traffic: Traffic) -> None:
+        super().__init__(model)
+        self._traffic = traffic
+
+    async def _call(self, request: Request) -> Completion:
+        await self._traffic.give_way()
+        return await super()._call(request)

@@ -13,8 +13,8 @@ from enum import StrEnum
 from emorag.core.errors import BudgetError, StorageError
 from emorag.core.metrics import TOKENS
 from emorag.core.models import spending
-from emorag.core.models.chat import ChatModel, Completion
-from emorag.core.models.wrapper import ModelWrapper, Request
+from emorag.core.models.chat import ChatModel, Completion, Request
+from emorag.core.models.wrapper import ModelWrapper
 from emorag.core.storage.database import Database, Transaction
 from emorag.core.storage.people import erasure, preferences, usage, withdrawals
 from emorag.core.storage.people.context import Context

@@ -3,8 +3,8 @@
 import json
 
 from emorag.core.errors import ModelError
-from emorag.core.models.chat import ChatModel, Completion
-from emorag.core.models.wrapper import ModelWrapper, Request
+from emorag.core.models.chat import ChatModel, Completion, Request
+from emorag.core.models.wrapper import ModelWrapper
 from emorag.core.storage.database import Database
 from emorag.core.storage.memory import negotiations
 from emorag.core.storage.people.usage import utc_day as today

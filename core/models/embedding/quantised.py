@@ -1,7 +1,10 @@
 """A mean-pooled BERT sentence model on ONNX Runtime, in 8 bits and without torch."""
 
 import json
+import math
 import os
+import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -13,8 +16,8 @@ from huggingface_hub import hf_hub_download
 from emorag.core.arrays import Floats, unit
 from emorag.core.models.embedding.bert_graph import BertGraph
 from emorag.core.models.embedding.vocabulary import Vocabulary
-from emorag.core.models.embedding.weights import Weights
 
+_LENGTH_BYTES = 8
 # Texts lie end to end in one row, so nothing is padded. Attention costs the square of the row.
 _ROW_TOKENS = 96
 _THREADS_PER_ROW = 2
@@ -97,3 +100,36 @@ def _session(graph: BertGraph) -> onnxruntime.InferenceSession:
         # The fused operator is several times slower than the two that it replaces.
         disabled_optimizers=["SkipLayerNormFusion"],
     )
+
+
+class Weights:
+    """Reads float32 arrays from a safetensors file. Any thread may call it.
+
+    The library maps the file, and far more of a mapping counts as resident than was read.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("rb", buffering=0)
+        weakref.finalize(self, self._file.close)
+        self._reading = threading.Lock()
+        length = int.from_bytes(self._file.read(_LENGTH_BYTES), "little")
+        self._layout = json.loads(self._file.read(length))
+        self._start = _LENGTH_BYTES + length
+
+    def array(self, name: str) -> Floats:
+        shape = self._layout[name]["shape"]
+        return self._read(name, 0, math.prod(shape)).reshape(shape)
+
+    def row(self, name: str, number: int) -> Floats:
+        _, width = self._layout[name]["shape"]
+        return self._read(name, number * width, width)
+
+    def _read(self, name: str, first: int, count: int) -> Floats:
+        values = np.empty(count, "<f4")
+        with self._reading:
+            self._file.seek(
+                self._start + self._layout[name]["data_offsets"][0] + first * values.itemsize
+            )
+            if self._file.readinto(values.data) != values.nbytes:
+                raise OSError(f"{self._file.name} is cut short.")
+        return values

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import takewhile
@@ -10,7 +10,7 @@ from typing import Any
 
 from emorag.core.errors import ContextOverflowError, ModelSetupError, UnusableAnswerError
 from emorag.core.models import spending, tokens
-from emorag.core.models.chat import CEILING_IN_TIMEOUTS, Completion, Message, OnText, Sampling
+from emorag.core.models.chat import CEILING_IN_TIMEOUTS, ChatModel, Completion, Request
 from emorag.core.models.local.hub import load_pretrained
 from emorag.core.models.reasoning import ReasoningFilter
 from emorag.core.models.template_marks import find_answer
@@ -21,7 +21,9 @@ MAX_TEMPERATURE = 0.6
 _SETTING = "EMORAG_EMBEDDED_MODEL"
 
 
-class EmbeddedModel:
+class EmbeddedModel(ChatModel):
+    """Its context's size is not known before it is loaded. An overflow tells it."""
+
     is_small = True
 
     def __init__(self, name: str, timeout_seconds: float) -> None:
@@ -31,17 +33,9 @@ class EmbeddedModel:
         self._reasoning = ReasoningFilter(name)
         self._read: tuple[list[int], Any] = ([], None)
 
-    async def complete(
-        self,
-        messages: Sequence[Message],
-        *,
-        max_tokens: int,
-        temperature: float,
-        on_text: OnText | None = None,
-        sampling: Sampling | None = None,
-    ) -> Completion:
+    async def _call(self, request: Request) -> Completion:
         loop, abandoned = asyncio.get_running_loop(), threading.Event()
-        chosen, written = {"temperature": temperature, **(sampling or {})}, ""
+        on_text, written = request.on_text, ""
 
         def watch(text: str) -> bool:
             nonlocal written
@@ -52,12 +46,13 @@ class EmbeddedModel:
 
         try:
             content, cut, used = await loop.run_in_executor(
-                self._thread, self._generate, messages, max_tokens, chosen, watch
+                self._thread, self._generate, request, watch
             )
         except asyncio.CancelledError:
-            spending.spend(tokens.estimate_prompt(messages) + tokens.estimate(written))
+            spending.spend(tokens.estimate_prompt(request.messages) + tokens.estimate(written))
             raise
         finally:
+            # An answer that nobody waits for stops by itself.
             abandoned.set()
         spending.spend(used)
         answer = find_answer(content, cut)
@@ -66,13 +61,6 @@ class EmbeddedModel:
         if not answer.text or (cut and self._reasoning.suspects(answer)):
             raise UnusableAnswerError(f"{self.name} gave an empty answer.")
         return Completion(answer.text, cut, used)
-
-    async def context_tokens(self) -> int | None:
-        """Not known before the model is loaded. An overflow tells it."""
-        return None
-
-    async def close(self) -> None:
-        """An answer that nobody waits for stops by itself."""
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -106,26 +94,24 @@ class EmbeddedModel:
         self._read = (ids, cache)
         return cache
 
-    def _generate(
-        self,
-        messages: Sequence[Message],
-        max_tokens: int,
-        chosen: Sampling,
-        watch: Callable[[str], bool],
-    ) -> tuple[str, bool, int]:
+    def _generate(self, request: Request, watch: Callable[[str], bool]) -> tuple[str, bool, int]:
         """Returns the text, whether a limit ended it, and the tokens used."""
         prompt = self._tokenizer.apply_chat_template(
-            list(messages), add_generation_prompt=True, return_tensors="pt", return_dict=True
+            list(request.messages),
+            add_generation_prompt=True,
+            return_tensors="pt",
+            return_dict=True,
         )
         model, length = self._model(), prompt["input_ids"].shape[1]
-        max_tokens = min(max_tokens, MAX_NEW_TOKENS)
+        max_tokens = min(request.max_tokens, MAX_NEW_TOKENS)
         if length + max_tokens > model.config.max_position_embeddings:
             raise ContextOverflowError(f"The prompt is too long for {self.name}.")
 
         def written(ids: Any) -> str:
             return str(self._tokenizer.decode(ids[length:], skip_special_tokens=True))
 
-        temperature = chosen["temperature"]
+        chosen = request.sampling or {}
+        temperature = chosen.get("temperature", request.temperature)
         sampling = {
             "temperature": float(min(temperature, MAX_TEMPERATURE)),
             "top_p": chosen.get("top_p", 0.9),

@@ -14,11 +14,28 @@ from emorag.core.models.local.hub import load_pretrained
 _DESCRIPTION_TOKENS = 80
 
 
-class EmbeddedDescriber:
+class _Embedded:
+    kind: str
+    """The class of transformers that loads it."""
+
     def __init__(self, name: str, setting: str) -> None:
         self.name = name
         self._setting = setting
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="vision")
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=type(self).__name__)
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        import transformers
+
+        load = getattr(transformers, self.kind).from_pretrained
+        return (
+            load_pretrained(transformers.AutoProcessor.from_pretrained, self.name, self._setting),
+            load_pretrained(load, self.name, self._setting, dtype="float32"),
+        )
+
+
+class EmbeddedDescriber(_Embedded):
+    kind = "AutoModelForImageTextToText"
 
     async def describe(self, jpeg: bytes) -> str:
         text, used = await asyncio.wrap_future(self._thread.submit(self._describe, jpeg))
@@ -26,16 +43,6 @@ class EmbeddedDescriber:
         if not text:
             raise UnusableAnswerError(f"{self.name} gave no description.")
         return text
-
-    @cached_property
-    def _parts(self) -> tuple[Any, Any]:
-        from transformers import AutoModelForImageTextToText, AutoProcessor
-
-        load = AutoModelForImageTextToText.from_pretrained
-        return (
-            load_pretrained(AutoProcessor.from_pretrained, self.name, self._setting),
-            load_pretrained(load, self.name, self._setting, dtype="float32"),
-        )
 
     def _describe(self, jpeg: bytes) -> tuple[str, int]:
         processor, model = self._parts
@@ -53,26 +60,13 @@ class EmbeddedDescriber:
         return str(processor.decode(written, skip_special_tokens=True)).strip(), len(output)
 
 
-class EmbeddedTranscriber:
-    def __init__(self, name: str, setting: str) -> None:
-        self.name = name
-        self._setting = setting
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="hearing")
+class EmbeddedTranscriber(_Embedded):
+    kind = "AutoModelForSpeechSeq2Seq"
 
     async def transcribe(self, sound: Sound) -> str:
         text = await asyncio.wrap_future(self._thread.submit(self._transcribe, sound))
         spending.spend(round(sound.seconds * media.TOKENS_A_SECOND_HEARD))
         return text
-
-    @cached_property
-    def _parts(self) -> tuple[Any, Any]:
-        from transformers import AutoModelForSpeechSeq2Seq, AutoProcessor
-
-        load = AutoModelForSpeechSeq2Seq.from_pretrained
-        return (
-            load_pretrained(AutoProcessor.from_pretrained, self.name, self._setting),
-            load_pretrained(load, self.name, self._setting, dtype="float32"),
-        )
 
     def _transcribe(self, sound: Sound) -> str:
         processor, model = self._parts

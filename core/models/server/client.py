@@ -1,12 +1,12 @@
 """Any OpenAI-compatible chat server, with enough room for a model that reasons first."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from emorag.core.errors import ContextOverflowError, ModelError, UnusableAnswerError
 from emorag.core.models import tokens
-from emorag.core.models.chat import CEILING_IN_TIMEOUTS, Completion, Message, OnText, Sampling
+from emorag.core.models.chat import CEILING_IN_TIMEOUTS, ChatModel, Completion, Request
 from emorag.core.models.reasoning import ReasoningFilter
 from emorag.core.models.server.adaptations import Adaptations
 from emorag.core.models.server.connection import Connection, Reword
@@ -14,7 +14,6 @@ from emorag.core.models.server.dialect import Dialect
 from emorag.core.models.server.faults import OutOfRoomError
 from emorag.core.models.server.wire import Received
 from emorag.core.models.template_marks import Answer, find_answer
-from emorag.core.models.wrapper import Request
 
 # Reasoning is paid from the same allowance as the answer. These are added to it, in turn.
 REASONING_TOKENS = (0, 2000, 8000)
@@ -25,7 +24,7 @@ _CHECK_EVERY_CHARACTERS = 4000
 _ROOM, _CONTEXT = "room", "context"
 
 
-class ServerModel:
+class ServerModel(ChatModel):
     is_small = False
 
     def __init__(
@@ -47,18 +46,9 @@ class ServerModel:
         self._stated: Adaptations[int] = Adaptations()
         self._asking = asyncio.Lock()
 
-    async def complete(
-        self,
-        messages: Sequence[Message],
-        *,
-        max_tokens: int,
-        temperature: float,
-        on_text: OnText | None = None,
-        sampling: Sampling | None = None,
-    ) -> Completion:
+    async def _call(self, request: Request) -> Completion:
         try:
             async with asyncio.timeout(self._ceiling_seconds):
-                request = Request(messages, max_tokens, temperature, on_text, sampling)
                 return await self._answer(request)
         except TimeoutError:
             raise ModelError(

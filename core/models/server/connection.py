@@ -32,6 +32,14 @@ Reword: TypeAlias = Callable[[ModelError], None]
 """Makes an error name the settings that this model really came from."""
 
 
+def open_client(base_url: str, key: str | None, retries: int) -> openai.AsyncOpenAI:
+    """The SDK insists on a key, which local servers ignore. The caller times the answer."""
+    timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
+    return openai.AsyncOpenAI(
+        base_url=base_url, api_key=key or "none", max_retries=retries, timeout=timeout
+    )
+
+
 class Connection:
     def __init__(
         self,
@@ -45,13 +53,7 @@ class Connection:
         self._reword = reword
         self._key = key
         self._silence_seconds = silence_seconds
-        # The SDK insists on a key, which local servers ignore.
-        self._client = openai.AsyncOpenAI(
-            base_url=base_url,
-            api_key=key or "none",
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-        )
+        self._client = open_client(base_url, key, retries=0)
         url = self._client.base_url
         self.server = f"{url.scheme}://{url.netloc.decode()}{url.path.rstrip('/')}"
 
@@ -66,7 +68,7 @@ class Connection:
             # Only the token counts follow the end of the answer, and it is good without them.
             if not received.complete:
                 charged = isinstance(error, TimeoutError)
-                raise self._fault(error, body) from None
+                raise self._worded(self._cause(error, body)) from None
         except ModelError:
             charged = False
             raise
@@ -94,7 +96,7 @@ class Connection:
         except openai.NotFoundError:
             return []
         except (TimeoutError, httpx2.HTTPError, *_MALFORMED) as error:
-            raise self._fault(error, {}) from None
+            raise self._worded(self._cause(error, {})) from None
 
     async def close(self) -> None:
         await self._client.close()
@@ -129,9 +131,6 @@ class Connection:
             advice = f"Set EMORAG_MODEL to a model that {self.server} has{offered}."
             raise self._worded(ModelSetupError(advice))
         return names[0]
-
-    def _fault(self, error: Exception, body: dict[str, Any]) -> ModelError:
-        return self._worded(self._cause(error, body))
 
     def _worded(self, error: ModelError) -> ModelError:
         if self._reword:

@@ -5,7 +5,8 @@ from typing import Any
 
 import stamina
 
-from emorag.core.errors import ContextOverflowError, ModelError, UnexplainedRefusalError
+from emorag.core.errors import ContextOverflowError, UnexplainedRefusalError
+from emorag.core.models.chat import Request
 from emorag.core.models.server.adaptations import Adaptations
 from emorag.core.models.server.connection import Connection
 from emorag.core.models.server.faults import (
@@ -27,7 +28,6 @@ from emorag.core.models.server.request_body import (
 )
 from emorag.core.models.server.wire import Received
 from emorag.core.models.template_marks import find_answer
-from emorag.core.models.wrapper import Request
 
 ATTEMPTS = 3
 
@@ -123,11 +123,8 @@ class Dialect:
             with attempt:
                 received = await self._connection.send(body, enough)
                 if not received.cut and not find_answer(received.content).text:
-                    raise self._empty()
+                    raise PassingError(
+                        f"{self._name} gave an empty answer. If its context is small, "
+                        "lower EMORAG_CONTEXT_TOKENS."
+                    )
         return received
-
-    def _empty(self) -> ModelError:
-        return PassingError(
-            f"{self._name} gave an empty answer. If its context is small, "
-            "lower EMORAG_CONTEXT_TOKENS."
-        )

@@ -14,9 +14,9 @@ from emorag.core.media import sound as sounds
 from emorag.core.media.sound import Sound
 from emorag.core.models import media, spending, tokens
 from emorag.core.models.server.complaint import read_complaint
+from emorag.core.models.server.connection import open_client
 from emorag.core.models.template_marks import find_answer
 
-_CONNECT_SECONDS = 10
 _HEARD_RATE = 16_000
 _MOST_SPOKEN_SECONDS = 600
 _MOST_DRAWN_BYTES = 32 * 2**20
@@ -43,12 +43,7 @@ class MediaServer:
         self._setting = setting
         self._seconds = timeout_seconds
         self._takes_manner = True
-        self._client = openai.AsyncOpenAI(
-            base_url=base_url,
-            api_key=key or "none",
-            max_retries=1,
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-        )
+        self._client = open_client(base_url, key, retries=1)
 
     async def describe(self, jpeg: bytes) -> str:
         address = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

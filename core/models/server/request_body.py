@@ -1,16 +1,15 @@
-"""Marks the part of a prompt that the next one will repeat, for models that cache only that."""
+"""A request's body, with marks on what will repeat, for models that cache only that."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from cachetools import LRUCache
 
-from emorag.core.models.chat import Message
+from emorag.core.models.chat import Message, Request
 from emorag.core.models.sampling import RANGES
 from emorag.core.models.server import adaptations
 from emorag.core.models.server.faults import SYSTEM_ROLE
 from emorag.core.models.server.providers import OTHER_NAMES
-from emorag.core.models.wrapper import Request
 
 CACHE_MARK = "cache_control"
 CACHED_SECONDS = 5 * 60

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from emorag.core.models.embedding.weights import Weights
+from emorag.core.models.embedding.quantised import Weights
 
 TABLE = np.arange(12, dtype=np.float32).reshape(4, 3)
 
