@@ -9,6 +9,7 @@ from emorag.core.conversation.history import History, Said
 from emorag.core.errors import InputError
 from emorag.core.media.sent import Sent
 from emorag.core.text.decoding import invalid
+from emorag.core.text.language import Text
 from emorag.core.text.words import storable
 
 MOST_MESSAGES, MOST_PARTS = 20_000, 100
@@ -109,7 +110,7 @@ def read(body: bytes) -> tuple[ChatRequest, History]:
     except ValidationError as error:
         if not error.errors()[0]["loc"]:
             raise InputError("The body must be a JSON object, in UTF-8.") from None
-        raise invalid("The request", error) from None
+        raise invalid(Text("The request"), error) from None
     newest = next((each.content for each in reversed(asked.messages) if each.role == "user"), None)
     files = [file for part in newest if (file := part.file)] if isinstance(newest, list) else []
     return asked, History([said for each in asked.messages if (said := _said(each))], files)

@@ -16,6 +16,7 @@ from emorag.core.models import media, spending, tokens
 from emorag.core.models.server.complaint import read_complaint
 from emorag.core.models.server.connection import open_client
 from emorag.core.models.template_marks import find_answer
+from emorag.core.text.language import in_english
 
 _HEARD_RATE = 16_000
 _MOST_SPOKEN_SECONDS = 600
@@ -92,7 +93,8 @@ class MediaServer:
         try:
             sound = await asyncio.to_thread(sounds.read, data, _MOST_SPOKEN_SECONDS)
         except InputError as error:
-            raise UnusableAnswerError(f"{self.name}'s sound is no use, because {error}.") from None
+            cause = in_english(error.words)
+            raise UnusableAnswerError(f"{self.name}'s sound is no use, because {cause}.") from None
         if not sound.seconds:
             raise UnusableAnswerError(f"{self.name} gave no sound. Check {self._setting}.")
         return sound

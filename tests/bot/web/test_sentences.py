@@ -75,6 +75,15 @@ def test_a_hostile_translation_stays_text(expression):
     assert html == "&#34;&gt;&lt;script&gt;M&lt;/script&gt; `a` **b** [c]"
 
 
+def test_a_hostile_catalogue_adds_nothing_to_a_whole_page():
+    def tags(translation):
+        with speaking(Language("de", Translating(translation))):
+            html = TEMPLATES.get_template("outside.html").render(status=401, theme="")
+        return re.findall(r"<\w+|\w+=\"", html)
+
+    assert tags('" onload="x"></title><img src="x">') == tags("Ja")
+
+
 def test_dates_and_numbers_follow_the_language():
     with speaking(Language("de")):
         assert shown("moment | day", moment=86400 * 62, zone=UTC) == "4. März 1970"
