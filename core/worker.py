@@ -85,7 +85,7 @@ class Worker:
             if failed and job.attempts + 1 < MAX_ATTEMPTS:
                 await jobs.postpone(tx, job, 60 * 3**job.attempts, failed=True)
             else:
-                await jobs.finish(tx, job)
+                await jobs.withdraw(tx, job.kind, job.subject)
 
     async def _keep_leased(self, job: jobs.Job) -> None:
         while True:

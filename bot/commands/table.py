@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from emorag.bot.commands import manual
 from emorag.bot.commands.account import privacy
-from emorag.bot.commands.admin import access, channel, clock, community, spending
+from emorag.bot.commands.admin import community, settings
 from emorag.bot.commands.arguments import bind
 from emorag.bot.commands.cast import characters, editing, files
 from emorag.bot.commands.command import Call, Command, command
@@ -61,9 +61,9 @@ COMMANDS: dict[str, Command] = {
         files.import_,
         files.export,
         story.story,
-        channel.channel,
-        channel.model,
-        clock.clock,
+        settings.channel,
+        settings.model,
+        settings.clock,
         personality.personality,
         personality.assess,
         personality.mute,
@@ -71,13 +71,13 @@ COMMANDS: dict[str, Command] = {
         personality.accept,
         schedule.schedule,
         negotiation.negotiation,
-        spending.usage,
-        spending.budget,
+        settings.usage,
+        settings.budget,
         community.manager,
         community.block,
         community.audit,
-        access.allow,
-        access.disallow,
+        community.allow,
+        community.disallow,
     )
 }
 

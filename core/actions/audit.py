@@ -1,5 +1,6 @@
 """The trail of admins' changes. A row says what was done, to what and where, and holds no words."""
 
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -9,8 +10,7 @@ from enum import Enum
 from emorag.core.actions.caller import Caller
 from emorag.core.engine import Engine
 from emorag.core.personality.periods import period_in_words
-from emorag.core.storage.database import Transaction
-from emorag.core.storage.people import members
+from emorag.core.storage.database import Transaction, insert
 from emorag.core.text.language import Count, Text
 
 
@@ -121,8 +121,10 @@ async def audit(
 ) -> None:
     """Notes an admin's change. It must hold nothing that a person typed freely."""
     if not (caller.place.private or caller.person.is_operator):
-        await members.record_change(
+        await insert(
             tx,
+            "audit",
+            time=time.time(),
             community=caller.place.community,
             actor=caller.person.id,
             actor_name=caller.person.name,

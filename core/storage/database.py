@@ -70,6 +70,21 @@ def pages(ids: Sequence[_Value], size: int | None = None) -> Iterator[Sequence[_
     return (ids[start : start + step] for start in range(0, len(ids), step))
 
 
+async def fetch_in(db: Reader, sql: str, ids: Sequence[object], *values: object) -> list[Row]:
+    """Runs the statement for each page of ids. `$ids` in it stands for their list."""
+    rows: list[Row] = []
+    for page in pages(ids):
+        listed = placeholders(page, len(values) + 1)
+        rows += await db.fetch(sql.replace("$ids", listed), *values, *page)
+    return rows
+
+
+async def insert(tx: Transaction, table: str, /, **columns: object) -> Row:
+    """Returns the whole new row."""
+    query = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({placeholders([*columns])})"
+    return (await tx.fetch(f"{query} RETURNING *", *columns.values()))[0]
+
+
 @asynccontextmanager
 async def long_transaction(database: Database) -> AsyncIterator[Transaction]:
     token = IS_LONG.set(True)

@@ -1,4 +1,4 @@
-"""Managers, blocks and the audit trail."""
+"""Who is let in, managers, blocks and the audit trail."""
 
 import re
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ from emorag.core.errors import InputError
 from emorag.core.text.language import Text, say, say_list
 from emorag.core.text.words import one_of
 
+_TARGET = Option("id", Text("As shown in the refusal; default: this server or group"))
 _ACTIONS = ("add", "remove")
 _ACTION = Option("action", Text("Default: add"), choices=_ACTIONS)
 
@@ -82,3 +83,22 @@ def _entry(change: Change, names: Mapping[str, str]) -> str:
 def _named(person: str, names: Mapping[str, str]) -> str:
     """The id stays, because two people can have one name."""
     return f"**{plain(names[person])}** (`{person}`)" if person in names else f"`{person}`"
+
+
+async def _set_allowed(call: Call, typed: str, allowed: bool) -> str:
+    target = typed.strip("`").lower() or call.place.community
+    if ":" not in target:
+        target = f"{call.place.platform}:{target}"
+    await access.set_allowed(call.engine, call.caller, target, allowed)
+    return target
+
+
+@command("allow", Text("Let a chat or person in"), _TARGET, who=Text("owners"))
+async def allow(call: Call, id: str = "") -> None:
+    await call.reply(say("`{id}` is let in.", id=await _set_allowed(call, id, True)))
+
+
+@command("disallow", Text("Take back /allow"), _TARGET, who=Text("owners"))
+async def disallow(call: Call, id: str = "") -> None:
+    target = await _set_allowed(call, id, False)
+    await call.reply(say("`{id}` is shut out, unless `EMORAG_ALLOW` lets it in.", id=target))

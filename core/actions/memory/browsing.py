@@ -193,8 +193,7 @@ async def _readable(
     engine: Engine, caller: Caller, character: Character | None = None
 ) -> list[str]:
     """For a player, their own part of each scope. So nothing else is even ranked."""
-    await require_member(engine, caller)
-    scopes = await visible_scopes(engine, caller)
+    scopes = (await require_member(engine, caller)).place.visible_scopes
     if await is_admin(engine, caller):
         hides_canon = character and not (await authored.sight(engine, caller, character)).original
         return [scope for scope in scopes if not (hides_canon and scope == CANON)]

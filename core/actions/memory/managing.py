@@ -44,14 +44,13 @@ _NAMED_STRENGTH = 6.0
 
 async def remember(engine: Engine, caller: Caller, text: str, character: str = "") -> list[int]:
     """Gives the named character, or all who are present, a memory pinned for the caller."""
-    await require_player(engine, caller)
+    settings = await require_player(engine, caller)
     await check_text(engine, text, MAX_NOTE_CHARACTERS)
     name, person = (await personas.of(engine, caller)).name, caller.person.id
     # Its own story keeps it from counting as a neighbour of the turns around it.
     note = Memory(text, name, time=time.time(), story=uuid.uuid4().hex, author=person)
     note = replace(note, conversation=caller.place.conversation)
     (encoding,) = await engine.encoder.memories([note])
-    settings = await engine.settings_at(caller.place)
     cast = [await settings.named(character)] if character else await settings.cast()
     added, place = [], settings.place
     async with engine.database.transaction() as tx:

@@ -9,7 +9,6 @@ from emorag.core.actions.caller import (
     require_admin,
     require_member,
     require_owner,
-    visible_scopes,
 )
 from emorag.core.actions.cast import authored, characters
 from emorag.core.actions.play import personas
@@ -55,8 +54,7 @@ class Feelings:
 
 async def last_recall(engine: Engine, caller: Caller, reply_id: int | None = None) -> Behind | None:
     """Only a player and the admins see the notes on that player."""
-    await require_member(engine, caller)
-    place = await located(engine.database, caller.place)
+    place = (await require_member(engine, caller)).place
     reply = await lines.reply_in(engine.database, place, reply_id)
     found = await engine.pipeline.explain(place, reply.id) if reply else None
     if not (reply and found):
@@ -128,27 +126,23 @@ async def recall_canon(
 
 
 async def recent_negotiations(engine: Engine, caller: Caller) -> list[StoredNegotiation]:
-    await require_admin(engine, caller)
-    found = await negotiations.recent(
-        engine.database, await visible_scopes(engine, caller), _LISTED
-    )
-    shown = await _readable(engine, caller, [each.memory_id for each in found])
+    scopes = (await require_admin(engine, caller)).place.visible_scopes
+    found = await negotiations.recent(engine.database, scopes, _LISTED)
+    shown = await _readable(engine, caller, scopes, [each.memory_id for each in found])
     return [each for each in found if each.memory_id in shown]
 
 
 async def negotiation(engine: Engine, caller: Caller, memory_id: int) -> StoredNegotiation:
-    await require_admin(engine, caller)
-    stored = await negotiations.about(
-        engine.database, memory_id, await visible_scopes(engine, caller)
-    )
-    if stored is None or not await _readable(engine, caller, [memory_id]):
+    scopes = (await require_admin(engine, caller)).place.visible_scopes
+    stored = await negotiations.about(engine.database, memory_id, scopes)
+    if stored is None or not await _readable(engine, caller, scopes, [memory_id]):
         # The same words whether or not it exists in another scope.
         raise NotFoundError("There is no negotiation with that number here. See /negotiation.")
     return stored
 
 
 async def _readable(
-    engine: Engine, caller: Caller, ids: Sequence[int]
+    engine: Engine, caller: Caller, scopes: Sequence[str], ids: Sequence[int]
 ) -> Mapping[int, StoredMemory]:
-    found = await memories.visible(engine.database, ids, await visible_scopes(engine, caller))
+    found = await memories.visible(engine.database, ids, scopes)
     return await authored.readable(engine, caller, found.values())

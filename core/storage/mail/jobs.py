@@ -50,9 +50,5 @@ async def postpone(tx: Transaction, job: Job, seconds: float, failed: bool = Fal
     )
 
 
-async def finish(tx: Transaction, job: Job) -> None:
-    await tx.execute("DELETE FROM jobs WHERE kind = $1 AND subject = $2", job.kind, job.subject)
-
-
 async def withdraw(tx: Transaction, kind: str, subject: str) -> None:
     await tx.execute("DELETE FROM jobs WHERE kind = $1 AND subject = $2", kind, subject)

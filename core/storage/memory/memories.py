@@ -12,7 +12,15 @@ from emorag.core.emotion.vector import FEELINGS, Exchange, feeling_of
 from emorag.core.memory.memory import Encoding, Memory, StoredMemory, pack_passages, unpack_passages
 from emorag.core.memory.scope import part, whole
 from emorag.core.storage import meta
-from emorag.core.storage.database import PAGE, Reader, Row, Transaction, pages, placeholders
+from emorag.core.storage.database import (
+    PAGE,
+    Reader,
+    Row,
+    Transaction,
+    fetch_in,
+    pages,
+    placeholders,
+)
 from emorag.core.storage.memory.hidden import SHOWN
 from emorag.core.storage.personality import assessments
 
@@ -268,25 +276,18 @@ async def exchanges(
 
 
 async def ids_of_lines(db: Reader, line_ids: Sequence[int]) -> list[int]:
-    found: list[int] = []
-    for page in pages(line_ids):
-        query = f"SELECT id FROM memories WHERE line_id IN ({placeholders(page)})"
-        found += (row["id"] for row in await db.fetch(query, *page))
-    return found
+    rows = await fetch_in(db, "SELECT id FROM memories WHERE line_id IN ($ids)", line_ids)
+    return [row["id"] for row in rows]
 
 
 async def of_lines(db: Reader, line_ids: Sequence[int]) -> list[StoredMemory]:
-    ids = await ids_of_lines(db, line_ids)
-    return [from_row(row) for page in pages(ids) for row in await rows_by_id(db, page)]
+    return list(map(from_row, await rows_by_id(db, await ids_of_lines(db, line_ids))))
 
 
 async def texts(db: Reader, ids: Sequence[int]) -> dict[int, tuple[str, str | None]]:
     """Returns the text and reply of each memory that exists."""
-    found: dict[int, tuple[str, str | None]] = {}
-    for page in pages(ids):
-        query = f"SELECT id, text, reply FROM memories WHERE id IN ({placeholders(page)})"
-        found |= {row["id"]: (row["text"], row["reply"]) for row in await db.fetch(query, *page)}
-    return found
+    rows = await fetch_in(db, "SELECT id, text, reply FROM memories WHERE id IN ($ids)", ids)
+    return {row["id"]: (row["text"], row["reply"]) for row in rows}
 
 
 async def told_together(db: Reader, stored: StoredMemory) -> list[int]:
@@ -324,11 +325,8 @@ async def ids_by(
 async def remove(tx: Transaction, ids: Sequence[int]) -> None:
     for page in pages(ids):
         await assessments.drop_answers_from(tx, page)
-        rows = await tx.fetch(
-            f"DELETE FROM memories WHERE id IN ({placeholders(page)})"
-            " RETURNING character_key, scope",
-            *page,
-        )
+        query = "DELETE FROM memories WHERE id IN ($ids) RETURNING character_key, scope"
+        rows = await fetch_in(tx, query, page)
         for character, scope in {(row["character_key"], row["scope"]) for row in rows}:
             await next_revision(tx, character, scope, removals=1)
 
@@ -391,10 +389,8 @@ async def changed(
 
 
 async def rows_by_id(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
-    """At most a page of ids, unfiltered: for the index and background work, never for display."""
-    return await db.fetch(
-        f"SELECT * FROM memories WHERE id IN ({placeholders(ids)}) ORDER BY id", *ids
-    )
+    """Unfiltered: for the index and background work, never for display."""
+    return await fetch_in(db, "SELECT * FROM memories WHERE id IN ($ids) ORDER BY id", ids)
 
 
 async def to_index(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
@@ -406,21 +402,15 @@ async def to_index(db: Reader, ids: Sequence[int]) -> Sequence[Row]:
 
 
 async def visible(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> dict[int, StoredMemory]:
-    found: dict[int, StoredMemory] = {}
-    for page in pages(ids):
-        query = f"SELECT * FROM memories WHERE id IN ({placeholders(page)}) AND {SHOWN} ORDER BY id"
-        rows = await db.fetch(query, *page)
-        found |= {row["id"]: from_row(row) for row in rows if _is_in(row, scopes)}
-    return found
+    rows = await fetch_in(
+        db, f"SELECT * FROM memories WHERE id IN ($ids) AND {SHOWN} ORDER BY id", ids
+    )
+    return {row["id"]: from_row(row) for row in rows if _is_in(row, scopes)}
 
 
 async def visible_ids(db: Reader, ids: Sequence[int], scopes: Sequence[str]) -> set[int]:
-    found: set[int] = set()
-    for page in pages(ids):
-        wanted = f"id IN ({placeholders(page)}) AND {SHOWN}"
-        query = f"SELECT id, scope, author FROM memories WHERE {wanted}"
-        found |= {row["id"] for row in await db.fetch(query, *page) if _is_in(row, scopes)}
-    return found
+    query = f"SELECT id, scope, author FROM memories WHERE id IN ($ids) AND {SHOWN}"
+    return {row["id"] for row in await fetch_in(db, query, ids) if _is_in(row, scopes)}
 
 
 async def digests(db: Reader, character: int, scope: str) -> Sequence[Row]:

@@ -8,7 +8,7 @@ from emorag.core.arrays import Floats
 from emorag.core.emotion.vector import FEELINGS, feeling_of
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.scope import whole
-from emorag.core.storage.database import Reader, Row, distinct, pages, placeholders
+from emorag.core.storage.database import Reader, Row, distinct, fetch_in, placeholders
 from emorag.core.storage.memory import memories
 from emorag.core.storage.memory.hidden import SHOWN
 from emorag.core.storage.tables import IN_COMMUNITY
@@ -100,10 +100,9 @@ async def position_of(db: Reader, memory_id: int) -> Position | None:
 
 
 async def moments(db: Reader, found: Sequence[Position]) -> list[Moment]:
-    felt: dict[int, Floats] = {}
-    for page in pages([each.id for each in found]):
-        query = f"SELECT id, emotion FROM memories WHERE id IN ({placeholders(page)})"
-        felt |= {row["id"]: memories.unpack(row["emotion"]) for row in await db.fetch(query, *page)}
+    query = "SELECT id, emotion FROM memories WHERE id IN ($ids)"
+    rows = await fetch_in(db, query, [each.id for each in found])
+    felt = {row["id"]: memories.unpack(row["emotion"]) for row in rows}
     return [Moment(each, felt[each.id]) for each in found if each.id in felt]
 
 

@@ -6,9 +6,8 @@ import time
 from dataclasses import dataclass
 
 from emorag.core.places.place import Person
-from emorag.core.storage.database import Reader, Row, Transaction
+from emorag.core.storage.database import Reader, Row, Transaction, insert
 
-_COLUMNS = "id, kind, person, name, is_owner, asked_in, label, made_at, expires_at"
 _LIVE = "(expires_at IS NULL OR expires_at > $1)"
 
 
@@ -47,25 +46,25 @@ async def add(tx: Transaction, new: Credential, secret: str = "") -> str:
     """Returns the secret, which is 32 random bytes unless one is given."""
     # Hex has no sign that a chat could take for formatting.
     secret = secret or secrets.token_hex(32)
-    await tx.execute(
-        "INSERT INTO credentials (digest, kind, person, name, is_owner, asked_in, label, made_at,"
-        " expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-        _digest(secret),
-        new.kind,
-        new.person.id,
-        new.person.name,
-        int(new.is_owner),
-        new.asked_in,
-        new.label,
-        time.time(),
-        new.expires_at,
+    await insert(
+        tx,
+        "credentials",
+        digest=_digest(secret),
+        kind=new.kind,
+        person=new.person.id,
+        name=new.person.name,
+        is_owner=int(new.is_owner),
+        asked_in=new.asked_in,
+        label=new.label,
+        made_at=time.time(),
+        expires_at=new.expires_at,
     )
     return secret
 
 
 async def find(db: Reader, kind: str, secret: str) -> Credential | None:
     rows = await db.fetch(
-        f"SELECT {_COLUMNS} FROM credentials WHERE {_LIVE} AND kind = $2 AND digest = $3",
+        f"SELECT * FROM credentials WHERE {_LIVE} AND kind = $2 AND digest = $3",
         time.time(),
         kind,
         _digest(secret),
@@ -76,7 +75,7 @@ async def find(db: Reader, kind: str, secret: str) -> Credential | None:
 async def spend(tx: Transaction, kind: str, secret: str) -> Credential | None:
     """Of two who present the same secret, only one gets it."""
     rows = await tx.fetch(
-        f"DELETE FROM credentials WHERE {_LIVE} AND kind = $2 AND digest = $3 RETURNING {_COLUMNS}",
+        f"DELETE FROM credentials WHERE {_LIVE} AND kind = $2 AND digest = $3 RETURNING *",
         time.time(),
         kind,
         _digest(secret),
@@ -86,7 +85,7 @@ async def spend(tx: Transaction, kind: str, secret: str) -> Credential | None:
 
 async def held_by(db: Reader, person: str) -> list[Credential]:
     """Newest first."""
-    query = f"SELECT {_COLUMNS} FROM credentials WHERE {_LIVE} AND person = $2 ORDER BY id DESC"
+    query = f"SELECT * FROM credentials WHERE {_LIVE} AND person = $2 ORDER BY id DESC"
     return list(map(_credential, await db.fetch(query, time.time(), person)))
 
 
@@ -94,7 +93,7 @@ async def of_kind(db: Reader, kind: str, person: str | None) -> list[Credential]
     """Newest first. None stands for everyone."""
     if person:
         return [each for each in await held_by(db, person) if each.kind == kind]
-    query = f"SELECT {_COLUMNS} FROM credentials WHERE {_LIVE} AND kind = $2 ORDER BY id DESC"
+    query = f"SELECT * FROM credentials WHERE {_LIVE} AND kind = $2 ORDER BY id DESC"
     return list(map(_credential, await db.fetch(query, time.time(), kind)))
 
 

@@ -1,21 +1,11 @@
 """People's standing in a community, and the trail of admins' changes."""
 
-import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
-from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.database import Reader, Row, Transaction
 
 Standing = Literal["manager", "blocked"]
-
-
-async def among(db: Reader, community: str, ids: Collection[str]) -> dict[str, Row]:
-    rows = await db.fetch(
-        f"SELECT * FROM members WHERE community = $1 AND member IN ({placeholders([*ids], 2)})",
-        community,
-        *ids,
-    )
-    return {row["member"]: row for row in rows}
 
 
 async def set_standing(
@@ -36,13 +26,6 @@ async def having(db: Reader, community: str, standing: Standing) -> list[str]:
         community,
     )
     return [row["member"] for row in rows]
-
-
-async def record_change(tx: Transaction, **columns: str | None) -> None:
-    values = [time.time(), *columns.values()]
-    await tx.execute(
-        f"INSERT INTO audit (time, {', '.join(columns)}) VALUES ({placeholders(values)})", *values
-    )
 
 
 async def changes(

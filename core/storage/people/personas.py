@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from emorag.core.memory.scope import STORY, story_of
 from emorag.core.places.place import Place
-from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.database import Reader, Row, Transaction, insert, placeholders
 
 
 @dataclass(frozen=True)
@@ -55,17 +55,17 @@ async def choices(db: Reader, place: Place) -> dict[str, int | None]:
 
 
 async def add(tx: Transaction, place: Place, person: str, name: str, text: str | None) -> int:
-    rows = await tx.fetch(
-        "INSERT INTO personas (community, story, person, name, text, set_at)"
-        " VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
-        place.community,
-        place.story,
-        person,
-        name,
-        text,
-        time.time(),
+    row = await insert(
+        tx,
+        "personas",
+        community=place.community,
+        story=place.story,
+        person=person,
+        name=name,
+        text=text,
+        set_at=time.time(),
     )
-    return int(rows[0]["id"])
+    return int(row["id"])
 
 
 async def describe(tx: Transaction, place: Place, persona: Kept, text: str | None) -> int:

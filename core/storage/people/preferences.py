@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 
 from emorag.core.memory.scope import story_of
-from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
+from emorag.core.storage.database import Reader, Row, Transaction, fetch_in, placeholders
 
 OPTED_OUT = "opted_out"
 LINKED = "linked"
@@ -37,13 +37,8 @@ async def resolve(db: Reader, places: Sequence[str]) -> dict[str, str]:
 
 
 async def opted_out(db: Reader, people: Collection[str]) -> set[str]:
-    found: set[str] = set()
-    for page in pages(list(people)):
-        query = (
-            f"SELECT place FROM preferences WHERE name = $1 AND place IN ({placeholders(page, 2)})"
-        )
-        found |= {row["place"] for row in await db.fetch(query, OPTED_OUT, *page)}
-    return found
+    query = "SELECT place FROM preferences WHERE name = $1 AND place IN ($ids)"
+    return {row["place"] for row in await fetch_in(db, query, list(people), OPTED_OUT)}
 
 
 async def in_community(db: Reader, community: str, names: Sequence[str]) -> Sequence[Row]:

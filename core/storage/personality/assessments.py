@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from emorag.core.memory.scope import community_of
 from emorag.core.personality.results import Answer, Assessment, Result
-from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
+from emorag.core.storage.database import Reader, Row, Transaction, fetch_in, placeholders
 
 _RESULT = TypeAdapter(Result)
 _ANSWER_COLUMNS = [field.name for field in fields(Answer)]
@@ -141,12 +141,8 @@ async def note_sources(tx: Transaction, assessment_id: int, memory_ids: Collecti
 
 async def drop_answers_from(tx: Transaction, memory_ids: Sequence[int]) -> None:
     """Removes the text of answers that were written from these memories. The scores stay."""
-    rows = await tx.fetch(
-        f"DELETE FROM interview_sources WHERE memory_id IN ({placeholders(memory_ids)})"
-        " RETURNING assessment_id",
-        *memory_ids,
-    )
-    for assessment_id in {row["assessment_id"] for row in rows}:
+    query = "DELETE FROM interview_sources WHERE memory_id IN ($ids) RETURNING assessment_id"
+    for assessment_id in {row["assessment_id"] for row in await fetch_in(tx, query, memory_ids)}:
         await drop_answers(tx, assessment_id, set(memory_ids))
 
 
@@ -162,13 +158,8 @@ async def recalls(db: Reader, assessment_id: int) -> dict[str, list[int]]:
 async def drop_answers(tx: Transaction, assessment_id: int, memory_ids: set[int]) -> None:
     recalled = await recalls(tx, assessment_id)
     affected = [stored for stored, ids in recalled.items() if not memory_ids.isdisjoint(ids)]
-    for page in pages(affected):
-        await tx.execute(
-            "UPDATE answers SET text = ''"
-            f" WHERE assessment_id = $1 AND recalled IN ({placeholders(page, 2)})",
-            assessment_id,
-            *page,
-        )
+    query = "UPDATE answers SET text = '' WHERE assessment_id = $1 AND recalled IN ($ids)"
+    await fetch_in(tx, query, affected, assessment_id)
     found = await tx.fetch("SELECT scope FROM assessments WHERE id = $1", assessment_id)
     if affected and found:
         # A report that waits to be sent may quote those answers.

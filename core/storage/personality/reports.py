@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from pydantic import TypeAdapter
 
 from emorag.core.cast.character import EVERYWHERE
 from emorag.core.personality.schedule import Schedule
 from emorag.core.places.place import WEB, Place
-from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.database import Reader, Row, Transaction, insert, placeholders
 from emorag.core.storage.mail import jobs
 from emorag.core.storage.memory.hidden import SHOWN
 
@@ -43,18 +43,9 @@ def job_kind(platform: str) -> str:
 
 
 def _request(row: Row) -> Request:
-    return Request(
-        row["id"],
-        row["character_key"],
-        row["scope"],
-        _PLACE.validate_json(row["place"]),
-        bool(row["announced"]),
-        row["requested_at"],
-        row["finished_at"],
-        row["asked_by"],
-        row["started_at"],
-        row["failure"],
-    )
+    columns = {field.name: row[field.name] for field in fields(Request)}
+    columns |= {"place": _PLACE.validate_json(row["place"]), "announced": bool(row["announced"])}
+    return Request(**columns)
 
 
 def _schedule(row: Row) -> Schedule:
@@ -66,17 +57,17 @@ def _schedule(row: Row) -> Schedule:
 async def request(
     tx: Transaction, character: int, place: Place, scope: str, asked_by: str = ""
 ) -> None:
-    rows = await tx.fetch(
-        "INSERT INTO reports (character_key, scope, place, announced, requested_at, asked_by)"
-        " VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
-        character,
-        scope,
-        _PLACE.dump_json(place).decode(),
-        int(bool(asked_by)),
-        time.time(),
-        asked_by,
+    row = await insert(
+        tx,
+        "reports",
+        character_key=character,
+        scope=scope,
+        place=_PLACE.dump_json(place).decode(),
+        announced=int(bool(asked_by)),
+        requested_at=time.time(),
+        asked_by=asked_by,
     )
-    await jobs.add(tx, job_kind(place.platform if is_posted(place) else WEB), [rows[0]["id"]])
+    await jobs.add(tx, job_kind(place.platform if is_posted(place) else WEB), [row["id"]])
 
 
 async def with_id(db: Reader, report_id: int) -> Request | None:
@@ -150,16 +141,9 @@ async def schedule_of(db: Reader, community: str) -> Schedule | None:
 
 
 async def due(db: Reader, now: float) -> Sequence[Schedule]:
-    return list(
-        map(
-            _schedule,
-            await db.fetch(
-                "SELECT * FROM schedules WHERE due_at <= $1"
-                " AND community NOT IN (SELECT community FROM departures)",
-                now,
-            ),
-        )
-    )
+    present = "community NOT IN (SELECT community FROM departures)"
+    rows = await db.fetch(f"SELECT * FROM schedules WHERE due_at <= $1 AND {present}", now)
+    return list(map(_schedule, rows))
 
 
 async def put_schedule(tx: Transaction, schedule: Schedule, keep_existing: bool = False) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from emorag.core.chronicle.line import Aside
 from emorag.core.places.place import Place
-from emorag.core.storage.database import Reader, Transaction, pages, placeholders
+from emorag.core.storage.database import Reader, Transaction, fetch_in, placeholders
 
 KEEP_SECONDS = 24 * 3600
 MOST_WAITING = 3
@@ -103,15 +103,13 @@ async def drop_from_message(tx: Transaction, message_id: str) -> None:
 
 
 async def drop_quoting(tx: Transaction, line_ids: Sequence[int]) -> None:
-    for page in pages(line_ids):
-        await tx.execute(f"DELETE FROM asides WHERE line_id IN ({placeholders(page)})", *page)
+    await fetch_in(tx, "DELETE FROM asides WHERE line_id IN ($ids)", line_ids)
 
 
 async def drop_sent_with(tx: Transaction, line_ids: Sequence[int]) -> None:
     """Such as the words of a forward, whose line only says that there was one."""
-    for page in pages(line_ids):
-        sent = f"SELECT platform_id FROM lines WHERE id IN ({placeholders(page)})"
-        await tx.execute(f"DELETE FROM asides WHERE message_id IN ({sent})", *page)
+    sent = "SELECT platform_id FROM lines WHERE id IN ($ids)"
+    await fetch_in(tx, f"DELETE FROM asides WHERE message_id IN ({sent})", line_ids)
 
 
 async def prune(tx: Transaction) -> None:

@@ -8,7 +8,15 @@ from emorag.core.arrays import Floats
 from emorag.core.chronicle.line import Line
 from emorag.core.emotion.vector import Feeling
 from emorag.core.places.place import Place
-from emorag.core.storage.database import Reader, Row, Transaction, distinct, pages, placeholders
+from emorag.core.storage.database import (
+    Reader,
+    Row,
+    Transaction,
+    distinct,
+    fetch_in,
+    pages,
+    placeholders,
+)
 from emorag.core.storage.memory import memories
 
 _COLUMNS = (
@@ -305,11 +313,8 @@ async def with_answers(db: Reader, ids: Sequence[int]) -> list[int]:
 
 
 async def by_id(db: Reader, ids: Sequence[int]) -> dict[int, Line]:
-    found: dict[int, Line] = {}
-    for page in pages(ids):
-        query = f"SELECT {_SELECTED} FROM lines l WHERE id IN ({placeholders(page)})"
-        found |= {row["id"]: _line(row) for row in await db.fetch(query, *page)}
-    return found
+    rows = await fetch_in(db, f"SELECT {_SELECTED} FROM lines l WHERE id IN ($ids)", ids)
+    return {row["id"]: _line(row) for row in rows}
 
 
 async def with_replies_by(db: Reader, character: int, ids: Sequence[int]) -> list[Line]:
@@ -388,8 +393,7 @@ async def rename(tx: Transaction, line: Line) -> None:
 async def delete(tx: Transaction, ids: Sequence[int]) -> None:
     """Only for `removal.changes`, which also sees to everything made from them."""
     # Newest first, because SQLite refuses to cascade down a very long chain of answers.
-    for page in pages(sorted(ids, reverse=True)):
-        await tx.execute(f"DELETE FROM lines WHERE id IN ({placeholders(page)})", *page)
+    await fetch_in(tx, "DELETE FROM lines WHERE id IN ($ids)", sorted(ids, reverse=True))
 
 
 async def rewrite(tx: Transaction, texts: Mapping[int, str]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from emorag.core.memory.scope import STORY
 from emorag.core.places.place import Place
-from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.database import Reader, Row, Transaction, insert, placeholders
 from emorag.core.storage.memory.hidden import SHOWN
 
 # A story is hidden while it is imported or deleted, since that takes many transactions.
@@ -29,9 +29,8 @@ def _story(row: Row) -> Story:
 async def told_in(db: Reader, conversations: Sequence[str]) -> list[Story]:
     """Oldest first."""
     query = f"SELECT * FROM stories WHERE conversation IN ({placeholders(conversations)})"
-    return list(
-        map(_story, await db.fetch(f"{query} AND running >= 0 ORDER BY id", *conversations))
-    )
+    rows = await db.fetch(f"{query} AND running >= 0 ORDER BY id", *conversations)
+    return list(map(_story, rows))
 
 
 async def in_community(db: Reader, community: str) -> list[Story]:
@@ -41,16 +40,17 @@ async def in_community(db: Reader, community: str) -> list[Story]:
 
 async def add(tx: Transaction, place: Place, author: str, name: str) -> Story:
     """It is hidden until it is `run`."""
-    rows = await tx.fetch(
-        "INSERT INTO stories (community, conversation, author, name, started_at, running)"
-        f" VALUES ($1, $2, $3, $4, $5, {_ARRIVING}) RETURNING *",
-        place.community,
-        place.conversation,
-        author,
-        name,
-        time.time(),
+    row = await insert(
+        tx,
+        "stories",
+        community=place.community,
+        conversation=place.conversation,
+        author=author,
+        name=name,
+        started_at=time.time(),
+        running=_ARRIVING,
     )
-    return _story(rows[0])
+    return _story(row)
 
 
 async def is_arriving(db: Reader, story: Story) -> bool:

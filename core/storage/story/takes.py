@@ -7,7 +7,7 @@ treats it as any other reply, and it goes when the reply goes.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from emorag.core.storage.database import Reader, Transaction, placeholders
+from emorag.core.storage.database import Reader, Transaction, fetch_in
 from emorag.core.storage.story import sources
 from emorag.core.storage.story.sources import LINE, Ref
 
@@ -40,7 +40,7 @@ async def detach(tx: Transaction, reply_id: int) -> list[int]:
 
 async def add(tx: Transaction, reply_id: int, earlier: Sequence[int]) -> int:
     """Makes the reply the chosen take, after the earlier ones. Returns how many it has."""
-    await _delete(tx, earlier[: 1 - MOST_TAKES])
+    await fetch_in(tx, "DELETE FROM lines WHERE id IN ($ids)", earlier[: 1 - MOST_TAKES])
     ids = [*earlier[1 - MOST_TAKES :], *await _copy(tx, reply_id)]
     await _attach(tx, ids, reply_id)
     await _mark(tx, reply_id, ids[-1])
@@ -89,8 +89,7 @@ async def _copy_sources(tx: Transaction, source: int, target: int) -> None:
 
 
 async def _attach(tx: Transaction, ids: Sequence[int], reply_id: int | None) -> None:
-    query = f"UPDATE lines SET answers = $1 WHERE id IN ({placeholders(ids, 2)})"
-    await tx.execute(query, reply_id, *ids)
+    await fetch_in(tx, "UPDATE lines SET answers = $1 WHERE id IN ($ids)", ids, reply_id)
 
 
 async def _mark(tx: Transaction, reply_id: int, take_id: int) -> None:
@@ -100,7 +99,3 @@ async def _mark(tx: Transaction, reply_id: int, take_id: int) -> None:
         reply_id,
         take_id,
     )
-
-
-async def _delete(tx: Transaction, ids: Sequence[int]) -> None:
-    await tx.execute(f"DELETE FROM lines WHERE id IN ({placeholders(ids)})", *ids)

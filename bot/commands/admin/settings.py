@@ -1,24 +1,32 @@
-"""How the bot behaves in a channel, and which model it uses."""
+"""The commands for settings: how the bot behaves, its model, its time and its budgets."""
+
+import asyncio
+import time
 
 from emorag.bot.commands.arguments import WHERE, is_wide
 from emorag.bot.commands.cast.characters import character_names
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
-from emorag.core.actions.admin import settings
+from emorag.core.actions.admin import settings, spending
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.cast import characters
 from emorag.core.engine import Engine
 from emorag.core.models.sampling import sampling_in_words
 from emorag.core.places.setting_values import DEFAULT
 from emorag.core.places.settings import (
+    BUDGETS,
     MODEL,
     OWN_MODEL,
     OWN_SAMPLING,
     OWN_VOICE,
+    REAL_TIME,
+    SETTINGS,
     SWITCHES,
+    ZONE,
     offered_models,
 )
+from emorag.core.text.clock import Clock, time_zones
 from emorag.core.text.language import Text, say, say_list
 from emorag.core.text.words import one_of
 
@@ -126,3 +134,69 @@ async def _own_model(call: Call, typed: str, name: str, sampling: str, voice: st
         ),
         *([say("The voice is **{voice}**.", voice=plain(voice))] if voice else []),
     )
+
+
+async def _zones(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
+    return [
+        (each, "")
+        for each in (*SETTINGS[REAL_TIME].values, *(await asyncio.to_thread(time_zones)).values())
+    ]
+
+
+@command(
+    "time",
+    Text("Show the characters' time, set their time zone, or switch real time off"),
+    Option("value", Text("A zone such as Europe/Paris, or on or off"), suggest=_zones),
+    WHERE,
+    who=Text("admins set"),
+)
+async def clock(call: Call, value: str = "", where: str = "channel") -> None:
+    if value.lower() in SETTINGS[REAL_TIME].values:
+        await settings.choose(call.engine, call.caller, REAL_TIME, value.lower(), is_wide(where))
+    elif value:
+        await settings.choose(call.engine, call.caller, ZONE, value, is_wide(where))
+    here = await settings.current(call.engine, call.caller)
+    if here.follows_real_time:
+        now = await asyncio.to_thread(lambda: Clock(time.time(), here.zone).words)
+        zone = plain(here.zone)
+        await call.reply(say("For the characters here, it is {now} ({zone}).", now=now, zone=zone))
+    else:
+        await call.reply(
+            say("Real time is off here: the characters are told no dates and no gaps.")
+        )
+
+
+def _of(spent: int, limit: int) -> str:
+    if limit:
+        return say("{spent:,} of {limit:,}", spent=spent, limit=limit)
+    return say("{number:,}", number=spent)
+
+
+@command("usage", Text("Show today's tokens and budgets"))
+async def usage(call: Call) -> None:
+    spent, limits = await spending.today(call.engine, call.caller)
+    here = _of(spent.person_here, limits.person_here)
+    everywhere = _of(spent.person_everywhere, limits.person_everywhere)
+    await call.reply(
+        say("Tokens today (UTC):"),
+        say("You, here: {here}; everywhere: {everywhere}", here=here, everywhere=everywhere)
+        if limits.person_everywhere
+        else say("You, here: {here}", here=here),
+        say(
+            "This community: {tokens}, with {background:,} for background work",
+            tokens=_of(spent.community, limits.community),
+            background=spent.background,
+        ),
+    )
+
+
+@command(
+    "budget",
+    Text("Set a daily token budget, within the owner's"),
+    Option("per", Text("Whose"), required=True, choices=tuple(BUDGETS)),
+    Option("tokens", Text("Tokens a day; 0 for none"), required=True),
+    who=Text("admins"),
+)
+async def budget(call: Call, per: str, tokens: str) -> None:
+    await settings.choose(call.engine, call.caller, BUDGETS[one_of(per, BUDGETS)], tokens)
+    await usage.handler(call)
