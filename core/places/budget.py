@@ -140,10 +140,14 @@ class Ledger:
         `people` includes the community.
         """
         turns = (p for p in self._owed if p.of_turn and {p.community, p.person} <= {"", *people})
-        with self._taken(turns) as owed:
-            async with self._database.transaction() as tx:
-                yield tx
-                await _add(tx, owed.items())
+        try:
+            with self._taken(turns) as owed:
+                async with self._database.transaction() as tx:
+                    yield tx
+                    await _add(tx, owed.items())
+        except Exception:
+            await self.settle()
+            raise
 
     async def _record(self) -> None:
         async with self._recording:
@@ -163,7 +167,8 @@ class Ledger:
         try:
             yield taken
         except BaseException:
-            self._owed += taken
+            # They wait by themselves from now on, so that they cannot fail their turn again.
+            self._owed.update({replace(p, of_turn=None): tokens for p, tokens in taken.items()})
             raise
 
     def _owed_by(self, payer: _Payer) -> Counter[str]:
