@@ -145,9 +145,9 @@ class Ledger:
                 async with self._database.transaction() as tx:
                     yield tx
                     await _add(tx, owed.items())
-        except Exception:
-            await self.settle()
-            raise
+        finally:
+            if not all(payer.of_turn for payer in self._owed):
+                await self.settle()
 
     async def _record(self) -> None:
         async with self._recording:
