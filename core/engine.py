@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from emorag.core.cast.store import CharacterStore
-from emorag.core.chronicle import summary
-from emorag.core.chronicle.rework import Rework, place_with
+from emorag.core.chronicle import timing
+from emorag.core.chronicle.chronicler import HISTORY, Chronicler
+from emorag.core.chronicle.journal import Journals
+from emorag.core.chronicle.writer import Desk, Writer
 from emorag.core.conversation.pipeline import TurnPipeline
 from emorag.core.conversation.reply.writer import ReplyWriter
 from emorag.core.conversation.speaker_picker import SpeakerPicker
@@ -28,7 +30,13 @@ from emorag.core.importing.stories import hidden_stories
 from emorag.core.importing.writing import SWEEP, sweep
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
-from emorag.core.memory.reencoding import ADD_PASSAGES, REENCODE, add_passages, reencode
+from emorag.core.memory.reencoding import (
+    ADD_PASSAGES,
+    ENCODE_RECORDS,
+    REENCODE,
+    add_passages,
+    reencode,
+)
 from emorag.core.memory.rerating import NAME_FEELINGS, RERATE, name_feelings, renegotiate, rerate
 from emorag.core.memory.scope import community_of
 from emorag.core.models.chat import ChatModel
@@ -51,7 +59,6 @@ from emorag.core.removal import changes
 from emorag.core.storage.database import Database
 from emorag.core.storage.memory import characters, memories
 from emorag.core.storage.people.context import read_context
-from emorag.core.storage.story import summaries
 from emorag.core.worker import Handler, Worker
 
 log = logging.getLogger(__name__)
@@ -103,9 +110,13 @@ class Engine:
         self.writer = writer = ReplyWriter(bank, defaults.tuning)
         self.characters = CharacterStore(database)
         self.importer = Importer(database, self.characters, bank, self.encoder)
+        self.journals = Journals(database)
+        records = Writer(database, self.journals, embedder)
+        self.chronicler = Chronicler(database, records, self._desk_at)
         self.pipeline = TurnPipeline(
             database,
             bank,
+            self.journals,
             self.encoder,
             writer,
             defaults.tuning.context_tokens,
@@ -122,8 +133,11 @@ class Engine:
             NAME_FEELINGS: partial(name_feelings, database),
             RERATE: self._rerate,
             hidden_stories.DISCARD: partial(hidden_stories.discard, database),
-            summary.SUMMARISE: self._summarise,
-            changes.REWORK: self._rework,
+            timing.WATCH: partial(timing.watch, database),
+            timing.WRITE: self.chronicler.catch_up,
+            HISTORY: self.chronicler.history,
+            ENCODE_RECORDS: records.encode,
+            changes.REWORK: self.chronicler.rework,
             changes.DROP_COPIES: partial(changes.drop_copies, database),
         }
         self.worker = Worker(database, handlers)
@@ -172,29 +186,18 @@ class Engine:
     async def close(self) -> None:
         await self.models.close()
 
-    async def _summarise(self, subject: str) -> None:
-        request = summary.REQUEST.validate_json(subject)
-        here = await self.settings_at(request.place)
-        request, community = replace(request, place=here.place), here.place.community
-        character = await self.characters.with_key(community, request.character)
-        if character is None:
-            return
-        context = await self.writer.budget_of(here.model) + self.defaults.tuning.reply_tokens
-        with billed_to(community, work=Work.SUMMARIES, background=True):
-            model = self.in_background(here.model)
-            await summary.summarise(self.database, request, character, model, context)
-
-    async def _rework(self, subject: str) -> None:
-        community = subject.partition(" ")[2]
-        await changes.drop_superseded(self.database, community)
-        for row in await summaries.waiting_for_rework(self.database, community):
-            place = place_with(community, row["conversation"], row["scope"])
-            model = (await self.settings_at(place)).model
-            context = await self.writer.budget_of(model) + self.defaults.tuning.reply_tokens
-            if character := await self.characters.with_key(community, row["character_key"]):
-                with billed_to(community, work=Work.SUMMARIES, background=True):
-                    model = self.in_background(model)
-                    await Rework(self.database, place, character, model, context).run()
+    async def _desk_at(self, place: Place, characters: Collection[int]) -> Desk | None:
+        here = await self.settings_at(place)
+        if here.model.is_small:
+            return None
+        found = [await self.characters.with_key(place.community, key) for key in sorted(characters)]
+        return Desk(
+            replace(place, peers=here.place.peers if here.place.room == place.room else ()),
+            self.in_background(here.model),
+            await self.writer.budget_of(here.model) + self.defaults.tuning.reply_tokens,
+            here.follows_real_time,
+            {character.key: character.name for character in found if character},
+        )
 
     async def _rerate(self, subject: str) -> None:
         """The subject is a memory's id, followed by who imported it if someone did."""

@@ -13,7 +13,8 @@ from emorag.core.storage.mail import jobs
 
 log = logging.getLogger(__name__)
 
-Handler: TypeAlias = Callable[[str], Awaitable[None]]
+Handler: TypeAlias = Callable[[str], Awaitable[float | None]]
+"""It may return the seconds after which to run it again."""
 LEASE_SECONDS = 30.0
 POLL_SECONDS = 5.0
 MAX_ATTEMPTS = 6
@@ -64,9 +65,9 @@ class Worker:
 
     async def _run(self, job: jobs.Job) -> None:
         renewal = asyncio.create_task(self._keep_leased(job))
-        failed = False
+        failed, again = False, None
         try:
-            await self.handlers[job.kind](job.subject)
+            again = await self.handlers[job.kind](job.subject)
         except asyncio.CancelledError:
             # Hand the lease back, so that the next start need not wait for it to run out.
             renewal.cancel()
@@ -84,6 +85,8 @@ class Worker:
         async with self._database.transaction() as tx:
             if failed and job.attempts + 1 < MAX_ATTEMPTS:
                 await jobs.postpone(tx, job, 60 * 3**job.attempts, failed=True)
+            elif again:
+                await jobs.postpone(tx, job, again)
             else:
                 await jobs.withdraw(tx, job.kind, job.subject)
 

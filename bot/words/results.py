@@ -15,14 +15,13 @@ _MEDIA_GOES: dict[str, Callable[[object], str]] = {
     "speech": lambda to: say("Replies that are read aloud go to {server}.", server=to),
     "image": lambda to: say("For /draw, the latest lines go to {server}.", server=to),
 }
-TOPIC_NAMES = {
-    "name": Text("name"),
-    "home": Text("home"),
-    "kin": Text("kin"),
-    "promise": Text("promise"),
+KIND_NAMES = {
+    "player": Text("player"),
+    "self": Text("character"),
+    "person": Text("person"),
+    "place": Text("place"),
+    "thing": Text("thing"),
     "thread": Text("thread"),
-    "belongings": Text("belongings"),
-    "other": Text("other"),
 }
 
 

@@ -1,1 +1,1 @@
-"""The story's record: its lines, and the summaries and notes that are written from them."""
+"""The story's record: its lines, and the chapters and facts that are written from them."""

@@ -1,11 +1,13 @@
 """What a prompt held. Its ids are stored with the answer, so that a removal can follow them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from emorag.core.chronicle.line import Aside, Line
-from emorag.core.chronicle.note import Note
+from emorag.core.chronicle.record import (
+    Record,
+)
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.places.place import Place
 from emorag.core.removal import changes
@@ -16,14 +18,12 @@ from emorag.core.storage.story.sources import (
     COPY,
     LINE,
     MEMORY,
-    NOTE,
+    RECORD,
     SCENE,
-    SUMMARY,
     TURN,
     Ref,
     Source,
 )
-from emorag.core.storage.story.summaries import Summary
 
 
 class Written(NamedTuple):
@@ -37,26 +37,26 @@ class Written(NamedTuple):
 @dataclass(frozen=True)
 class Sources:
     place: Place
-    character: int
     window: Sequence[Line] = ()
     """An unbroken stretch of what the character witnessed in this conversation."""
+    before: Sequence[Line] = ()
+    """The same from an earlier scene, in `before_in` if that was another conversation."""
+    before_in: str = ""
     quoted: Sequence[Line] = ()
     memories: Sequence[StoredMemory] = ()
-    summary: Summary = field(default_factory=Summary)
     written: Sequence[Written] = ()
-    notes: Sequence[Note] = ()
+    records: Sequence[Record] = ()
     asides: Sequence[Aside] = ()
 
     def texts(self) -> Iterator[str]:
-        for line in (*self.window, *self.quoted):
+        for line in (*self.window, *self.before, *self.quoted):
             yield from (line.speaker, line.text)
         for stored in self.memories:
             memory = stored.memory
             yield from (memory.speaker or "", memory.text, memory.reply or "")
-        yield self.summary.text
         for each in self.written:
             yield from (each.name, each.text)
-        yield from (note.text for note in self.notes)
+        yield from (each.whole for each in self.records)
         for aside in self.asides:
             yield from (aside.speaker, aside.text)
 
@@ -70,15 +70,17 @@ async def record(tx: Transaction, reader: Ref, held: Sources) -> None:
 
 
 def _listed(held: Sources) -> Iterator[Source]:
-    if ids := [line.id or 0 for line in held.window]:
-        yield Source(SCENE, max(ids), min(ids), held.place.conversation)
+    here = held.place.conversation
+    for said, conversation in ((held.window, here), (held.before, held.before_in or here)):
+        if ids := [line.id or 0 for line in said]:
+            yield Source(SCENE, max(ids), min(ids), conversation)
     yield from (Source(LINE, line.id or 0) for line in held.quoted)
     for stored in held.memories:
         line, answered = stored.memory.line_id, stored.memory.reply
         yield Source(TURN if answered else LINE, line) if line else Source(MEMORY, stored.id)
-    if held.summary.text:
-        yield Source(SUMMARY, held.summary.id)
-    yield from (Source(NOTE, note.id) for note in held.notes)
+    yield from filter(
+        None, [sources.of_records(held.place.community, (e.id for e in held.records))]
+    )
     yield from (Source(COPY, author=each.author, words=each.text) for each in held.written)
     # An app's chat is private, and so goes whole when its one player erases.
     for aside in (each for each in held.asides if not each.is_from_an_app):
@@ -91,10 +93,13 @@ def _listed(held: Sources) -> Iterator[Source]:
 
 async def still_standing(db: Reader, held: Sources) -> Sources:
     """Returns the sources without any that were removed or changed since they were read."""
-    place, summary, written = held.place, held.summary, held.written
-    ids = [*(e.id for e in (*held.window, *held.quoted)), *(e.line_id for e in held.asides)]
+    place, written = held.place, held.written
+    ids = [
+        *(e.id for e in (*held.window, *held.before, *held.quoted)),
+        *(e.line_id for e in held.asides),
+    ]
     refs = sources.refs(filter(None, ids), (stored.id for stored in held.memories))
-    refs += [Ref(SUMMARY, summary.id), *(Ref(NOTE, note.id) for note in held.notes)]
+    refs += (Ref(RECORD, each.id) for each in held.records)
     now = await sources.texts(db, refs)
     if written:
         kept = await personas.kept_by(db, place.community, {each.author for each in written})
@@ -105,20 +110,21 @@ async def still_standing(db: Reader, held: Sources) -> Sources:
 
     def stands(kind: str, number: int | None, text: str) -> bool:
         found = now.get(Ref(kind, number or 0))
-        return bool(found and found.text == text and found.scope in ("", *place.visible_scopes))
+        is_in_sight = found and (kind != RECORD or found.scope in place.visible_scopes)
+        return bool(is_in_sight and found and found.text == text)
 
     return replace(
         held,
         window=[e for e in held.window if not e.id or stands(LINE, e.id, e.text)],
+        before=[e for e in held.before if stands(LINE, e.id, e.text)],
         quoted=[e for e in held.quoted if not e.id or stands(LINE, e.id, e.text)],
         memories=[
             each
             for each in held.memories
             if stands(MEMORY, each.id, f"{each.memory.text}\n{each.memory.reply or ''}")
         ],
-        summary=summary if stands(SUMMARY, summary.id, summary.text) else Summary(),
         written=written,
-        notes=[note for note in held.notes if stands(NOTE, note.id, note.text)],
+        records=[each for each in held.records if stands(RECORD, each.id, each.whole)],
         asides=[
             aside
             for aside in held.asides

@@ -21,8 +21,6 @@ class Bookmark:
     first_line: int = 0
     """Where its window began, or 0 if that held the whole scene."""
     context_tokens: int = 0
-    replies: int = 0
-    """How many it has given there."""
 
     @property
     def from_the_start(self) -> bool:

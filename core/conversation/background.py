@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from emorag.core.cast.character import Character
 from emorag.core.cast.macros.expansion import Circumstances
+from emorag.core.chronicle.journal import Journals
 from emorag.core.chronicle.line import Aside, Line, last_player, persona_of, topic_in
 from emorag.core.chronicle.sources import Sources, Written, scene_note
 from emorag.core.conversation.prompt import aside_prompt, present
 from emorag.core.conversation.prompt.builder import Background
+from emorag.core.conversation.prompt.story import StoryPrompt
 from emorag.core.emotion import mood, relationship
 from emorag.core.emotion.mood import Mood, mood_after
 from emorag.core.emotion.relationship import Relationship
@@ -21,12 +23,12 @@ from emorag.core.storage.database import Database
 from emorag.core.storage.memory import memories
 from emorag.core.storage.memory.memories import EVERYONE
 from emorag.core.storage.people import personas
-from emorag.core.storage.story import lines, notes, summaries, variables
+from emorag.core.storage.story import lines, variables
 from emorag.core.storage.story.lines import EarlierReplies
 from emorag.core.text.clock import Clock
 
 _PINS_IN_PROMPT = 6
-_NOTES_SHARE = 0.07
+_LINES_OF_LAST_SCENE = 60
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,10 @@ class Gathered:
 
 
 class Gatherer:
-    def __init__(self, database: Database, bank: Bank, context_tokens: int) -> None:
+    def __init__(self, database: Database, bank: Bank, journals: Journals) -> None:
         self._database = database
         self._bank = bank
-        self._note_tokens = int(context_tokens * _NOTES_SHARE)
+        self._journals = journals
 
     async def mood(self, place: Place, character: Character, before: int | None = None) -> Mood:
         db, key = self._database, character.key
@@ -97,9 +99,18 @@ class Gatherer:
         # A take that is being replaced has no part in the relationship.
         ignored = {*hidden, line.memory_id or 0} if replaces and not topic else set(hidden)
         standing = await self.relationship(place, character, person, persona, ignored, opened)
-        sheet = await notes.sheet(db, place, character.key, person, persona)
-        sheet = present.fitting(sheet, self._note_tokens, clock)
-        summary = await summaries.of(db, place, character.key)
+        before_in, before = "", list[Line]()
+        if from_the_start and (replies.scene_start or place.story):
+            before_in, before = await lines.end_of_last_scene(
+                db, place, character.key, window[0].id, _LINES_OF_LAST_SCENE
+            )
+        story = StoryPrompt(
+            await self._journals.of(place, [character.key]),
+            speaker=(person, persona),
+            scene=(place.conversation, replies.scene_start),
+            before=[each for each in before if each.memory_id not in hidden],
+            clock=clock,
+        )
         described = await self._described(place, window)
         scene_notes = scene_note(scene.context.choices(*place.chain))
         company = ", ".join(other.name for other in scene.cast if other.key != character.key)
@@ -115,7 +126,7 @@ class Gatherer:
             conversation=place.conversation,
         )
         counts = character.profile.lorebook and not from_the_start
-        before = await lines.count_before(db, place, character.key, window[0].id) if counts else 0
+        count = await lines.count_before(db, place, character.key, window[0].id) if counts else 0
         background = Background(
             setting=[
                 company and f"Also present, speaking for themselves: {company}",
@@ -123,7 +134,6 @@ class Gatherer:
                 *aside_prompt.setting(asides, name),
             ],
             present=[
-                present.about_player(name, sheet, clock),
                 present.standing(name, standing),
                 present.time_now(name, standing.last_met, clock),
                 present.mood_now(felt, line, name, causes),
@@ -134,20 +144,18 @@ class Gatherer:
                 *aside_prompt.requests(asides, replaced.text if replaced else ""),
             ],
             style=scene.style,
-            summary=summary.text and f"The scene so far: {summary.text}",
+            story=story,
             from_the_start=from_the_start,
-            earlier_lines=before,
+            earlier_lines=count,
             clock=clock,
             scene_notes=[note.text for note in scene_notes],
             circumstances=circumstances,
         )
         sources = Sources(
             place,
-            character.key,
+            before_in=before_in,
             quoted=[*causes.values()],
-            summary=summary,
             written=[*scene_notes, *described],
-            notes=[each for note in sheet for each in (note, *note.past[:1])],
             asides=asides,
         )
         in_window = {each.memory_id for each in window}

@@ -7,11 +7,16 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
+from pydantic import TypeAdapter
+
 from emorag.core.cast.character import Character
+from emorag.core.chronicle import timing
+from emorag.core.chronicle.journal import Journals
 from emorag.core.chronicle.line import Aside, Line, topic_in
-from emorag.core.chronicle.note import Note
+from emorag.core.chronicle.record import (
+    Record,
+)
 from emorag.core.chronicle.sources import Sources, record
-from emorag.core.chronicle.summary import request_if_due
 from emorag.core.chronicle.window import MOST_LINES, Bookmark
 from emorag.core.conversation.background import Gathered, Gatherer
 from emorag.core.conversation.reply.writer import ReplyRequest, ReplyWriter
@@ -32,11 +37,12 @@ from emorag.core.storage.database import Database, Transaction
 from emorag.core.storage.mail import jobs
 from emorag.core.storage.memory import memories
 from emorag.core.storage.people import erasure
-from emorag.core.storage.story import asides, lines, notes, variables
+from emorag.core.storage.story import asides, lines, records, variables
 from emorag.core.storage.story.lines import EarlierReplies
 from emorag.core.storage.story.sources import LINE, Ref
-from emorag.core.storage.story.summaries import Summary
 from emorag.core.tasks import together
+
+_BOOKMARK = TypeAdapter(Bookmark)
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class Explanation:
     query_emotion: list[float]
     recalled: list[Recollection]
     lore: list[str]
-    notes: list[Note]
+    notes: list[Record]
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,6 @@ class _Past:
     """All that a turn reads without a vector, and so while its lines are being encoded."""
 
     lines: Sequence[Line]
-    bookmark: Bookmark
     hidden: Sequence[int]
     gathered: Gathered
     erasures: Mapping[str, int]
@@ -79,6 +84,7 @@ class TurnPipeline:
         self,
         database: Database,
         bank: Bank,
+        journals: Journals,
         encoder: Encoder,
         writer: ReplyWriter,
         context_tokens: int,
@@ -90,7 +96,7 @@ class TurnPipeline:
         self._writer = writer
         self._context_tokens = context_tokens
         self._rerates = rerates
-        self.gatherer = Gatherer(database, bank, context_tokens)
+        self.gatherer = Gatherer(database, bank, journals)
 
     async def encode(self, said: Sequence[Line]) -> list[NewLine]:
         with STAGE_SECONDS.labels("encode").time():
@@ -112,26 +118,31 @@ class TurnPipeline:
             self.encode(said), self._look_back(scene, character, said, replaces, given)
         )
         *history, line = found.lines
-        gathered, bookmark = found.gathered, found.bookmark
+        gathered = found.gathered
         (last,) = new_lines[-1:] or await self.encode([line])
         # Recall is about what the player wants, also when another character spoke in between.
         asked = [each for each in found.lines if each.turn == line.turn]
         subject = "\n".join(e.text for e in asked if e.character_key is None or e is line)
         if topic := topic_in(gathered.sources.asides):
             subject = topic.text
+        encoding = await self._encoder.query(
+            subject, last.encoding if subject == line.text else None
+        )
+        vectors = [encoding.semantic, *(each.vector for each in encoding.passages)]
+        story = replace(gathered.background.story, subject=subject, vectors=vectors)
         request = ReplyRequest(
             character,
             place.visible_scopes,
             scene.strategy,
             history,
             line,
-            await self._encoder.query(subject, last.encoding if subject == line.text else None),
+            encoding,
             subject=subject,
             stirred=gathered.mood.stirred_by(line.author),
             opened=gathered.opened,
             muted=found.hidden,
             kept_in_mind=gathered.kept_in_mind,
-            background=gathered.background,
+            background=replace(gathered.background, story=story),
             reply_tokens=scene.style.most_tokens,
             conversation=place.conversation,
             company=[
@@ -147,7 +158,8 @@ class TurnPipeline:
             sources,
             window=prompt.window,
             memories=[each.stored for each in prompt.recalled],
-            summary=Summary() if prompt.from_the_start else sources.summary,
+            before=prompt.before,
+            records=prompt.records,
         )
         (of_reply,) = await self._encoder.texts([written.text])
         return Turn(
@@ -159,11 +171,11 @@ class TurnPipeline:
             reply=written.text,
             recalled=prompt.recalled,
             lore=prompt.lore,
+            reasons=[each.id for each in prompt.reasons],
             variables=prompt.variables,
             bookmark=Bookmark(
                 0 if prompt.from_the_start else _first_id(prompt.window, found.lines),
                 self._context_tokens,
-                bookmark.replies + 1,
             ),
             of_query=request.encoding,
             of_answered=last.encoding,
@@ -205,7 +217,7 @@ class TurnPipeline:
         gathered = await self.gatherer.gather(
             scene, character, window, replies, bookmark.from_the_start, hidden, replaced, beside
         )
-        return _Past(window, bookmark, hidden, gathered, erasures, bool(kept) or replies.has_takes)
+        return _Past(window, hidden, gathered, erasures, bool(kept) or replies.has_takes)
 
     async def limited_to(self, turn: Turn, standing: Sources) -> Turn:
         """Leaves out the sentences that draw on sources which no longer stand."""
@@ -221,6 +233,9 @@ class TurnPipeline:
         for new in new_lines:
             line = await self._store(tx, scene, new.line, new.encoding, scene.keys)
             await lines.witness(tx, [line.id or 0], scene.keys)
+        await timing.note_said(
+            tx, scene.place, [new.line for new in new_lines], self._context_tokens
+        )
 
     async def record(self, tx: Transaction, turn: Turn) -> int:
         """Stores the new lines, the reply and the memories of both. Returns the reply's id."""
@@ -248,13 +263,12 @@ class TurnPipeline:
         )
         if turn.has_leftovers or turn.sources.asides:
             await asides.keep_for(tx, place, reply.turn, turn.sources.asides)
-        past = {each.id for note in turn.sources.notes for each in note.past}
         recall = {
             "strategy": scene.strategy,
             "emotion": turn.of_query.emotion.tolist(),
             "hits": [asdict(recollection.hit) for recollection in turn.recalled],
             "lore": turn.lore,
-            "notes": [note.id for note in turn.sources.notes if note.id not in past],
+            "notes": turn.reasons,
             "bookmark": asdict(turn.bookmark),
             variables.IN_RECALL: turn.variables,
         }
@@ -266,7 +280,7 @@ class TurnPipeline:
             memory = _memory_of(replace(reply, id=reply_id), place)
             await self.remember(tx, listener, place, memory, turn.of_reply)
         if not turn.replaces:
-            await request_if_due(tx, scene, key, turn.bookmark)
+            await timing.note_said(tx, place, [*stored.values(), reply], self._context_tokens)
         return reply_id
 
     async def remember(
@@ -288,14 +302,18 @@ class TurnPipeline:
         ids = [hit.memory_id for hit in hits]
         found = await memories.visible(self._database, ids, place.visible_scopes)
         recalled = [Recollection(found[h.memory_id], h) for h in hits if h.memory_id in found]
-        noted = await notes.visible(self._database, recall["notes"], place.visible_scopes)
+        noted = await records.by_id(self._database, recall["notes"])
         return Explanation(
             row["speaker"],
             recall["strategy"],
             recall["emotion"],
             recalled,
             recall["lore"],
-            list(noted.values()),
+            [
+                noted[n]
+                for n in recall["notes"]
+                if n in noted and noted[n].scope in place.visible_scopes
+            ],
         )
 
     async def _store(
@@ -308,9 +326,9 @@ class TurnPipeline:
         return line
 
     def _bookmark(self, replies: EarlierReplies) -> Bookmark:
-        left = Bookmark(**replies.own["bookmark"]) if replies.own else Bookmark()
+        left = _BOOKMARK.validate_python(replies.own["bookmark"]) if replies.own else Bookmark()
         holds = replies.own_in_scene and left.context_tokens == self._context_tokens
-        return left if holds else Bookmark(replies=left.replies)
+        return left if holds else Bookmark()
 
 
 def _asides_for(

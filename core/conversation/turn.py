@@ -44,6 +44,8 @@ class Turn:
     recalled: Sequence[Recollection]
     lore: Sequence[str]
     """The titles of the lore entries that the prompt held."""
+    reasons: Sequence[int]
+    """The ids of the facts that mattered most."""
     variables: Mapping[str, str]
     """The scene's, as the prompt's macros left them."""
     bookmark: Bookmark

@@ -31,6 +31,7 @@ NAMES = {emotion: name for emotion, (_, name, _) in _PHRASES.items()}
 _LASTING = np.array([emotion in NAMES for emotion in EMOTIONS])
 _ACCEPTANCE = EMOTIONS.index("acceptance")
 _HOSTILE = [EMOTIONS.index("disgust"), EMOTIONS.index("anger")]
+_HARD = np.array([emotion in ("fear", "disgust", "anger") for emotion in EMOTIONS])
 _LEAST_ACCEPTANCE = 2
 
 
@@ -43,6 +44,12 @@ class Relationship:
 
     @classmethod
     def after(cls, exchanges: Sequence[Exchange], baseline: Floats) -> "Relationship":
+        exchanges = [
+            each._replace(scores=np.where(_HARD, LOWEST, each.scores))
+            if each.aimed_elsewhere
+            else each
+            for each in exchanges
+        ]
         scores = np.array([each.scores for each in exchanges], np.float32).reshape(
             -1, len(EMOTIONS)
         )

@@ -78,3 +78,5 @@ class Exchange(NamedTuple):
     time: float | None
     scores: Floats
     """What the character felt."""
+    aimed_elsewhere: bool = False
+    """Whether its hard feelings were for someone else, as when it took the player's side."""

@@ -18,6 +18,7 @@ from emorag.core.importing.comparing import withdrawn
 from emorag.core.importing.plan import Plan, Target
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.memory import Encoding, Memory
+from emorag.core.removal.changes import drop_records_from
 from emorag.core.storage.database import Database, Transaction, long_transaction, pages
 from emorag.core.storage.mail import jobs
 from emorag.core.storage.memory import characters, earlier_cards, hidden, memories
@@ -40,7 +41,8 @@ async def sweep(database: Database, batch: str) -> None:
     more = True
     while more:
         async with long_transaction(database) as tx:
-            await memories.remove(tx, await hidden.first_page(tx, batch))
+            await drop_records_from(tx, page := await hidden.first_page(tx, batch))
+            await memories.remove(tx, page)
             if not (more := bool(await hidden.first_page(tx, batch))):
                 await characters.remove_all(tx, owner=batch)
                 await jobs.withdraw(tx, SWEEP, batch)
@@ -124,7 +126,10 @@ class Writing:
     async def _add(self, tx: Transaction, key: int, page: Page) -> list[int]:
         changes = self._plan.changes
         digests = [memory.digest for memory, _ in page]
-        await memories.remove(tx, await hidden.with_digests(tx, key, changes.scope, digests))
+        await drop_records_from(
+            tx, old := await hidden.with_digests(tx, key, changes.scope, digests)
+        )
+        await memories.remove(tx, old)
         ids = await self._bank.add(tx, key, changes.scope, page)
         if changes.marks:
             for row in await memories.rows_by_id(tx, ids):

@@ -5,6 +5,7 @@ These are jobs, because encoding must not hold a transaction open, and must not 
 
 import asyncio
 import logging
+import uuid
 from collections.abc import Sequence
 
 from emorag.core.memory.encoder import Encoder
@@ -19,7 +20,7 @@ from emorag.core.storage.memory import memories, reindexed
 
 log = logging.getLogger(__name__)
 
-REENCODE, ADD_PASSAGES = "reencode", "passages"
+REENCODE, ADD_PASSAGES, ENCODE_RECORDS = "reencode", "passages", "encode records"
 _PER_JOB = 32
 _NO_END = 2**62
 _CHECKPOINT = 128
@@ -46,6 +47,10 @@ async def reencode(database: Database, encoder: Encoder, rerates: bool, subject:
                 await memories.set_encoding(tx, each, encoding)
                 if rerates:
                     await jobs.add(tx, RERATE, [each.id])
+
+
+async def request_record_vectors(tx: Transaction) -> None:
+    await jobs.add(tx, ENCODE_RECORDS, [uuid.uuid4().hex])
 
 
 async def request_passages(tx: Transaction) -> None:
@@ -82,6 +87,7 @@ async def reindex(database: Database, encoder: Encoder, progress: Progress = sil
             if not pending:
                 await reindexed.swap(tx, target)
                 await request_passages(tx)
+                await request_record_vectors(tx)
                 return done
         total = done + len(pending)
         for start in range(0, len(pending), _CHECKPOINT):

@@ -1,12 +1,12 @@
 """What each act does to the rest of the story.
 
-| Act | Other lines | Notes and summaries |
+| Act | Other lines | Records |
 |---|---|---|
 | `reword`, `discard` | never change | are worked out again |
 | `expire` | never change | go with their lines |
 | `forget` | lose each sentence that has something distinctive only from it | both of those |
 
-Until a note or a summary is worked out again, it does without such sentences too.
+Until a record is worked out again, it does without such sentences too, and no prompt holds it.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from emorag.core.memory.memory import StoredMemory
-from emorag.core.memory.reencoding import request_reencoding
+from emorag.core.memory.reencoding import request_record_vectors, request_reencoding
 from emorag.core.memory.scope import community_of
 from emorag.core.places.place import Person
 from emorag.core.removal.sentences import Loss
@@ -25,8 +25,8 @@ from emorag.core.storage.database import Database, Transaction
 from emorag.core.storage.mail import jobs, outbox_rows
 from emorag.core.storage.memory import memories
 from emorag.core.storage.people import personas
-from emorag.core.storage.story import asides, lines, notes, sources, summaries
-from emorag.core.storage.story.sources import LINE, MEMORY, NOTE, SUMMARY, Ref, Source
+from emorag.core.storage.story import asides, lines, records, sources
+from emorag.core.storage.story.sources import LINE, MEMORY, RECORD, Ref, Source
 
 REWORK, DROP_COPIES = "rework", "drop copies"
 _READERS_AT_ONCE, _COPIES_WAIT_SECONDS = 20, 30
@@ -45,7 +45,7 @@ async def prepare(text: str) -> None:
 
 
 async def reword(tx: Transaction, community: str, texts: Mapping[Ref, str]) -> None:
-    """Gives lines, notes or memories new words. A memory's are stored by `reword_memory`."""
+    """Gives lines, records or memories new words. A memory's are stored by `reword_memory`."""
     await tx.lock(community)
     trail = Trail(tx, community)
     new = {
@@ -78,7 +78,7 @@ async def forget(tx: Transaction, community: str, refs: Collection[Ref]) -> None
 
 
 async def note_typed(tx: Transaction, reader: Ref, person: str, old: str, new: str) -> None:
-    """Words that a person puts into a reply or a note are theirs, and go when they erase."""
+    """Words that a person puts into a reply or a record are theirs, and go when they erase."""
     before, after = await asyncio.to_thread(lambda: (keys_in(old), keys_in(new)))
     typed = {key: weight for key, weight in after.items() if key not in before}
     await sources.add(tx, reader, [stored(reader, person, typed)])
@@ -87,7 +87,7 @@ async def note_typed(tx: Transaction, reader: Ref, person: str, old: str, new: s
 async def erase(
     tx: Transaction, community: str, refs: Collection[Ref], person: Person, readers: Collection[Ref]
 ) -> None:
-    """Forgets all that the person wrote. `refs` also has the answers and the notes about them.
+    """Forgets all that the person wrote. `refs` also has the answers and the facts about them.
 
     `readers` are the texts that list words of theirs among their sources.
     """
@@ -111,12 +111,11 @@ async def request_dropping_copies(tx: Transaction, at_once: bool) -> None:
     await jobs.add(tx, DROP_COPIES, [at_once], after=0 if at_once else _COPIES_WAIT_SECONDS)
 
 
-async def drop_superseded(database: Database, community: str) -> None:
-    """Of a scene's outdated summaries, only the latest is kept, until it is worked out again."""
-    # Oldest first, so that each reader's sources are worked out only once.
-    for each in await summaries.superseded(database, community):
-        async with database.transaction() as tx:
-            await discard(tx, community, [Ref(SUMMARY, each)])
+async def drop_records_from(tx: Transaction, memory_ids: Sequence[int]) -> None:
+    """For memories that go with their import. What was chronicled from them goes too."""
+    citing = await records.citing(tx, sources.refs(memory_ids=memory_ids))
+    for each in reversed((await records.by_id(tx, citing)).values()):
+        await discard(tx, community_of(each.scope), [Ref(RECORD, each.id)])
 
 
 async def drop_copies(database: Database, _: str = "") -> None:
@@ -148,11 +147,13 @@ async def _apply(
     forgets, losses = bool(trail.removed or trail.person), dict[Ref, Loss]()
     if any(forgets or ref.kind != LINE for ref in readers) and not with_records:
         # Another act takes nothing from a line, but its words are still followed through it.
-        lost = {} if forgets else await _lost_keys(change)
+        lost = {} if forgets else await _lost_keys(tx, change)
         found = await trail.losses(lost, readers, names or {})
-        losses = {r: found[r] for r in found.keys() - touched if forgets or r.kind != LINE}
+        written = await records.by_id(tx, sources.ids_of(found, RECORD))
+        by_model = {Ref(RECORD, each.id) for each in written.values() if not each.by_hand}
+        losses = {r: found[r] for r in found.keys() - touched if forgets or r in by_model}
         change.reworded |= await asyncio.to_thread(
-            lambda: {ref: loss.applied(trail.texts[ref].text) for ref, loss in losses.items()}
+            lambda: {ref: _after(loss, ref, trail.texts[ref].text) for ref, loss in losses.items()}
         )
     await _drop_empty_lines(tx, change)
     await _outdate_records(tx, change, losses, with_records)
@@ -163,11 +164,18 @@ async def _apply(
     await outbox_rows.rewrite(tx, said, lambda line, text: losses[Ref(LINE, line)].applied(text))
 
 
-async def _lost_keys(change: _Change) -> dict[Ref, Keys]:
-    """A summary only goes when a better version has taken its place, so nothing is lost."""
-    old = await change.trail.keys(
-        [r for r in (*change.gone, *change.reworded) if r.kind != SUMMARY]
-    )
+def _after(loss: Loss, ref: Ref, text: str) -> str:
+    if ref.kind != RECORD:
+        return loss.applied(text)
+    return "\n".join(loss.applied(part) for part in text.split("\n", 1))
+
+
+async def _lost_keys(tx: Transaction, change: _Change) -> dict[Ref, Keys]:
+    """A chapter only retells its lines, so nothing is lost with its words."""
+    touched = [*change.gone, *change.reworded]
+    found = await records.by_id(tx, sources.ids_of(touched, RECORD))
+    told = {Ref(RECORD, each.id) for each in found.values() if not each.is_fact}
+    old = await change.trail.keys([ref for ref in touched if ref not in told])
     new = await asyncio.to_thread(lambda: {r: keys_in(t) for r, t in change.reworded.items()})
     return {
         r: {k: w for k, w in keys.items() if k not in new.get(r, ())} for r, keys in old.items()
@@ -185,24 +193,42 @@ async def _drop_empty_lines(tx: Transaction, change: _Change) -> None:
 async def _outdate_records(
     tx: Transaction, change: _Change, losses: Collection[Ref], with_records: bool
 ) -> None:
-    trail, gone = change.trail, sources.ids_of(change.gone, LINE)
-    said = [*gone, *sources.ids_of(change.reworded, LINE)]
-    cited = await notes.cited_lines(
-        tx, [*await notes.citing(tx, said), *sources.ids_of(losses, NOTE)]
+    """A record goes with the last of its lines. An arc goes when anything in it changes."""
+    touched = {*change.gone, *change.reworded}
+    said, changed = (
+        [ref for ref in touched if ref.kind != RECORD],
+        set(sources.ids_of(touched, RECORD)),
     )
-    for note, rests_on in cited.items():
-        left, ref = set(rests_on).difference(gone), Ref(NOTE, note)
-        if with_records or not (left or (not rests_on and change.reworded.get(ref))):
+    cited = await records.cited_by(
+        tx, {*await records.citing(tx, said), *sources.ids_of(losses, RECORD)}
+    )
+    found, outdated = await records.by_id(tx, cited), []
+    for each in (each for each in found.values() if Ref(RECORD, each.id) not in change.gone):
+        ref, rests_on = Ref(RECORD, each.id), set(cited[each.id])
+        about, _, text = change.reworded.get(ref, each.whole).partition("\n")
+        if each.is_fact and each.about and not about:
+            change.reworded[ref], text = "\n", ""
+        if with_records or not (rests_on - change.gone if rests_on else text and each.by_hand):
             change.gone.add(ref)
-    covering = await trail.readers([Ref(LINE, line) for line in said])
-    latest = await summaries.outdate(tx, sources.ids_of({*covering, *losses}, SUMMARY))
-    change.reworded |= {Ref(SUMMARY, each): "" for each in latest if with_records}
-    await trail.load({*change.gone, *change.reworded})
-    standing = [note for note in cited if cited[note] and Ref(NOTE, note) not in change.gone]
-    await notes.set_outdated(tx, standing, True)
+        elif rests_on and not each.by_hand:
+            outdated.append(each)
+    changed.update(sources.ids_of(change.gone, RECORD), (each.id for each in outdated))
+    written_beside = sources.ids_of(await change.trail.readers(said), RECORD)
+    later = await records.by_id(
+        tx, {*await records.replacing(tx, sorted(changed)), *written_beside}
+    )
+    for arc in (each for each in later.values() if each.is_arc):
+        if (
+            with_records
+            or not arc.by_hand
+            or not any(Ref(RECORD, n) not in change.gone for n in arc.replaces)
+        ):
+            change.gone.add(Ref(RECORD, arc.id))
+    await change.trail.load({*change.gone, *change.reworded})
+    await records.mark_changed(tx, [ref for ref in change.reworded if ref.kind != RECORD])
+    await records.set_flags(tx, [each.id for each in outdated], outdated=True)
     # A linked private chat is a community of its own.
-    waiting = [*(Ref(SUMMARY, each) for each in latest), *(Ref(NOTE, each) for each in standing)]
-    for community in {community_of(trail.texts[r].scope) for r in await trail.load(waiting)}:
+    for community in {community_of(each.scope) for each in outdated}:
         await request_rework(tx, community)
 
 
@@ -235,9 +261,10 @@ async def _write(tx: Transaction, change: _Change) -> None:
     await lines.delete(tx, gone)
     await lines.rewrite(tx, said)
     await asides.drop_quoting(tx, list(said))
-    for records, kind in ((notes, NOTE), (summaries, SUMMARY)):
-        await records.delete(tx, sources.ids_of(change.gone, kind))
-        await records.rewrite(tx, new_texts(kind))
+    await records.delete(tx, sources.ids_of(change.gone, RECORD))
+    if reworded := new_texts(RECORD):
+        await records.rewrite(tx, reworded)
+        await request_record_vectors(tx)
     # A player's line outlives a reply that is removed alone, and is remembered without it.
     replies = {(e.answers, e.character_key, e.text): said.get(n) for n, e in old.items()}
     await _rewrite_memories(tx, said, replies)

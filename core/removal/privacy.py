@@ -138,7 +138,6 @@ async def remove_older_than(database: Database, cutoff: float) -> None:
             async with database.transaction() as tx:
                 await changes.expire(tx, community, refs(some_lines, some_memories))
                 await _leaves_traces(tx)
-        await changes.drop_superseded(database, community)
     async with database.transaction() as tx:
         any_went = await retention.remove_unused_personas(tx, cutoff)
         if await retention.remove_unused_texts(tx, cutoff) or any_went:

@@ -74,20 +74,20 @@ TABLES: Mapping[str, Table] = {
         erase=["DELETE FROM sources WHERE author = $1 AND author <> ''"],
         goes_with="lines",
     ),
-    "summaries": Table(
-        export={"summaries": f"SELECT conversation, text FROM summaries WHERE {_OWN_CHATS}"},
-        story=IN_COMMUNITY,
-    ),
-    "notes": Table(
+    "records": Table(
         export={
-            "notes": "SELECT c.name AS character, scope, topic, text, since FROM notes n"
-            " JOIN characters c ON c.key = n.character_key WHERE person = $1 ORDER BY n.id"
+            "notes": "SELECT scope, kind, about, text, since FROM records"
+            " WHERE person = $1 AND person <> '' ORDER BY id",
+            "chronicle": "SELECT scope, kind, about, text, since FROM records"
+            " WHERE community = $1 AND person <> $1 ORDER BY id",
         },
-        erase=["DELETE FROM notes WHERE person = $1"],
+        erase=["DELETE FROM records WHERE person = $1 AND person <> ''"],
         story="community = $1",
     ),
-    "citations": Table(goes_with="notes"),
-    "noted": Table(story="community = $1"),
+    "record_witnesses": Table(goes_with="records"),
+    "replacements": Table(goes_with="records"),
+    "cited": Table(goes_with="records"),
+    "backlogs": Table(story="community = $1"),
     "memories": Table(
         export={
             "memories": "SELECT m.id, c.name AS character, scope, speaker, text, reply, time,"

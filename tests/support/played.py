@@ -1,7 +1,7 @@
 """A short story with Anne, for screens that should look as they do in use."""
 
 from tests.support.club import ADMIN
-from tests.support.story import digest, line_number, pass_time, takes_notes, until_noted
+from tests.support.story import digest, go_quiet, line_number, pass_time, takes_notes
 
 DAYS = (
     {
@@ -49,12 +49,12 @@ async def _take_notes(club, model, place, person):
             return "Quite so."
         return digest(
             *(
-                {"player": person.name, "topic": topic, "note": note}
+                {"about": person.name, "kind": topic, "fact": note}
                 | {"lines": [line_number(body, words)]}
                 for words, (topic, note) in noted.items()
             )
         )
 
     model.default = answer
-    await until_noted(club, place, person)
+    await go_quiet(club)
     model.default = "Quite so."

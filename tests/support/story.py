@@ -6,7 +6,7 @@ from itertools import pairwise
 from os.path import commonprefix
 from statistics import mean
 
-from emorag.core.chronicle.summary import REPLIES_PER_CALL
+from emorag.core.chronicle.timing import WATCH
 
 SMALL_TALK = """Good evening!|How are you today?|It has rained all week.|*sits down by the fire*
 Shall we have some tea?|That made me laugh.|I hear the ferry is late again.|Thank you, truly.
@@ -15,6 +15,7 @@ Tell me a joke.|I like your hat.|Is that a new rug?|The geese are flying south a
 I should mend my boots.|Nothing much happened.|Who was that at the door?|See you soon.
 The candles are nearly gone.|Let us play cards.|What are you reading?|My feet are cold.
 Somebody is singing in the street.""".replace("\n", "|").split("|")
+_STATE = re.compile(r"The \w+ is \w+\.")
 
 
 def takes_notes(body):
@@ -32,11 +33,31 @@ def line_number(body, words):
 
 
 def note_number(body, words):
-    return int(re.search(rf"(?m)^Note (\d+), .*{re.escape(words)}", material(body))[1])
+    return int(re.search(rf"(?m)^F(\d+) .*{re.escape(words)}", material(body))[1])
 
 
-def digest(*notes, summary=""):
-    return json.dumps({"summary": summary, "notes": notes})
+def digest(*facts, chapter="They talked.", **more):
+    return json.dumps({"title": "Talk", "chapter": chapter, "facts": facts, **more})
+
+
+def scribe(body):
+    """Its chapter repeats each `The … is ….`, and it notes each as a fact on that thing."""
+    if not takes_notes(body):
+        return "Quite so."
+    known, _, said = material(body).partition("New lines:")
+    facts = [
+        {
+            "about": thing,
+            "kind": "thing",
+            "fact": f"Now {state}",
+            "lines": [number],
+            "replaces": re.findall(rf"(?m)^(F\d+) \(.*\) {thing}:", known),
+        }
+        for number, thing, state in re.findall(r"(?m)^(\d+)\. .*?The (\w+) is (\w+)\.", said)
+    ]
+    folded = re.search(r"(?s)Chapters to fold:(.*?)\n\n", known)
+    arc = folded and {"title": "Long ago", "text": " ".join(_STATE.findall(folded[1]))}
+    return digest(*facts, chapter=" ".join(["Told:", *_STATE.findall(said)]), arc=arc)
 
 
 def changing_part(model):
@@ -49,18 +70,23 @@ async def chat(club, place, person, turns):
         await club.say(place, person, SMALL_TALK[turn % len(SMALL_TALK)])
 
 
-async def until_noted(club, place, person):
-    """Plays on until the background call has read all that was said before."""
-    for _ in range(2 * REPLIES_PER_CALL):
-        await club.say(place, person, "Mm.")
-        if await club.engine.database.fetch("SELECT 1 FROM jobs WHERE kind = 'summarise'"):
-            return await club.engine.worker.drain()
-    raise AssertionError("No notes were taken.")
+async def go_quiet(club):
+    """Play falls silent for long enough that all of it is chronicled."""
+    await club.router.settled()
+    async with club.engine.database.transaction() as tx:
+        await tx.execute("UPDATE backlogs SET last_at = 0")
+        await tx.execute("UPDATE jobs SET due_at = 0 WHERE kind = $1", WATCH)
+    await club.engine.worker.drain()
 
 
 async def pass_time(club, days):
     async with club.engine.database.transaction() as tx:
-        for table, column in (("lines", "said_at"), ("memories", "time"), ("notes", "since")):
+        for table, column in (
+            ("lines", "said_at"),
+            ("memories", "time"),
+            ("records", "since"),
+            ("records", "began"),
+        ):
             await tx.execute(f"UPDATE {table} SET {column} = {column} - $1", days * 86400)
     await club.restart()
 

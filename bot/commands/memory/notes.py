@@ -8,10 +8,11 @@ from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.memory.memories import CHARACTER
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
-from emorag.bot.words.results import TOPIC_NAMES
 from emorag.core.actions.memory import notes
 from emorag.core.chronicle.line import Line
-from emorag.core.chronicle.note import Note
+from emorag.core.chronicle.record import (
+    Record,
+)
 from emorag.core.errors import InputError
 from emorag.core.text.clock import Clock
 from emorag.core.text.language import Text, say
@@ -55,7 +56,7 @@ async def _show(call: Call, character: str) -> None:
     sheet = await notes.sheet(call.engine, call.caller, character)
     name = plain(sheet.character.name)
     if sheet.notes:
-        entries = (_entry(note, sheet.cited[note.id]) for note in sheet.notes)
+        entries = (_entry(note, sheet.cited[note.id], sheet.past[note.id]) for note in sheet.notes)
         await call.reply(
             say("**{character}** knows this of you:", character=name), *entries, f"\n{_HOW}"
         )
@@ -75,8 +76,8 @@ async def _show(call: Call, character: str) -> None:
         )
 
 
-def _entry(note: Note, cited: Sequence[Line]) -> str:
-    clock, past = Clock(time.time()), note.past[:_PAST_SHOWN]
+def _entry(note: Record, cited: Sequence[Line], past: Sequence[Record]) -> str:
+    clock, past = Clock(time.time()), past[:_PAST_SHOWN]
     ends = zip(past, (note, *past), strict=False)
     details = [
         say("Was: {note}, until {ago}", note=old.text, ago=clock.age(new.since))
@@ -85,7 +86,5 @@ def _entry(note: Note, cited: Sequence[Line]) -> str:
     details.append(
         say("From: {line}", line=excerpt(cited[0].text, 80)) if cited else say("In your own words")
     )
-    topic = TOPIC_NAMES.get(note.topic, note.topic)
-    about = f"{note.persona}, {topic}" if note.persona else topic
-    heading = f"**{note.id}.** {plain(f'{about}: {note.text}')}"
+    heading = f"**{note.id}.** {plain(f'{note.about}: {note.text}')}"
     return "\n".join([heading, *(f"*{plain(each)}*" for each in details)])

@@ -7,7 +7,7 @@ from aiohttp import web
 
 from emorag.bot.web.call import EVERYWHERE, MIB, Call, Route
 from emorag.bot.web.rendering import zone_of
-from emorag.bot.words.results import TOPIC_NAMES
+from emorag.bot.words.results import KIND_NAMES
 from emorag.core.actions.cast import files
 from emorag.core.actions.memory import browsing, managing, notes, recalling
 from emorag.core.emotion import relationship
@@ -148,7 +148,7 @@ async def show_notes(call: Call) -> web.Response:
         part="notes",
         people=people,
         person=person,
-        topics=TOPIC_NAMES,
+        topics=KIND_NAMES,
         lasting=relationship.NAMES,
         sheet=await notes.sheet(engine, caller, character.id, person),
         standings=await recalling.relationships(engine, caller, character, person),

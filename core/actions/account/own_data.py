@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from emorag.core.actions.caller import OPTED_OUT, Caller
-from emorag.core.chronicle.note import Note
+from emorag.core.chronicle.journal import Journal
+from emorag.core.chronicle.record import (
+    Record,
+)
 from emorag.core.engine import Engine
 from emorag.core.errors import NotFoundError
 from emorag.core.memory.memory import StoredMemory
@@ -12,7 +15,7 @@ from emorag.core.memory.scope import community_scope
 from emorag.core.storage.memory import memories, memory_lists
 from emorag.core.storage.people import personas, preferences
 from emorag.core.storage.people.preferences import LINKED
-from emorag.core.storage.story import lines, notes
+from emorag.core.storage.story import lines, records
 
 MOST_COUNTED = 1000
 _LATEST = 3
@@ -28,7 +31,7 @@ class Remembered:
     count: int
     """It stops at `MOST_COUNTED`."""
     latest: Sequence[StoredMemory]
-    notes: Sequence[Note]
+    notes: Sequence[Record]
     conversation: str | None
     """Where it can be read, if not in the whole community."""
 
@@ -72,7 +75,7 @@ async def _in(engine: Engine, community: str, person: str) -> list[Remembered]:
                     character.name,
                     bank["count"],
                     latest[::-1],
-                    await notes.current_in(db, key, scope, person),
+                    Journal(await records.about(db, person, key, scope)).facts,
                     None if is_open else latest[-1].memory.conversation,
                 )
             )

@@ -23,8 +23,8 @@ from emorag.core.importing.formats.cards.writing import avatar_png
 from emorag.core.models.chat import ChatModel
 from emorag.core.removal import changes
 from emorag.core.storage.memory import characters, memories
-from emorag.core.storage.story import lines
-from emorag.core.storage.story.sources import refs
+from emorag.core.storage.story import lines, records
+from emorag.core.storage.story.sources import RECORD, Ref, refs
 from emorag.core.text.language import Count, Text, in_english
 from emorag.core.text.words import fold
 
@@ -181,6 +181,9 @@ async def delete(engine: Engine, caller: Caller, typed: str) -> Character:
         if not found.shared_canon:
             spoken = await lines.ids_spoken_by(tx, found.owner, found.key)
             heard = await memories.ids_of_players(tx, found.key)
-            await changes.discard(tx, found.owner, refs(spoken, heard))
+            known = [
+                Ref(RECORD, n) for n in await records.known_only_to(tx, found.owner, found.key)
+            ]
+            await changes.discard(tx, found.owner, [*refs(spoken, heard), *known])
         await characters.remove(tx, found.owner, found.id)
     return found

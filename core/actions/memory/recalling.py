@@ -68,7 +68,9 @@ async def last_recall(engine: Engine, caller: Caller, reply_id: int | None = Non
         found,
         recalled=_with_later_words_in_place(recalled),
         lore=found.lore if shows_lore else [],
-        notes=[note for note in found.notes if sees_all_notes or note.person == caller.person.id],
+        notes=[
+            note for note in found.notes if sees_all_notes or note.person in ("", caller.person.id)
+        ],
     )
     return Behind(**vars(seen), hidden=len(found.recalled) - len(recalled))
 

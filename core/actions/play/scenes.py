@@ -13,6 +13,7 @@ from emorag.core.actions.play import personas
 from emorag.core.arrays import Floats
 from emorag.core.cast.character import Character
 from emorag.core.cast.macros.expansion import Circumstances, Macros
+from emorag.core.chronicle import timing
 from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.sources import Sources, Written, record
 from emorag.core.engine import Engine
@@ -110,6 +111,7 @@ async def _greet(
     async with engine.database.transaction() as tx:
         if new_scene:
             await lines.start_scene(tx, place.conversation)
+            await timing.ask_now(tx, place.conversation)
             if not place.private:
                 await audit(tx, caller, Did.RESET_SCENE)
         so_far = await lines.recent(tx, place, host.key, limit=2)
@@ -124,5 +126,6 @@ async def _greet(
                 if player.playing
                 else []
             )
-            await record(tx, Ref(LINE, line_id), Sources(place, host.key, written=persona))
+            await record(tx, Ref(LINE, line_id), Sources(place, written=persona))
+    engine.worker.wake()
     return Greeting(cast, shown)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from emorag.core.actions.audit import Did, audited
 from emorag.core.actions.caller import Caller, check_text, require_admin, require_member
+from emorag.core.chronicle import timing
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, NotFoundError
 from emorag.core.importing.stories import hidden_stories
@@ -113,6 +114,7 @@ async def switch(tx: Transaction, caller: Caller, story: Story | None) -> None:
     await tx.lock(caller.place.community)
     await stories.run(tx, caller.place.conversation, story.id if story else None)
     await lines.start_scene(tx, caller.place.conversation)
+    await timing.ask_now(tx, caller.place.conversation)
 
 
 async def running(engine: Engine, caller: Caller) -> Story:

@@ -13,9 +13,14 @@ from emorag.core.cast.character import Character
 from emorag.core.cast.lore.activation import Active, lorebook_of
 from emorag.core.cast.macros.expansion import Circumstances, Macros
 from emorag.core.chronicle.line import Line
+from emorag.core.chronicle.record import (
+    Record,
+)
+from emorag.core.chronicle.request import MOST_STORY_TOKENS
 from emorag.core.chronicle.window import lines_to_keep
 from emorag.core.conversation.prompt.memories import MemoryPrompt
 from emorag.core.conversation.prompt.profile import PROFILE_SHARE, ProfilePrompt, shared
+from emorag.core.conversation.prompt.story import StoryPrompt
 from emorag.core.memory.query import Recollection
 from emorag.core.models import tokens
 from emorag.core.models.chat import Message
@@ -33,7 +38,11 @@ _LATEST_SHARE = 0.35
 _SETTING_SHARE = 0.15
 _PRESENT_SHARE = 0.15
 _REQUESTS_SHARE = 0.12
-_SUMMARY_SHARE = 0.08
+_STORY_SHARE, _STORY_SHARE_OF_REST = 0.25, 0.35
+_FACTS_SHARE, _FACTS_SHARE_OF_REST = 0.17, 0.3
+_LAST_SCENE_SHARE = 0.19
+# Of the room that the scene's lines do not need yet.
+_FACTS_SHARE_OF_SPARE = 0.3
 _DEPTH_NOTE_SHARE = 0.1
 LORE_SHARE, _LORE_SHARE_OF_REST = 0.25, 0.45
 _MEMORY_SHARE, _MEMORY_SHARE_OF_REST = 0.17, 0.3
@@ -55,8 +64,7 @@ class Background:
     requests: Sequence[str] = ()
     """What is asked of this reply. It stands last, where a model heeds it best."""
     style: Style = field(default_factory=Style)
-    summary: str = ""
-    """It is used only if the prompt does not hold the scene from its start."""
+    story: StoryPrompt = field(default_factory=StoryPrompt)
     from_the_start: bool = True
     """Whether the lines that are given begin with the scene's first."""
     earlier_lines: int = 0
@@ -79,6 +87,11 @@ class Prompt:
     """The titles of the entries that it holds."""
     variables: Mapping[str, str]
     """The scene's, as its macros left them."""
+    before: list[Line]
+    """The lines of the last scene that it holds."""
+    records: list[Record]
+    reasons: list[Record]
+    """The facts among those that matter most to the message."""
 
 
 class PromptBuilder:
@@ -116,13 +129,24 @@ class PromptBuilder:
         constant = self._fit_lore(lines, background.earlier_lines)
         examples = profile.examples()
         kept = self._fit_examples(examples, profile.room_for_examples)
+        story = background.story
+        for_story = min(
+            self._share(_STORY_SHARE), int(self._left * _STORY_SHARE_OF_REST), 2 * MOST_STORY_TOKENS
+        )
+        # The window is fitted beside the whole story, so that it stays put when it drops a chapter.
+        reserved = tokens.estimate(all_told := story.so_far(for_story)[0])
+        self._left -= reserved
+        for_facts = min(self._share(_FACTS_SHARE), int(self._left * _FACTS_SHARE_OF_REST))
+        costs = [tokens.estimate_prompt([turn]) for turn in turns]
+        spare = self._left + held - for_facts - self._share(_MEMORY_SHARE) - sum(costs)
+        facts, known, self._reasons = story.facts(
+            for_facts, max(0, int(spare * _FACTS_SHARE_OF_SPARE)), lines, all_told
+        )
+        self._facts = self._spend(facts)
         for_memories = min(self._share(_MEMORY_SHARE), int(self._left * _MEMORY_SHARE_OF_REST))
         self._left += held - for_memories
 
-        costs = [tokens.estimate_prompt([turn]) for turn in turns]
         whole = background.from_the_start and lines_to_keep(costs, self._left) == len(costs)
-        summary = [] if whole else [background.summary]
-        self._summary = self._framed(summary, _SUMMARY_SHARE, keeping=held)
         count = lines_to_keep(costs, self._left)
         self._whole = whole
         self.window, self._turns = list(lines[-count:]), turns[-count:]
@@ -133,6 +157,14 @@ class PromptBuilder:
         self._left -= tokens.estimate_prompt(self._turns)
         # With long posts, a window that has just dropped lines must drop more at the next turn.
         self._slides = count < len(costs) and self._left - for_memories < sum(costs[-2:])
+        self._left += reserved
+        so_far, told = story.so_far(for_story, self.window)
+        self._records, self._so_far = [*told, *known], self._spend(so_far)
+        # It comes whole or not at all, so that the start of the prompt stays the same.
+        ending, self.before = story.last_scene(int(budget * _LAST_SCENE_SHARE))
+        if not whole or tokens.estimate(ending) > self._left - for_memories:
+            ending, self.before = "", []
+        self._ending = self._spend(ending)
         if whole:
             kept += self._fit_examples(examples[len(kept) :], self._left - for_memories)
         self._system = profile.system(constant, kept)
@@ -146,8 +178,9 @@ class PromptBuilder:
             most=min(self._left, 2 * int(self._budget * _MEMORY_SHARE)),
             ample=max(_AMPLE_PER_PLACE * places, int(cached * _AMPLE_SHARE_OF_CACHED)),
         )
-        opening = [_SCENE_OPENS if self._whole else _SCENE_GOES_ON, *self._setting]
-        changing = [*self._keyed_lore, *self._summary, memories, *self._present]
+        start = _SCENE_OPENS if self._whole else _SCENE_GOES_ON
+        opening = [self._so_far, self._ending, start, *self._setting]
+        changing = [*self._keyed_lore, memories, self._facts, *self._present]
         turns = [_changing(opening) if self._slides else _from_user(opening)]
         latest = self._start_of_latest()
         for place, turn in enumerate(self._turns):
@@ -158,7 +191,17 @@ class PromptBuilder:
         turns += [*self._asides_at(0), _from_user([self._closing, *self._requests])]
         system: Message = {"role": "system", "content": self._system}
         messages, variables = [system, *_merged(turns)], self._macros.variables
-        return Prompt(messages, recalled, self.window, self._whole, self._lore, variables)
+        return Prompt(
+            messages,
+            recalled,
+            self.window,
+            self._whole,
+            self._lore,
+            variables,
+            self.before,
+            self._records,
+            self._reasons,
+        )
 
     def _start_of_latest(self) -> int:
         """Where the lines begin that are answered together. At the end if the last is its own."""

@@ -236,7 +236,9 @@ class ReplyWriter:
         builder = await asyncio.to_thread(
             PromptBuilder, character, lines, user, budget, request.background
         )
-        in_window = {line.memory_id for line in builder.window if line.memory_id}
+        in_window = {
+            line.memory_id for line in (*builder.window, *builder.before) if line.memory_id
+        }
         kept = [each for each in request.kept_in_mind if each.stored.id not in in_window]
         query = Query(
             request.subject or request.line.text,

@@ -12,15 +12,15 @@ from emorag.core.importing.stories.story_file import (
     StoryFile,
     StoryLine,
     StoryMemory,
-    StoryNote,
     StoryPersona,
-    StorySummary,
+    StoryRecord,
 )
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row
 from emorag.core.storage.memory import memories, mutes
 from emorag.core.storage.people import erasure, personas, preferences
-from emorag.core.storage.story import lines, notes, stories, variables
+from emorag.core.storage.story import lines, records, stories, variables
+from emorag.core.storage.story.sources import LINE, MEMORY, ids_of
 
 
 def scopes_of(place: Place) -> list[str]:
@@ -36,16 +36,16 @@ async def read_out(db: Reader, place: Place, ids: Mapping[int, str], file: Story
     """Fills the file with the place's story. `ids` names the characters by their keys."""
     rows = await stories.rows_in(db, place, scopes_of(place))
     muted = set(await mutes.muted(db, place.community))
-    await asyncio.to_thread(_fill, file, rows, ids, muted)
+    scenes = dict.fromkeys((row["conversation"], row["scene"]) for row in rows["lines"])
+    numbers = {scene: number for number, scene in enumerate(scenes, start=1)}
+    await asyncio.to_thread(_fill, file, rows, ids, muted, numbers)
+    file.records = await _records(db, [row["id"] for row in rows["records"]], ids, numbers)
     await sources.read_out(db, file)
     file.personas = await _personas(db, place, {line.author for line in file.lines})
     if any(line.in_scene for line in file.lines):
         replies = await lines.earlier_replies(db, place, character=0, limit=0)
         chosen = await preferences.resolve(db, [place.conversation])
         file.variables = variables.of_scene(replies, chosen)
-    for key, name in ids.items():
-        if name in file.cast:
-            file.noted[name] = await notes.noted_through(db, place.conversation, key)
     file.erasures = {p: n for p, n in (await erasure.erasures(db, file.people)).items() if n}
 
 
@@ -54,13 +54,14 @@ def _fill(
     rows: Mapping[str, Sequence[Row]],
     ids: Mapping[int, str],
     muted: Collection[int],
+    scenes: Mapping[tuple[str, int], int],
 ) -> None:
     witnesses: defaultdict[int, list[str]] = defaultdict(list)
     for row in rows["witnesses"]:
         witnesses[row["line_id"]] += filter(None, [ids.get(row["character_key"])])
     file.lines = [
         StoryLine(
-            **_fields(row),
+            **_fields(row, scene=scenes[row["conversation"], row["scene"]]),
             character=ids.get(row["character_key"]),
             witnesses=witnesses[row["id"]],
         )
@@ -79,20 +80,28 @@ def _fill(
         for row in rows["memories"]
         if row["character_key"] in ids
     ]
-    file.notes = [
-        StoryNote(**dict(row), character=ids[row["character_key"]])
-        for row in rows["notes"]
-        if row["character_key"] in ids
-    ]
-    file.summaries = [
-        StorySummary(**dict(row), character=ids[row["character_key"]])
-        for row in rows["summaries"]
-        if row["character_key"] in ids
+
+
+async def _records(
+    db: Reader, wanted: Sequence[int], ids: Mapping[int, str], scenes: Mapping[tuple[str, int], int]
+) -> list[StoryRecord]:
+    known, cited = await records.witnesses(db, wanted), await records.cited_by(db, wanted)
+    return [
+        StoryRecord.model_validate(
+            vars(each)
+            | {
+                "scene": scenes.get((each.conversation, each.scene), 0),
+                "witnesses": sorted(ids[key] for key in known[each.id] if key in ids),
+                "lines": ids_of(cited[each.id], LINE),
+                "memories": ids_of(cited[each.id], MEMORY),
+            }
+        )
+        for each in (await records.by_id(db, wanted)).values()
     ]
 
 
-def _fields(row: Row) -> dict[str, Any]:
-    fields = dict(row)
+def _fields(row: Row, **changed: object) -> dict[str, Any]:
+    fields = dict(row) | changed
     if row["emotion"] is not None:
         scores = memories.unpack(row["emotion"]).clip(LOWEST, HIGHEST)
         fields["emotion"] = [round(float(score), 3) for score in scores]

@@ -1,17 +1,18 @@
-"""A story file's `sources`: what the prompt of each reply, note and summary held."""
+"""A story file's `sources`: what the prompt of each reply and record held."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 
 from emorag.core.importing.stories.story_file import FileSource, StoryFile
+from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Transaction
-from emorag.core.storage.story import notes, sources
+from emorag.core.storage.story import sources
 from emorag.core.storage.story.sources import (
     COPY,
     LINE,
-    NOTE,
+    RECORD,
+    RECORDS,
     SCENE,
-    SUMMARY,
     TURN,
     WRITTEN,
     Ref,
@@ -21,8 +22,7 @@ from emorag.core.storage.story.sources import (
 
 def readers_in(file: StoryFile) -> Iterator[tuple[Ref, list[FileSource]]]:
     yield from ((Ref(LINE, each.id), each.sources) for each in file.lines if each.character)
-    yield from ((Ref(NOTE, each.id), each.sources) for each in file.notes)
-    yield from ((Ref(SUMMARY, each.id), each.sources) for each in file.summaries)
+    yield from ((Ref(RECORD, each.id), each.sources) for each in file.records)
 
 
 async def read_out(db: Reader, file: StoryFile) -> None:
@@ -33,21 +33,19 @@ async def read_out(db: Reader, file: StoryFile) -> None:
                 kind=each.kind,
                 id=each.source_id,
                 first=each.first_id,
+                ids=list(map(int, each.ids.split())),
                 author=each.author,
                 words=None if each.words is None else each.words.split(),
             )
             for each in stored
             if each.kind != COPY
         )
-    cited = await notes.cited_lines(db, [note.id for note in file.notes])
-    for note in file.notes:
-        note.cites = cited[note.id]
 
 
 class SourceWriter:
-    def __init__(self, file: StoryFile, conversation: str, stored: Mapping[Ref, int]) -> None:
+    def __init__(self, file: StoryFile, place: Place, stored: Mapping[Ref, int]) -> None:
         """`stored` has the new ids, by those in the file."""
-        self._conversation, self._stored = conversation, stored
+        self._place, self._stored = place, stored
         self._in_scene = {e.id: e.in_scene for e in file.lines if Ref(LINE, e.id) in stored}
         self._line_ids = sorted(self._in_scene)
 
@@ -59,6 +57,9 @@ class SourceWriter:
     def _source(self, each: FileSource) -> Source | None:
         if each.kind == SCENE:
             return self._stretch(each.first, each.id)
+        if each.kind == RECORDS:
+            ids = filter(None, (self._stored.get(Ref(RECORD, number)) for number in each.ids))
+            return sources.of_records(self._place.community, ids)
         number = self._stored.get(Ref(LINE if each.kind == TURN else each.kind, each.id))
         if each.words is None:
             return Source(each.kind, number) if number else None
@@ -72,4 +73,4 @@ class SourceWriter:
             return None
         start = next(n for n in within if self._in_scene[n] == self._in_scene[within[-1]])
         first, last = (self._stored[Ref(LINE, n)] for n in (start, within[-1]))
-        return Source(SCENE, last, first, self._conversation)
+        return Source(SCENE, last, first, self._place.conversation)

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from emorag.core.chronicle.line import Line
-from emorag.core.chronicle.note import TOPICS, Note
+from emorag.core.chronicle.record import (
+    Record,
+)
 from emorag.core.errors import ConflictError
 from emorag.core.importing.stories import hidden_stories
 from emorag.core.importing.stories.hidden_stories import in_pages
@@ -17,23 +19,35 @@ from emorag.core.importing.stories.story_file import (
     StoryFile,
     StoryLine,
     StoryMemory,
-    StoryNote,
-    StorySummary,
+    StoryRecord,
 )
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.memory import Encoding, Memory
+from emorag.core.memory.reencoding import request_record_vectors
 from emorag.core.places.place import Person, Place
 from emorag.core.removal import changes
 from emorag.core.storage.database import Database, Transaction
 from emorag.core.storage.memory import memories, mutes
 from emorag.core.storage.people import erasure, personas
-from emorag.core.storage.story import lines, notes, stories, summaries, variables
-from emorag.core.storage.story.sources import LINE, MEMORY, NOTE, SUMMARY, Ref, refs
+from emorag.core.storage.story import backlogs, lines, records, stories, variables
+from emorag.core.storage.story.sources import LINE, MEMORY, RECORD, Ref, refs
 from emorag.core.storage.story.stories import Story
-from emorag.core.storage.story.summaries import Summary
 from emorag.core.text.language import Text
 from emorag.core.text.words import tidy_name
 
+_MOST_LINES_WAITING = 32
+_SAME_IN_A_RECORD = {
+    "kind",
+    "text",
+    "began",
+    "since",
+    "person",
+    "persona",
+    "is_claim",
+    "is_over",
+    "by_hand",
+    "outdated",
+}
 CHANGED = Text(
     "This channel or one of the story's players changed something that the import relies on, "
     "such as by erasing their data. Nothing was imported. Send the file again."
@@ -61,7 +75,6 @@ class StoryWriter:
     _lines: dict[int | None, int] = field(default_factory=dict)
     _memories: dict[int | None, int] = field(default_factory=dict)
     _records: dict[Ref, int] = field(default_factory=dict)
-    _subjects: dict[int, int] = field(default_factory=dict)
     _digests: set[tuple[str, str | None]] = field(default_factory=set)
 
     async def write(self, encodings: Mapping[Memory, Encoding]) -> None:
@@ -75,18 +88,15 @@ class StoryWriter:
             for own in in_pages([each for each in file.memories if each.character == name]):
                 async with self._page() as tx:
                     await self._add_memories(tx, self.keys[name], own, encodings)
-        for some_notes in in_pages(file.notes):
+        for some_records in in_pages(file.records):
             async with self._page() as tx:
-                await self._add_notes(tx, some_notes)
-        for some_summaries in in_pages(file.summaries):
-            async with self._page() as tx:
-                await self._add_summaries(tx, some_summaries)
+                await self._add_records(tx, some_records)
         stored = self._records | {
             Ref(kind, old or 0): new
             for kind, ids in ((LINE, self._lines), (MEMORY, self._memories))
             for old, new in ids.items()
         }
-        sources = SourceWriter(file, self.place.conversation, stored)
+        sources = SourceWriter(file, self.place, stored)
         for readers in in_pages(list(readers_in(file))):
             async with self._page() as tx:
                 for reader, listed in readers:
@@ -116,17 +126,22 @@ class StoryWriter:
     async def take_up_scene(self, tx: Transaction, importer: str) -> None:
         """Goes on where the file left off. The channel must just have switched to the story."""
         file, stored = self.file, self._lines
-        if scene := [stored[e.id] for e in file.lines if e.in_scene and e.id in stored]:
-            await stories.begin_scene_at(tx, self.place.conversation, scene[0])
+        if scene := [each for each in file.lines if each.in_scene and each.id in stored]:
+            await stories.begin_scene_at(
+                tx, self.place, stored[scene[0].id], _scene(scene[0].scene)
+            )
         # Nothing says whose words a variable holds.
         await variables.open_scene(
             tx, self.place, importer, {} if self.left_out else file.variables
         )
-        for name, key in self.keys.items():
-            last = file.noted.get(name)
-            read = (e.id for e in file.lines if not e.in_scene or last is None or e.id <= last)
-            through = max((stored.get(each, 0) for each in read), default=0)
-            await notes.set_noted_through(tx, self.place, key, through)
+        # Its earlier scenes are chronicled only on request.
+        backlog = await backlogs.grow(tx, self.place, replies=0, tokens=0)
+        waiting = [stored[each.id] - 1 for each in scene[-_MOST_LINES_WAITING:]]
+        await backlogs.move_on(
+            tx, backlog.id, min(waiting, default=max(stored.values(), default=0))
+        )
+        await request_record_vectors(tx)
+        await changes.request_rework(tx, self.place.community)
         await self._add_personas(tx)
 
     @asynccontextmanager
@@ -135,8 +150,8 @@ class StoryWriter:
             await self.check(tx)
             yield tx
 
-    async def _add_lines(self, tx: Transaction, records: Sequence[StoryLine]) -> None:
-        for each in records:
+    async def _add_lines(self, tx: Transaction, listed: Sequence[StoryLine]) -> None:
+        for each in listed:
             line = Line(
                 speaker=each.speaker,
                 text=each.text,
@@ -150,22 +165,26 @@ class StoryWriter:
             )
             witnesses = list({self.keys[name] for name in each.witnesses if name in self.keys})
             felt = np.array(each.emotion, np.float32) if each.emotion else None
-            self._lines[each.id] = await lines.add(tx, self.place, line, witnesses, emotion=felt)
+            self._lines[each.id] = await lines.add(
+                tx, self.place, line, witnesses, emotion=felt, scene=_scene(each.scene)
+            )
 
     async def _add_memories(
         self,
         tx: Transaction,
         character: int,
-        records: Sequence[StoryMemory],
+        listed: Sequence[StoryMemory],
         encodings: Mapping[Memory, Encoding],
     ) -> None:
-        items = [(self._memory(e), _as_rated(encodings[what_is_encoded(e)], e)) for e in records]
+        items = [(self._memory(e), _as_rated(encodings[what_is_encoded(e)], e)) for e in listed]
         added = await self.bank.add(tx, character, self.place.scope, items)
-        for each, number in zip(records, added, strict=True):
+        for each, number in zip(listed, added, strict=True):
             self._memories[each.id] = number
+            if each.aimed_elsewhere:
+                await memories.set_aim(tx, character, self._lines.get(each.line), elsewhere=True)
             if each.pinned_for:
                 await memories.pin(tx, number, each.pinned_for)
-        muted = [self._memories[each.id] for each in records if each.muted]
+        muted = [self._memories[each.id] for each in listed if each.muted]
         await mutes.mute(tx, self.place.community, muted)
 
     def _memory(self, record: StoryMemory) -> Memory:
@@ -184,39 +203,26 @@ class StoryWriter:
             conversation=self.place.conversation,
         )
 
-    async def _add_notes(self, tx: Transaction, records: Sequence[StoryNote]) -> None:
-        for each in records:
-            if each.character not in self.keys or each.person in self.left_out:
+    async def _add_records(self, tx: Transaction, listed: Sequence[StoryRecord]) -> None:
+        for each in listed:
+            known_by = {self.keys[name] for name in each.witnesses if name in self.keys}
+            if not known_by or each.person in self.left_out:
                 continue
-            subject = each.subject or each.id
-            note = Note(
-                id=0,
-                subject=self._subjects.get(subject, 0),
-                person=each.person,
-                topic=each.topic if each.topic in TOPICS else "other",
-                text=each.text,
-                since=each.since,
-                persona=each.persona,
+            old = (self._records.get(Ref(RECORD, number)) for number in each.replaces)
+            record = Record(
+                **each.model_dump(include=_SAME_IN_A_RECORD),
+                about=" ".join(each.about.split()),
+                conversation=self.place.conversation,
+                scope=self.place.scope,
+                scene=_scene(each.scene),
+                replaces=frozenset(filter(None, old)),
             )
-            cited = [self._lines[line] for line in each.cites if line in self._lines]
-            added = await notes.add(tx, self.place, self.keys[each.character], note, cited)
-            self._records[Ref(NOTE, each.id)] = added
-            self._subjects.setdefault(subject, added)
-
-    async def _add_summaries(self, tx: Transaction, records: Sequence[StorySummary]) -> None:
-        said = [each for each in self.file.lines if each.id in self._lines]
-        start = next((self._lines[each.id] - 1 for each in said if each.in_scene), None)
-        for each in (each for each in records if each.character in self.keys):
-            covered = (
-                e.id
-                for e in reversed(said)
-                if e.id <= each.through_line and e.in_scene == each.in_scene
+            said, remembered = (
+                map(self._lines.get, each.lines),
+                map(self._memories.get, each.memories),
             )
-            summary = Summary(each.text, self._lines.get(next(covered, None), 0), 0, each.outdated)
-            # No scene starts after a negative id, so those of earlier scenes are never used.
-            scene = start if each.in_scene and start is not None else -1
-            added = await summaries.add(tx, self.place, self.keys[each.character], summary, scene)
-            self._records[Ref(SUMMARY, each.id)] = added
+            cited = refs(filter(None, said), filter(None, remembered))
+            self._records[Ref(RECORD, each.id)] = await records.add(tx, record, known_by, cited)
 
     async def _add_personas(self, tx: Transaction) -> None:
         people = self.file.people.difference(self.left_out)
@@ -234,6 +240,11 @@ class StoryWriter:
             if each.playing:
                 chosen[person] = number
         await personas.choose(tx, self.place, chosen)
+
+
+def _scene(number: int) -> int:
+    """No scene that is played here starts after a negative id."""
+    return -1 - number
 
 
 def _as_rated(encoding: Encoding, record: StoryMemory) -> Encoding:

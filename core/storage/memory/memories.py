@@ -260,7 +260,8 @@ async def exchanges(
 ) -> list[Exchange]:
     """The character's latest answered turns with one person in one persona, oldest first."""
     rows = await db.fetch(
-        "SELECT id, time, emotion FROM memories WHERE author = $1 AND character_key = $2"
+        "SELECT id, time, emotion, aimed_elsewhere FROM memories"
+        " WHERE author = $1 AND character_key = $2"
         # The expression keeps the planner to the index by player.
         f" AND reply IS NOT NULL AND scope || '' IN ({placeholders(scopes, 6)})"
         " AND COALESCE((SELECT persona FROM lines WHERE lines.id = line_id), '') = $4"
@@ -272,7 +273,23 @@ async def exchanges(
         until,
         *scopes,
     )
-    return [Exchange(row["id"], row["time"], unpack(row["emotion"])) for row in reversed(rows)]
+    return [
+        Exchange(row["id"], row["time"], unpack(row["emotion"]), bool(row["aimed_elsewhere"]))
+        for row in reversed(rows)
+    ]
+
+
+async def set_aim(
+    tx: Transaction, character: int | None, line_id: int | None, elsewhere: bool
+) -> None:
+    """For the character's memory of the turn in which it answered that line."""
+    await tx.execute(
+        "UPDATE memories SET aimed_elsewhere = $3"
+        " WHERE line_id = $1 AND character_key = $2 AND aimed_elsewhere <> $3",
+        line_id,
+        character,
+        int(elsewhere),
+    )
 
 
 async def ids_of_lines(db: Reader, line_ids: Sequence[int]) -> list[int]:

@@ -43,6 +43,7 @@ async def swap(tx: Transaction, embedder: str) -> None:
         " (SELECT semantic FROM reindexed WHERE memory_id = memories.id)"
     )
     await tx.execute("DELETE FROM reindexed")
+    await tx.execute("UPDATE records SET semantic = NULL, edits = edits + 1")
     # A process still running on the old embedder notices at its next recall.
     await tx.execute("UPDATE banks SET revision = revision + 1")
     await meta.put(tx, meta.EMBEDDER, embedder)

@@ -54,13 +54,16 @@ async def _narrow(tx: Transaction, place: Place) -> None:
     for character in {row["character_key"] for row in rows}:
         ids = [row["id"] for row in rows if row["character_key"] == character]
         await memories.move(tx, character, ids, old, place.scope)
-    for table in ("lines", "summaries", "notes"):
-        await tx.execute(
-            f"UPDATE {table} SET scope = $3 WHERE conversation = $1 AND scope = $2",
-            place.conversation,
-            old,
-            place.scope,
-        )
+    moved = (place.conversation, old, place.scope)
+    await tx.execute("UPDATE lines SET scope = $3 WHERE conversation = $1 AND scope = $2", *moved)
+    # An arc that tells of this channel among others goes into the room with it.
+    await tx.execute(
+        "UPDATE records SET scope = $3, edits = edits + 1 WHERE community = $4 AND scope = $2"
+        " AND (conversation = $1 OR kind = 'arc' AND id IN (SELECT record_id FROM replacements"
+        " JOIN records old ON old.id = old_id WHERE old.conversation = $1))",
+        *moved,
+        place.community,
+    )
 
 
 async def communities_played_in(db: Reader) -> set[str]:

@@ -8,18 +8,18 @@ from emorag.core.memory.scope import community_of
 from emorag.core.places.place import Person
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
 from emorag.core.storage.story import sources
-from emorag.core.storage.story.sources import LINE, MEMORY, NOTE, Ref
+from emorag.core.storage.story.sources import LINE, MEMORY, RECORD, Ref
 from emorag.core.storage.tables import IN_COMMUNITY, TABLES
 
 _OWN_TEXTS = {
     LINE: "lines WHERE author = $1 AND said_at",
     MEMORY: "memories WHERE author = $1 AND stored_at",
-    NOTE: "notes WHERE person = $1 AND since",
+    RECORD: "records WHERE person = $1 AND person <> '' AND since",
 }
 _LOSSES = {
     "line": "lines WHERE author = $1 AND character_key IS NULL",
     "memory": "memories WHERE author = $1",
-    "note": "notes WHERE person = $1",
+    "note": "records WHERE person = $1 AND person <> ''",
     "persona": "personas WHERE person = $1",
     "scene note": "preferences WHERE author = $1 AND name = 'note'",
     "private story": "stories WHERE community = $1",

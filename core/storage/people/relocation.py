@@ -13,9 +13,8 @@ _KEYS = {
     "preferences": ["place", "community"],
     "lines": ["conversation", "community"],
     "scenes": ["conversation"],
-    "summaries": ["conversation"],
-    "notes": ["conversation", "community"],
-    "noted": ["conversation", "community"],
+    "records": ["conversation", "community"],
+    "backlogs": ["conversation", "community"],
     "stories": ["conversation", "community"],
     "asides": ["conversation", "community"],
     "initiatives": ["conversation", "community"],
@@ -31,7 +30,7 @@ _KEYS = {
         for table in ("mutes", "schedules", "members", "usage", "audit", "erasures")
     },
 }
-_SCOPED = ("banks", "memories", "lines", "summaries", "notes", "assessments", "reports")
+_SCOPED = ("banks", "memories", "lines", "records", "assessments", "reports")
 _JSON = {"inbox": "payload", "outbox": "payload"} | dict.fromkeys(
     ("schedules", "reports", "initiatives"), "place"
 )

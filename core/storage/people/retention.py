@@ -30,11 +30,10 @@ async def remove_unused_personas(tx: Transaction, cutoff: float) -> bool:
         cutoff,
     )
     await tx.execute("DELETE FROM members WHERE manager = 0 AND blocked = 0")
-    # Any other note has gone with the lines that it cited.
+    # Any other record has gone with the lines that it cited.
     corrected = await tx.fetch(
-        "DELETE FROM notes WHERE since < $1 AND NOT EXISTS (SELECT 1"
-        " FROM lines l WHERE l.author = notes.person AND l.community = notes.community)"
-        " RETURNING 1",
+        "DELETE FROM records WHERE since < $1 AND by_hand = 1 AND NOT EXISTS (SELECT 1 FROM lines l"
+        " WHERE l.community = records.community AND records.person IN (l.author, '')) RETURNING 1",
         cutoff,
     )
     return bool(rows or corrected)

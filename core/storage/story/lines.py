@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 
 from emorag.core.arrays import Floats
@@ -18,6 +19,7 @@ from emorag.core.storage.database import (
     placeholders,
 )
 from emorag.core.storage.memory import memories
+from emorag.core.storage.story.backlogs import in_no_chapter
 
 _COLUMNS = (
     "speaker",
@@ -33,10 +35,15 @@ _COLUMNS = (
 )
 _SELECTED = ", ".join(f"l.{name}" for name in _COLUMNS)
 _SCENE_START = "COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)"
+_WITNESSED = (
+    f"SELECT {_SELECTED}, l.conversation, l.scene,"
+    " (SELECT MAX(m.id) FROM memories m WHERE m.line_id = l.id AND m.character_key = $2)"
+    " AS memory_id FROM lines l JOIN witnesses w ON w.line_id = l.id AND w.character_key = $2"
+)
 _NO_END = 2**62
 
 
-def _line(row: Row, memory_id: int | None = None) -> Line:
+def from_row(row: Row, memory_id: int | None = None) -> Line:
     return Line(**{name: row[name] for name in _COLUMNS}, memory_id=memory_id)
 
 
@@ -47,18 +54,24 @@ async def add(
     witnesses: Sequence[int] = (),
     recall: str | None = None,
     emotion: Floats | None = None,
+    scene: int | None = None,
 ) -> int:
-    values = {name: getattr(line, name) for name in _COLUMNS[:-1]} | {
-        "conversation": place.conversation,
-        "community": place.community,
-        "scope": place.scope,
-        "recall": recall,
-        "emotion": None if emotion is None else memories.pack(emotion),
-    }
+    """It belongs to the conversation's present scene, unless another is given."""
+    values = (
+        {"conversation": place.conversation}
+        | {name: getattr(line, name) for name in _COLUMNS[:-1]}
+        | {
+            "community": place.community,
+            "scope": place.scope,
+            "recall": recall,
+            "emotion": None if emotion is None else memories.pack(emotion),
+        }
+    )
     rows = await tx.fetch(
-        f"INSERT INTO lines ({', '.join(values)}) VALUES ({placeholders(list(values))})"
-        " RETURNING id",
+        f"INSERT INTO lines ({', '.join(values)}, scene) VALUES ({placeholders(list(values))},"
+        f" COALESCE(${len(values) + 1}, {_SCENE_START})) RETURNING id",
         *values.values(),
+        scene,
     )
     await witness(tx, [rows[0]["id"]], witnesses)
     return int(rows[0]["id"])
@@ -73,32 +86,9 @@ async def recent(
     db: Reader, place: Place, character: int, limit: int, before: int | None = None, after: int = 0
 ) -> list[Line]:
     """The current scene's last lines that the character was there for, oldest first."""
-    return await _witnessed(db, place, character, limit, before, after, in_scene=True)
-
-
-async def before_scene(
-    db: Reader, place: Place, character: int, after: int, limit: int
-) -> list[Line]:
-    """The same for the scenes that have ended."""
-    return await _witnessed(db, place, character, limit, None, after, in_scene=False)
-
-
-async def _witnessed(
-    db: Reader,
-    place: Place,
-    character: int,
-    limit: int,
-    before: int | None,
-    after: int,
-    in_scene: bool,
-) -> list[Line]:
     rows = await db.fetch(
-        f"SELECT {_SELECTED},"
-        " (SELECT MAX(m.id) FROM memories m WHERE m.line_id = l.id AND m.character_key = $2)"
-        " AS memory_id"
-        " FROM lines l JOIN witnesses w ON w.line_id = l.id AND w.character_key = $2"
-        " WHERE l.conversation = $1 AND l.id < $4 AND l.id > $5"
-        f" AND l.id {'>' if in_scene else '<='} {_SCENE_START}"
+        f"{_WITNESSED} WHERE l.conversation = $1 AND l.id < $4 AND l.id > $5"
+        f" AND l.id > {_SCENE_START}"
         f" AND l.scope IN ({placeholders(place.visible_scopes, 6)})"
         " ORDER BY l.id DESC LIMIT $3",
         place.conversation,
@@ -108,7 +98,37 @@ async def _witnessed(
         after,
         *place.visible_scopes,
     )
-    return [_line(row, row["memory_id"]) for row in reversed(rows)]
+    return [from_row(row, row["memory_id"]) for row in reversed(rows)]
+
+
+async def end_of_last_scene(
+    db: Reader, place: Place, character: int, before: int | None, limit: int
+) -> tuple[str, list[Line]]:
+    """Its conversation, and its last lines if they are in no chapter yet.
+
+    In a story, that scene may have been played in another channel.
+    """
+    scopes = place.visible_scopes
+    within = "l.community = $5" if place.story else "l.conversation = $1 AND l.community = $5"
+    rows = await db.fetch(
+        f"SELECT *, {in_no_chapter('line_id', 'latest.id')} AS waits FROM ({_WITNESSED}"
+        f" WHERE {within} AND l.id < $4 AND (l.conversation <> $1 OR l.id <= {_SCENE_START})"
+        f" AND l.scope IN ({placeholders(scopes, 6)}) ORDER BY l.id DESC LIMIT $3) AS latest"
+        " ORDER BY id DESC",
+        place.conversation,
+        character,
+        limit,
+        before or _NO_END,
+        place.community,
+        *scopes,
+    )
+    # A scene that never got past its greeting is passed over.
+    rows = list(dropwhile(lambda row: row["character_key"] and not row["answers"], rows))
+    scene = rows and (rows[0]["conversation"], rows[0]["scene"])
+    own = takewhile(
+        lambda r: r["waits"], (r for r in rows if (r["conversation"], r["scene"]) == scene)
+    )
+    return scene[0] if scene else "", [from_row(row, row["memory_id"]) for row in own][::-1]
 
 
 async def count_before(db: Reader, place: Place, character: int, line_id: int | None) -> int:
@@ -208,7 +228,7 @@ async def last_reply(db: Reader, place: Place, reply_id: int | None = None) -> R
 
 
 async def reply_in(db: Reader, place: Place, reply_id: int | None) -> Line | None:
-    return _line(row) if (row := await last_reply(db, place, reply_id)) else None
+    return from_row(row) if (row := await last_reply(db, place, reply_id)) else None
 
 
 async def last_reply_to(db: Reader, place: Place, person: str, since: float) -> Line | None:
@@ -221,7 +241,7 @@ async def last_reply_to(db: Reader, place: Place, person: str, since: float) -> 
         person,
         since,
     )
-    return _line(rows[0]) if rows else None
+    return from_row(rows[0]) if rows else None
 
 
 async def last_said_at(db: Reader, conversation: str) -> float:
@@ -247,7 +267,7 @@ async def last_turn(db: Reader, place: Place) -> list[Line]:
         place.conversation,
         reply["turn"],
     )
-    return [_line(row) for row in rows or ()]
+    return [from_row(row) for row in rows or ()]
 
 
 async def community_of(db: Reader, line_id: int) -> str | None:
@@ -283,7 +303,7 @@ async def shown_by(db: Reader, message_id: str) -> Line | None:
         " SELECT l.* FROM deliveries d JOIN lines l ON l.id = d.line_id WHERE d.message_id = $1",
         message_id,
     )
-    return _line(rows[0]) if rows else None
+    return from_row(rows[0]) if rows else None
 
 
 async def same_exchange(db: Reader, line_id: int) -> list[int]:
@@ -314,7 +334,7 @@ async def with_answers(db: Reader, ids: Sequence[int]) -> list[int]:
 
 async def by_id(db: Reader, ids: Sequence[int]) -> dict[int, Line]:
     rows = await fetch_in(db, f"SELECT {_SELECTED} FROM lines l WHERE id IN ($ids)", ids)
-    return {row["id"]: _line(row) for row in rows}
+    return {row["id"]: from_row(row) for row in rows}
 
 
 async def with_replies_by(db: Reader, character: int, ids: Sequence[int]) -> list[Line]:
@@ -328,7 +348,7 @@ async def with_replies_by(db: Reader, character: int, ids: Sequence[int]) -> lis
         character,
         *ids,
     )
-    return list(map(_line, rows))
+    return list(map(from_row, rows))
 
 
 async def ids_spoken_by(db: Reader, community: str, character: int) -> list[int]:
@@ -337,9 +357,9 @@ async def ids_spoken_by(db: Reader, community: str, character: int) -> list[int]
 
 
 async def recent_speakers(db: Reader, community: str, limit: int) -> Sequence[Row]:
-    """Returns the `author` and `speaker` of players' latest lines."""
+    """Returns the `author`, `speaker` and `persona` of players' latest lines."""
     return await db.fetch(
-        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines"
+        "SELECT DISTINCT author, speaker, persona FROM (SELECT author, speaker, persona FROM lines"
         " WHERE community = $1 AND character_key IS NULL ORDER BY id DESC LIMIT $2) AS latest",
         community,
         limit,

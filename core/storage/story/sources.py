@@ -1,14 +1,17 @@
-"""What the prompt of each reply, note and summary held. Those three are the *readers* of it."""
+"""What the prompt of each reply and record held. Those are the *readers* of it."""
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from emorag.core.memory.scope import community_of
 from emorag.core.storage.database import Reader, Row, Transaction, pages, placeholders
 
-LINE, MEMORY, NOTE, SUMMARY = "line", "memory", "note", "summary"
+LINE, MEMORY, RECORD = "line", "memory", "record"
+RECORDS = "records"
+"""The records in `ids`, from `first_id` to `source_id`. `conversation` is their community."""
 TURN = "turn"
 """A line together with the reader's character's answer to it."""
 SCENE = "scene"
@@ -19,17 +22,19 @@ COPY = "copy"
 """The same just after the turn, while `words` is still the whole text. It may name the line
 that it came with."""
 
-_READER = {LINE: "reply_id", NOTE: "note_id", SUMMARY: "summary_id"}
+_READER = {LINE: "reply_id", RECORD: "record_id"}
 # A prompt can hold hundreds of lines, and their rows are read on the event loop.
 _READERS_AT_ONCE = 100
-_TABLE = {LINE: "lines", NOTE: "notes", SUMMARY: "summaries"}
+# All who know a record witnessed the same lines, so any one of them stands for its reader.
+_A_WITNESS = "COALESCE((SELECT MIN(character_key) FROM record_witnesses WHERE record_id = id), -1)"
+_TABLE = {LINE: "lines", RECORD: f"(SELECT id, scope, {_A_WITNESS} AS character_key FROM records)"}
 # Each gives the fields of a `Text`.
 _SELECT = {
-    LINE: "id, text, character_key, author, speaker, conversation, answers, '' FROM lines",
+    LINE: "id, text, character_key, author, speaker, conversation, answers, scope FROM lines",
     MEMORY: "id, text || '\n' || COALESCE(reply, ''), CAST(NULL AS BIGINT),"
-    " COALESCE(author, ''), COALESCE(speaker, ''), '', CAST(NULL AS BIGINT), '' FROM memories",
-    NOTE: "id, text, character_key, '', '', '', CAST(NULL AS BIGINT), scope FROM notes",
-    SUMMARY: "id, text, character_key, '', '', '', CAST(NULL AS BIGINT), scope FROM summaries",
+    " COALESCE(author, ''), COALESCE(speaker, ''), '', CAST(NULL AS BIGINT), scope FROM memories",
+    RECORD: f"id, about || '\n' || text, {_A_WITNESS}, '', '', '', CAST(NULL AS BIGINT), scope"
+    " FROM records",
 }
 
 
@@ -46,6 +51,7 @@ class Source(NamedTuple):
     author: str = ""
     words: str | None = None
     """What the reader repeats of a text that it can no longer be compared with."""
+    ids: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,13 @@ def ids_of(refs: Iterable[Ref], kind: str) -> list[int]:
 
 def refs(line_ids: Iterable[int] = (), memory_ids: Iterable[int] = ()) -> list[Ref]:
     return [*(Ref(LINE, each) for each in line_ids), *(Ref(MEMORY, each) for each in memory_ids)]
+
+
+def of_records(community: str, ids: Iterable[int]) -> Source | None:
+    """One row for them all, because every prompt holds dozens."""
+    if not (listed := sorted(set(ids))):
+        return None
+    return Source(RECORDS, listed[-1], listed[0], community, ids=" ".join(map(str, listed)))
 
 
 async def add(tx: Transaction, reader: Ref, sources: Iterable[Source]) -> None:
@@ -111,7 +124,7 @@ async def texts(db: Reader, refs: Collection[Ref]) -> dict[Ref, Text]:
     return found
 
 
-async def named_by(db: Reader, readers: Collection[Ref]) -> dict[Ref, set[Ref]]:
+async def named_by(db: Reader, readers: Mapping[Ref, Sequence[Source]]) -> dict[Ref, set[Ref]]:
     """The texts that each reader's sources stand for, apart from those with their own words."""
     found: dict[Ref, set[Ref]] = {reader: set() for reader in readers}
     for kind, column in _READER.items():
@@ -120,7 +133,8 @@ async def named_by(db: Reader, readers: Collection[Ref]) -> dict[Ref, set[Ref]]:
             wanted = f"s.{column} IN ({placeholders(page)}) AND s.words IS NULL"
             rows = await db.fetch(
                 f"SELECT r.id AS reader, CASE WHEN s.kind = '{TURN}' THEN '{LINE}' ELSE s.kind END"
-                f" AS kind, source_id AS id {own} WHERE {wanted} AND s.kind <> '{SCENE}'"
+                f" AS kind, source_id AS id {own} WHERE {wanted}"
+                f" AND s.kind NOT IN ('{SCENE}', '{RECORDS}')"
                 f" UNION ALL SELECT r.id, '{LINE}', l.id {own} JOIN lines l"
                 " ON l.answers = source_id AND l.character_key = r.character_key"
                 f" WHERE {wanted} AND s.kind || '' = '{TURN}'"
@@ -133,13 +147,18 @@ async def named_by(db: Reader, readers: Collection[Ref]) -> dict[Ref, set[Ref]]:
             )
             for row in rows:
                 found[Ref(kind, row["reader"])].add(Ref(row["kind"], row["id"]))
+    for reader, listed in readers.items():
+        found[reader].update(Ref(RECORD, int(n)) for each in listed for n in each.ids.split())
     return found
 
 
 async def readers_of(db: Reader, held: Collection[tuple[Ref, Text]]) -> set[Ref]:
     wanted: defaultdict[str, set[int]] = defaultdict(set)
     scenes: defaultdict[str, list[int]] = defaultdict(list)
+    records: defaultdict[str, set[str]] = defaultdict(set)
     for ref, text in held:
+        if ref.kind == RECORD:
+            records[community_of(text.scope)].add(str(ref.id))
         wanted[ref.kind].add(ref.id)
         if ref.kind == LINE:
             wanted[TURN] |= {ref.id, text.answers or 0}
@@ -155,6 +174,9 @@ async def readers_of(db: Reader, held: Collection[tuple[Ref, Text]]) -> set[Ref]
             f"{query} >= $3 AND first_id <= $4", SCENE, conversation, lines[0], lines[-1]
         )
         rows += (r for r in near if lines[bisect_left(lines, r["first_id"])] <= r["source_id"])
+    for community, numbers in records.items():
+        near = await db.fetch(f"{query} >= $3", RECORDS, community, min(map(int, numbers)))
+        rows += (row for row in near if not numbers.isdisjoint(row["ids"].split()))
     return set(_readers(rows))
 
 
@@ -163,7 +185,7 @@ async def readers_of_words_by(db: Reader, person: str) -> dict[Ref, str]:
     found: dict[Ref, str] = {}
     for kind, column in _READER.items():
         rows = await db.fetch(
-            f"SELECT id, scope FROM {_TABLE[kind]} WHERE id IN"
+            f"SELECT id, scope FROM {_TABLE[kind]} r WHERE id IN"
             f" (SELECT {column} FROM sources WHERE author = $1 AND author <> '')",
             person,
         )

@@ -82,9 +82,14 @@ async def give_up(tx: Transaction, story_id: int) -> str | None:
     return str(rows[0]["community"]) if rows else None
 
 
-async def begin_scene_at(tx: Transaction, conversation: str, line_id: int) -> None:
+async def begin_scene_at(tx: Transaction, place: Place, line_id: int, scene: int) -> None:
+    """Makes the imported scene with that number, and that first line, the present one."""
     query = "UPDATE scenes SET starts_after = $2 WHERE conversation = $1"
-    await tx.execute(query, conversation, line_id - 1)
+    await tx.execute(query, place.conversation, line_id - 1)
+    within = "WHERE conversation = $1 AND scope = $3 AND scene = $4"
+    for change in ("lines SET", "records SET edits = edits + 1,"):
+        query = f"UPDATE {change} scene = $2 {within}"
+        await tx.execute(query, place.conversation, line_id - 1, place.scope, scene)
 
 
 async def contents(db: Reader, community: str, story_id: int) -> tuple[list[int], list[int]]:
@@ -102,13 +107,14 @@ async def contents(db: Reader, community: str, story_id: int) -> tuple[list[int]
 
 
 async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, Sequence[Row]]:
-    """The `lines`, `witnesses`, `memories`, `notes` and `summaries` there, oldest first."""
+    """The `lines`, `witnesses`, `memories` and `records` there, oldest first."""
     within = f"community = $1 AND scope IN ({placeholders(scopes, 2)})"
     values = (place.community, *scopes)
     return {
         "lines": await db.fetch(
             "SELECT id, speaker, text, author, said_at, turn, answers, persona, character_key,"
-            f" emotion, (conversation = ${len(values) + 1} AND id > COALESCE((SELECT starts_after"
+            f" conversation, scene, emotion, (conversation = ${len(values) + 1}"
+            " AND id > COALESCE((SELECT starts_after"
             "  FROM scenes WHERE scenes.conversation = lines.conversation), 0)) AS in_scene"
             f" FROM lines WHERE {within} ORDER BY id",
             *values,
@@ -120,19 +126,13 @@ async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, 
         ),
         "memories": await db.fetch(
             "SELECT id, character_key, text, speaker, reply, time, time_label, author, line_id,"
-            " story, source_id, digest, pinned_for, emotion, rater FROM memories"
+            " story, source_id, digest, pinned_for, emotion, rater, aimed_elsewhere"
+            " FROM memories"
             " WHERE (character_key, scope) IN (SELECT character_key, scope FROM banks"
             f" WHERE scope IN ({placeholders(scopes)})) AND {SHOWN} ORDER BY id",
             *scopes,
         ),
-        "notes": await db.fetch(f"SELECT * FROM notes WHERE {within} ORDER BY id", *values),
-        "summaries": await db.fetch(
-            "SELECT id, character_key, through_line, text, outdated, (conversation = $1 AND scene ="
-            " COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)) AS in_scene"
-            f" FROM summaries WHERE scope IN ({placeholders(scopes, 2)}) ORDER BY id",
-            place.conversation,
-            *scopes,
-        ),
+        "records": await db.fetch(f"SELECT id FROM records WHERE {within}", *values),
     }
 
 
@@ -150,7 +150,7 @@ async def lines_outside(db: Reader, place: Place, scopes: Sequence[str]) -> int:
 
 async def delete_records(tx: Transaction, story_id: int) -> None:
     """All that was written from its lines and memories."""
-    for table in ("notes", "summaries", "reports", "assessments"):
+    for table in ("records", "reports", "assessments"):
         await tx.execute(f"DELETE FROM {table} WHERE scope LIKE $1", f"%{STORY}{story_id}")
 
 

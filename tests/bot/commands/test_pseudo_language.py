@@ -24,7 +24,7 @@ from tests.support.club import GARDEN, HALL, Club, attached, dm
 from tests.support.interviews import DIMENSION_OF, FORMS, PLANTED, ScriptedInterview
 from tests.support.live import live
 from tests.support.pseudo import english_in, speak_pseudo
-from tests.support.story import digest, line_number, takes_notes, until_noted
+from tests.support.story import digest, go_quiet, line_number, takes_notes
 
 OWNER = Person(english.OWNER.id, "Ольга")
 MARA = Person(english.MARA.id, "Мара")
@@ -126,7 +126,7 @@ def scripted():
 
     def answer(body):
         if takes_notes(body):
-            note = {"player": MARA.name, "topic": "home", "note": "живёт в Туле"}
+            note = {"about": MARA.name, "kind": "home", "fact": "живёт в Туле"}
             return digest(note | {"lines": [line_number(body, HOME)]})
         return "Мне так страшно, я в ужасе!" if (said := interview(body)) == "Quite so." else said
 
@@ -154,7 +154,7 @@ async def reader(home, model, media, monkeypatch):
 
 async def take_notes(reader):
     await reader.say(MARA, HOME)
-    await until_noted(reader.club, HALL, MARA)
+    await go_quiet(reader.club)
     number = re.search(r"\*\*(\d+)\.", await reader.say(MARA, "/notes"))[1]
     await reader.run(MARA, f"/notes correct {number} в Орле|/notes|/notes delete {number}")
 

@@ -13,7 +13,7 @@ from emorag.core.conversation.message import Quote
 from emorag.core.storage.memory import memories
 from emorag.core.storage.story.takes import MOST_TAKES
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, OWNER
-from tests.support.story import digest, line_number, takes_notes, until_noted
+from tests.support.story import digest, go_quiet, line_number, takes_notes
 
 
 async def everything_said(club):
@@ -137,13 +137,13 @@ async def test_each_persona_has_its_own_notes(club, model):
     def reply(body):
         if not takes_notes(body):
             return "Quite so."
-        note = {"player": "Vey", "topic": "home", "note": "lives in Leeds"}
+        note = {"about": "Vey", "kind": "home", "fact": "lives in Leeds"}
         return digest(note | {"lines": [line_number(body, "Leeds")]})
 
     model.default = reply
     await club.say(HALL, MARA, "/persona Vey")
     await club.say(HALL, MARA, "I live in Leeds.")
-    await until_noted(club, HALL, MARA)
+    await go_quiet(club)
     for name, known in (("Isolde", False), ("Vey", True)):
         await club.say(GARDEN, MARA, f"/persona {name}")
         await club.say(GARDEN, MARA, "Hello.")

@@ -16,11 +16,11 @@ from tests.support.story import (
     SMALL_TALK,
     changing_part,
     chat,
+    go_quiet,
     material,
     pass_time,
     repeated_share,
     takes_notes,
-    until_noted,
 )
 
 PASSWORD = "By the way, the password for the east gate is moonfall."
@@ -121,7 +121,7 @@ async def test_a_long_post_does_not_come_back_for_everything(club, model):
 
 async def test_a_long_post_is_summarised_whole(club, model):
     await club.say(HALL, MARA, LONG_POST)
-    await until_noted(club, HALL, MARA)
+    await go_quiet(club)
     assert LONG_POST in material(next(filter(takes_notes, model.requests)))
 
 
@@ -221,7 +221,8 @@ async def test_the_note_taker_is_told_of_long_gaps(club, model, real_time):
     await club.say(HALL, ADMIN, f"/time {real_time}")
     await club.say(HALL, MARA, "I sail tomorrow.")
     await pass_time(club, days=21)
-    await until_noted(club, HALL, MARA)
+    await club.say(HALL, MARA, "Mm.")
+    await go_quiet(club)
     asked = material(next(filter(takes_notes, model.requests)))
     assert ("[3 weeks later.]\n3. Mara: Mm." in asked) == (real_time == "on")
 

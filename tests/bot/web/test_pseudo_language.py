@@ -26,7 +26,7 @@ from tests.support.interviews import FORMS, PLANTED, ScriptedInterview
 from tests.support.pages import Readable
 from tests.support.pseudo import disguised, english_in, speak_pseudo
 from tests.support.sprites import pack, sprite
-from tests.support.story import digest, line_number, takes_notes, until_noted
+from tests.support.story import digest, go_quiet, line_number, takes_notes
 from tests.support.web import WebClub, connected
 
 ADA, MARA = replace(people.ADMIN, name="Ада"), replace(people.MARA, name="Мара")
@@ -192,7 +192,7 @@ async def remember(club, read, ada, model):
     def answer(body):
         if not takes_notes(body):
             return "Я так рада, что ты здесь!"
-        note = {"player": MARA.name, "topic": "home", "note": "живёт у пруда"}
+        note = {"about": MARA.name, "kind": "home", "fact": "живёт у пруда"}
         return digest(note | {"lines": [line_number(body, "у пруда")]})
 
     iva, model.default = f"{AT}&character=iva", answer
@@ -201,9 +201,9 @@ async def remember(club, read, ada, model):
         await read.get(ada, f"{page}?{iva}")
     await club.say(HALL, MARA, "Я живу у пруда, и я счастлива!")
     memory = await last_id(club, "memories")
-    await until_noted(club, HALL, MARA)
+    await go_quiet(club)
     await read.get(ada, f"/memory/notes?{iva}")
-    note = await last_id(club, "notes")
+    note = await last_id(club, "records")
     await read.post(ada, f"/memory/notes/{note}?{AT}", edited("text", "живёт у пруда", "в лесу"))
     await read.get(ada, f"/memory/notes?{iva}")
     for how in ("pin", "mute", "unpin", "unmute"):

@@ -16,7 +16,7 @@ from tests.bot.web.test_characters import upload
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, VAULT, dm
 from tests.support.interviews import ScriptedInterview
 from tests.support.played import play
-from tests.support.story import digest, line_number, note_number, takes_notes, until_noted
+from tests.support.story import digest, go_quiet, line_number, note_number, takes_notes
 from tests.support.web import WebClub, look
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -51,14 +51,14 @@ async def move_house(club, model, old, new):
     def answer(body):
         if not takes_notes(body):
             return "Quite so."
-        note = {"player": "Mara", "topic": "home", "note": f"lives {new}"}
+        note = {"about": "Mara", "kind": "home", "fact": f"lives {new}"}
         return digest(
             note | {"lines": [line_number(body, new)], "replaces": note_number(body, old)}
         )
 
     model.default = answer
     await club.say(HALL, MARA, f"I live {new} now.")
-    await until_noted(club, HALL, MARA)
+    await go_quiet(club)
 
 
 async def test_notes_show_what_they_replaced(club, model, visit):

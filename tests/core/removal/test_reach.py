@@ -9,7 +9,7 @@ from emorag.core.conversation.message import Quote
 from emorag.core.places.place import Person
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, attached, dm
 from tests.support.databases import all_rows, tables_with
-from tests.support.story import digest, takes_notes, until_noted
+from tests.support.story import digest, go_quiet, takes_notes
 
 SECRET = "My sister is Zorblatt."
 
@@ -19,7 +19,7 @@ def parrot(dialect, model):
     def answer(body):
         echo = " She is Zorblatt." * ("Zorblatt" in str(body))
         return (
-            digest(summary=f"Mara said so, quite so.{echo}")
+            digest(chapter=f"Mara said so, quite so.{echo}")
             if takes_notes(body)
             else f"Quite so.{echo}"
         )
@@ -80,14 +80,14 @@ async def test_what_all_were_told_to_remember_is_forgotten_by_all(club):
     assert not await tables_with(club, "Zorblatt")
 
 
-async def test_a_linked_chats_summary_is_worked_out_again(club):
+async def test_a_linked_chats_chapter_is_worked_out_again(club):
     await club.router.receive(message := club.message(HALL, MARA, SECRET))
     await club.say(dm(MARA), MARA, "/privacy link")
     assert "Zorblatt" in await club.say(dm(MARA), MARA, "Who is my sister?")
-    await until_noted(club, dm(MARA), MARA)
+    await go_quiet(club)
     await delete(club, message)
     assert not await tables_with(club, "Zorblatt")
-    assert [row["outdated"] for row in (await all_rows(club))["summaries"]] == [0]
+    assert [row["outdated"] for row in (await all_rows(club))["records"]] == [0]
 
 
 async def test_an_imported_scene_note_stays_its_authors(club):

@@ -15,7 +15,7 @@ from emorag.core.storage.tables import TABLES
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, dm
 from tests.support.databases import all_rows, stored, table_names, tables_with
 from tests.support.interviews import ScriptedInterview
-from tests.support.story import takes_notes
+from tests.support.story import digest, takes_notes
 
 pytestmark = pytest.mark.usefixtures("dialect")
 
@@ -121,17 +121,17 @@ async def test_a_shortened_memory_gets_the_vector_of_its_new_text(club, parrot):
     np.testing.assert_allclose(left.encoding.semantic, fresh.semantic, atol=1e-3)
 
 
-async def test_words_are_followed_through_a_summary_and_a_deleted_reply(club, model, parrot):
+async def test_words_are_followed_through_a_chapter_and_a_deleted_reply(club, model, parrot):
     await club.restart(memories=1, strategy="semantic", context_tokens=2000)
     await club.say(HALL, MARA, f"My word is {MARKER}.")
     repeat, summary = model.default, f"Noor asks of the violin, and Mara's word is {MARKER}."
-    model.default = lambda body: summary if takes_notes(body) else "Quite so. " * 30
+    model.default = lambda body: digest(chapter=summary) if takes_notes(body) else "Quite so. " * 30
     for number in range(14):
         await club.say(HALL, NOOR, f"Tell me of the violin, part {number}.")
         await club.engine.worker.drain()
     model.default = repeat
     await club.say(HALL, NOOR, "Tell me of the violin.")
-    assert model.prompt().lower().count(MARKER) == 1, "only the summary has it"
+    assert model.prompt().lower().count(MARKER) == 1, "only the chapter has it"
     middle = list(club.shown)[-1]
     await club.say(HALL, ADMIN, "Go on.")
     await club.router.deleted(HALL.conversation, middle)

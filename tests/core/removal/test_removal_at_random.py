@@ -10,7 +10,7 @@ import pytest
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, dm
 from tests.support.databases import all_rows, stored
 from tests.support.interviews import ScriptedInterview
-from tests.support.story import digest, material, takes_notes
+from tests.support.story import digest, go_quiet, material, takes_notes
 
 STEPS = {"play": 12, "note": 2, "undo": 2, "edit": 2, "delete": 2, "forget": 2, "erase": 1}
 
@@ -102,8 +102,8 @@ class Game:
         echoes = self.random.sample(seen, min(len(seen), 3))
         if takes_notes(body):
             said = re.findall(r"(?m)^(\d+)\. (Mara|Noor|Ada): ([^.]*)", material(body))
-            notes = [{"player": who, "note": note, "lines": [n]} for n, who, note in said]
-            return digest(*notes, summary=" ".join([*self.prose(), *echoes]))
+            notes = [{"about": who, "fact": note, "lines": [n]} for n, who, note in said]
+            return digest(*notes, chapter=" ".join([*self.prose(), *echoes]))
         first, last = self.prose()
         return " ".join([f"*{first}*", *echoes, f'"{last}"'])
 
@@ -173,7 +173,7 @@ class Game:
 
     async def check(self, act, before):
         rows, language = await all_rows(self.club), self.language
-        self.saw_notes |= bool(rows["notes"])
+        self.saw_notes |= bool(rows["records"])
         texts = str(
             [[v for v in row.values() if isinstance(v, str)] for t in rows.values() for row in t]
         )
@@ -204,7 +204,7 @@ async def test_what_is_removed_is_nowhere_and_the_rest_is_untouched(dialect, clu
             await game.check(act, before)
         if step == 45:
             await club.say(HALL, OWNER, "/assess")
-        await club.engine.worker.drain()
+        await (go_quiet(club) if step % 10 == 9 else club.engine.worker.drain())
         await club.router.settled()
     assert game.withdrawn and game.messages and game.saw_notes
     for person in (MARA, NOOR, ADMIN):

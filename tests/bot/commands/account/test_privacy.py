@@ -52,7 +52,7 @@ async def test_after_an_erasure_a_marker_is_nowhere(club, model, home):
     await club.say(HALL, OWNER, "/assess")
     await club.engine.worker.drain()
     await club.router.settled()
-    for table in ("summaries", "answers", "lines"):
+    for table in ("records", "answers", "lines"):
         assert await club.engine.database.fetch(
             f"SELECT 1 FROM {table} WHERE text LIKE '%Quokka%'"
         ), table

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, attached, dm
-from tests.support.story import digest, line_number, takes_notes, until_noted
+from tests.support.story import digest, go_quiet, line_number, takes_notes
 
 pytestmark = pytest.mark.usefixtures("dialect")
 QUESTION = "What is the password, and what is my owl called?"
@@ -67,7 +67,7 @@ async def test_erasure_reaches_an_imported_copy_and_an_import_respects_it(club, 
     def reply(body):
         if not takes_notes(body):
             return "Quite so."
-        note = {"player": "Noor", "topic": "home", "note": "lives in Leeds"}
+        note = {"about": "Noor", "kind": "home", "fact": "lives in Leeds"}
         return digest(note | {"lines": [line_number(body, "Leeds")]})
 
     model.default = reply
@@ -75,7 +75,7 @@ async def test_erasure_reaches_an_imported_copy_and_an_import_respects_it(club, 
     await club.say(HALL, MARA, "My owl is called Pip.")
     model.script.append("Mara has an owl called Pip.")
     await club.say(HALL, NOOR, "I live in Leeds. Any news?")
-    await until_noted(club, HALL, NOOR)
+    await go_quiet(club)
     file = attached(await exported(club, HALL))
     await club.say(ELSEWHERE, ADMIN, "/story", attachment=file)
     assert "lives in Leeds" in await club.say(ELSEWHERE, NOOR, "/notes")

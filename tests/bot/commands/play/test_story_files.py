@@ -139,9 +139,9 @@ async def test_a_file_of_version_1_opens_whole(dialect, club, model):
     assert f"{len(old['memories'])} memories" in await bring(club, GARDEN, data)
     new = json.loads(await exported(club, GARDEN))
     assert (new["name"], new["scene_note"]) == ("The Heist", "The vault floods at midnight.")
-    for part in ("lines", "notes"):
+    for part, before in (("lines", "lines"), ("records", "notes")):
         assert [(e["text"], e.get("in_scene")) for e in new[part]] == [
-            (e["text"], e.get("in_scene")) for e in old[part]
+            (e["text"], e.get("in_scene")) for e in old[before]
         ]
     assert await club.remembered() == [(e["text"], e.get("reply")) for e in old["memories"]]
     await club.say(GARDEN, MARA, "Is it raining?")
