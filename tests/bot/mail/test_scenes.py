@@ -6,7 +6,6 @@ import pytest
 from tests.loopback.driver import eventually
 from tests.loopback.openai import failure, staged
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, dm
-from tests.support.story import takes_notes
 
 pytestmark = pytest.mark.usefixtures("dialect")
 
@@ -154,28 +153,6 @@ async def test_edits_and_deletions_correct_the_memory(club, model):
     await club.router.deleted(HALL.conversation, next(iter(club.shown)))
     await club.router.settled()
     assert await club.remembered() == [("I have a heron.", None)]
-
-
-async def test_a_long_scene_is_summarised_in_the_background(club, model):
-    summary = "Mara counted from number 0 to number 7."
-    model.default = lambda body: summary if takes_notes(body) else "Quite so. " * 30
-    await club.restart(context_tokens=2000)
-    first = club.message(HALL, MARA, "Number 0.")
-    await club.router.receive(first)
-    for number in range(1, 8):
-        await club.say(HALL, MARA, f"Number {number}.")
-    assert len(model.requests) == 8
-    await club.engine.worker.drain()
-    assert "Number 0." in model.prompt()
-    for _ in range(6):
-        await club.say(HALL, MARA, "And now?")
-    assert f"The scene so far: {summary}" in model.prompt()
-    await club.router.deleted(HALL.conversation, first.id)
-    await club.router.settled()
-    summary = "Mara counted from number 1 to number 7."
-    await club.engine.worker.drain()
-    await club.say(HALL, MARA, "And now?")
-    assert f"The scene so far: {summary}" in model.prompt()
 
 
 async def test_a_purge_does_not_crowd_out_the_next_message(club, model, monkeypatch):

@@ -48,7 +48,9 @@ async def test_a_plain_turn_reads_who_and_where_once(home, model, statements):
     for table in ("preferences", "members", "stories", "audiences", "personas", "characters"):
         assert reads[table] == 1, table
     # The only repeat is the look for a message that has followed during the pause.
-    repeated = [sql for sql, times in Counter(made).items() if times > 1 and sql.startswith("SELECT")]
+    repeated = [
+        sql for sql, times in Counter(made).items() if times > 1 and sql.startswith("SELECT")
+    ]
     assert [sql for sql in repeated if "FROM inbox" not in sql] == []
 
 

@@ -13,7 +13,7 @@ from emorag.core.conversation.message import Quote
 from emorag.core.storage.memory import memories
 from emorag.core.storage.story.takes import MOST_TAKES
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, OWNER
-from tests.support.story import digest, go_quiet, line_number, takes_notes
+from tests.support.story import chat, digest, go_quiet, line_number, takes_notes
 
 
 async def everything_said(club):
@@ -144,11 +144,12 @@ async def test_each_persona_has_its_own_notes(club, model):
     await club.say(HALL, MARA, "/persona Vey")
     await club.say(HALL, MARA, "I live in Leeds.")
     await go_quiet(club)
+    await chat(club, GARDEN, NOOR, 2)
     for name, known in (("Isolde", False), ("Vey", True)):
         await club.say(GARDEN, MARA, f"/persona {name}")
         await club.say(GARDEN, MARA, "Hello.")
-        assert ("home: lives in Leeds" in model.prompt()) == known
-    assert "Vey, home" in await club.say(HALL, MARA, "/notes")
+        assert ("Vey: lives in Leeds" in model.prompt()) == known
+    assert "lives in Leeds" in await club.say(HALL, MARA, "/notes")
 
 
 async def test_a_persona_for_the_whole_community_and_its_deletion(dialect, club):

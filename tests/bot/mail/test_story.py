@@ -130,9 +130,8 @@ async def test_sadness_does_not_hide_a_fact(club, model):
     model.default = "*sighs* That is so terribly sad. My heart aches for you."
     for loss in ("my mother", "the war", "the old oak", "my brother", "the winter", "everything"):
         await club.say(HALL, MARA, f"I am sad about {loss}.")
-    await club.say(HALL, MARA, "/reset")
     await club.restart(memories=3)
-    await club.say(HALL, MARA, "Which nut am I allergic to?")
+    await club.say(GARDEN, MARA, "Which nut am I allergic to?")
     assert "walnuts" in changing_part(model)
 
 

@@ -289,6 +289,8 @@ async def test_history_is_chronicled_on_request_and_goes_with_its_import(club, m
     await club.engine.worker.drain()
     assert (cost.lines, cost.calls) == (4, len(requests(model)))
     assert re.search(r"(?s)well is brackish.*gate is shut", await known(club, model))
-    assert "1 memory" in await club.say(HALL, ADMIN, "/import into=holmes mode=undo", attachment=file)
+    assert "1 memory" in await club.say(
+        HALL, ADMIN, "/import into=holmes mode=undo", attachment=file
+    )
     await club.engine.worker.drain()
     assert not await tables_with(club, "brackish")

@@ -131,7 +131,7 @@ async def test_words_are_followed_through_a_chapter_and_a_deleted_reply(club, mo
         await club.engine.worker.drain()
     model.default = repeat
     await club.say(HALL, NOOR, "Tell me of the violin.")
-    assert model.prompt().lower().count(MARKER) == 1, "only the chapter has it"
+    assert model.prompt().lower().count(MARKER) == model.prompt().count(summary) > 0
     middle = list(club.shown)[-1]
     await club.say(HALL, ADMIN, "Go on.")
     await club.router.deleted(HALL.conversation, middle)

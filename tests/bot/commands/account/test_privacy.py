@@ -8,7 +8,7 @@ from emorag.core.actions.admin.maintenance import remove_expired
 from tests.support.club import ADMIN, ELSEWHERE, HALL, MARA, NOOR, OWNER, VAULT, attached, dm
 from tests.support.databases import stored
 from tests.support.interviews import ScriptedInterview
-from tests.support.story import takes_notes
+from tests.support.story import digest, takes_notes
 
 pytestmark = pytest.mark.usefixtures("dialect")
 
@@ -19,17 +19,15 @@ async def test_after_an_erasure_a_marker_is_nowhere(club, model, home):
     interview = ScriptedInterview()
 
     def parrot(body):
-        """Repeats the marker in every reply, summary and interview answer that it can."""
+        """Repeats the marker in every reply, chapter and interview answer that it can."""
         said = (
             "They ask what the secret word is, time after time."
             if takes_notes(body)
             else interview(body)
         )
-        return (
-            f"{said} {MARKER.title()}!"
-            if MARKER in str(body).lower() and "personality judge" not in str(body)
-            else said
-        )
+        if MARKER in str(body).lower() and "personality judge" not in str(body):
+            said = f"{said} {MARKER.title()}!"
+        return digest(chapter=said) if takes_notes(body) else said
 
     model.default = parrot
     await club.restart(questionnaires="bfi-short", memories=40)

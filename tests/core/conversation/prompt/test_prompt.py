@@ -2,8 +2,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emorag.core.cast.character import Character, Profile
+from emorag.core.chronicle.journal import Journal
 from emorag.core.chronicle.line import Line
+from emorag.core.chronicle.record import Record
 from emorag.core.conversation.prompt.builder import Background, PromptBuilder
+from emorag.core.conversation.prompt.story import StoryPrompt
 from emorag.core.memory.memory import Encoding, Memory, StoredMemory
 from emorag.core.memory.query import Hit, Recollection
 from emorag.core.models import tokens
@@ -15,9 +18,15 @@ def build(lines, memories=(), budget=3000, stage=(), **profile):
     character = Character(1, "ivy", "", 1, Profile(name="Ivy", **profile))
     flat, hit = Encoding(None, None, ""), Hit(1, 0, 0)
     recalled = [Recollection(StoredMemory(1, 1, "", memory, flat), hit) for memory in memories]
-    summary = "".join(stage[-1:])
+    kinds = ("chapter", "chapter", "thread", "thing", "player")
+    kept = [
+        Record(kind, "Mill", text, n, n, "c", "", id=n)
+        for text in stage
+        for n, kind in enumerate(kinds, start=1)
+    ]
+    story = StoryPrompt(Journal(kept), before=[line(text) for text in stage])
     background = Background(
-        stage, stage, summary=summary, from_the_start=len(lines) < 4, clock=Clock(4 * 86400)
+        stage, stage, story=story, from_the_start=len(lines) < 4, clock=Clock(4 * 86400)
     )
     return PromptBuilder(character, lines, "Mara", budget, background).finish(recalled).messages
 
