@@ -17,7 +17,7 @@ from emorag.core.errors import UnusableAnswerError
 from emorag.core.places.budget import Work, billed_to
 from emorag.core.places.place import Place
 from emorag.core.removal import changes
-from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.database import Database, Reader, Transaction
 from emorag.core.storage.mail import jobs
 from emorag.core.storage.memory import memories
 from emorag.core.storage.story import backlogs, lines, records
@@ -56,6 +56,11 @@ _HISTORY = TypeAdapter(History)
 
 async def request_history(tx: Transaction, history: History) -> None:
     await jobs.add(tx, HISTORY, [_HISTORY.dump_json(history).decode()])
+
+
+async def history_waits(db: Reader, community: str) -> bool:
+    asked = map(_HISTORY.validate_json, await jobs.subjects(db, HISTORY))
+    return any(each.place.community == community for each in asked)
 
 
 class Chronicler:

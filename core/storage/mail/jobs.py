@@ -26,6 +26,12 @@ async def any_due(db: Reader, kind: str) -> bool:
     return bool(await db.fetch(query, kind, time.time()))
 
 
+async def subjects(db: Reader, kind: str) -> list[str]:
+    """Of those that wait or are under way."""
+    rows = await db.fetch("SELECT subject FROM jobs WHERE kind = $1", kind)
+    return [row["subject"] for row in rows]
+
+
 async def claim(tx: Transaction, kind: str, lease_seconds: float) -> Job | None:
     rows = await tx.fetch(
         "SELECT kind, subject, attempts FROM jobs"
