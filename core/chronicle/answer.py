@@ -165,7 +165,8 @@ class _Checker:
         ):
             return None
         is_over = fact.kind == THREAD and str(fields.get("over")).lower() == "true"
-        fact = replace(fact, is_over=is_over, replaces=_with_their_past(old))
+        is_past = fact.kind != THREAD and str(fields.get("past")).lower() == "true"
+        fact = replace(fact, is_past=is_past, is_over=is_over, replaces=_with_their_past(old))
         return Fact(fact, [*cited, *naming]) if self._is_news(fact, old, cited) else None
 
     def _with_subject(

@@ -29,6 +29,8 @@ class Record:
     """The player whom it is about, if any. Only they and the admins may read it."""
     persona: str = ""
     """Which of that person's personas. It is empty for the person themselves."""
+    is_past: bool = False
+    """Whether it tells of something that happened, which no later line can make untrue."""
     is_claim: bool = False
     """Whether only another player has said so. The text then starts with their name."""
     is_over: bool = False

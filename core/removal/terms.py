@@ -99,7 +99,10 @@ def _numbers(text: str) -> Iterator[Term]:
 
 def _spaced(words: Sequence[regex.Match[str]], script: str) -> Iterator[Term]:
     text, spelled = words[0].string, [spelling(word[0]) for word in words]
-    language, is_known = language_of(spelled, script)
+    # A name says nothing of the language, and could outvote the rest of a short text.
+    pairs = zip(spelled, words, strict=True)
+    voting = [plain for plain, word in pairs if word[0].islower() or not is_listed(plain, "names")]
+    language, is_known = language_of(voting, script)
     kinds = [_kind(word, language) for word in spelled]
     lower = [kind for kind, word in zip(kinds, words, strict=True) if word[0].islower()]
     # Where many words are unknown, it is the language that is unknown, and none of them is rare.

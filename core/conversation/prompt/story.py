@@ -117,6 +117,7 @@ class StoryPrompt:
         known = (each for each in known if each.is_fact or _chapter(each) not in told)
         ranked = on_sheets(sorted(known, key=lambda each: (-scores[each.id], -each.since)))
         own = [each for each in ranked if (each.person, each.persona) == self.speaker]
+        own.sort(key=lambda each: each.is_past)
         threads = [each for each in ranked if each.kind == THREAD and not each.is_over]
         bearing = [each for each in ranked if scores[each.id] >= BEARS]
         is_curious = asks(subject) or len(lines) <= _LINES_BEFORE + 1

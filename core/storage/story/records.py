@@ -14,7 +14,7 @@ from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, Transaction, fetch_in, placeholders
 from emorag.core.storage.story.sources import LINE, MEMORY, Ref, ids_of
 
-_FLAGS = ("is_claim", "is_over", "by_hand", "outdated")
+_FLAGS = ("is_past", "is_claim", "is_over", "by_hand", "outdated")
 _COLUMNS = [each.name for each in fields(Record) if each.name not in ("id", "replaces", "semantic")]
 _CITED = {LINE: "line_id", MEMORY: "memory_id"}
 _HALF = np.dtype("<f2")
