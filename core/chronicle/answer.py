@@ -1,15 +1,18 @@
 """Reads a model's records, and keeps those whose citations, names and numbers hold up."""
 
-import difflib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
-import regex
 from anyascii import anyascii
-from unicode_rbnf import RbnfEngine
 
+from emorag.core.chronicle.evidence import (
+    has_name,
+    has_numbers,
+    names_in,
+    numbers_in,
+    vocabulary,
+)
 from emorag.core.chronicle.journal import subject_of
 from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.record import (
@@ -28,16 +31,9 @@ from emorag.core.chronicle.request import Request
 from emorag.core.chronicle.stretches import ref_of
 from emorag.core.models.answers import objects
 from emorag.core.models.chat import Completion
-from emorag.core.removal.terms import SURE, terms
-from emorag.core.text.words import NAME_LENGTH, UNSPACED, excerpt, fold, storable
+from emorag.core.text.words import NAME_LENGTH, excerpt, fold, storable
 
 _MOST_FACTS = 40
-_NUMBER = regex.compile(r"\d{1,9}")
-_THOUSANDS = regex.compile(r"(?<=\d)[,. ](?=\d{3}\b)")
-_WORD = regex.compile(rf"[\p{{L}}\p{{M}}--[{UNSPACED}]]+", regex.V1)
-# How alike two spellings of a name are, as in another script or case.
-_ALIKE = 0.8
-_SPELLING_LANGUAGES = ("en", "es", "pt", "fr", "it", "de", "ru", "zh", "ja")
 
 
 @dataclass(frozen=True)
@@ -107,11 +103,6 @@ def _entries(value: object) -> Iterator[dict[str, Any]]:
             yield {str(key).lower(): item for key, item in each.items()}
 
 
-def _numbers(value: object) -> list[int]:
-    """Those in `[3, "F4"]`, `"3, 4"` or `3`."""
-    return list(dict.fromkeys(map(int, _NUMBER.findall(str(value)))))
-
-
 def _arc(folded: Sequence[Record], value: object) -> Record | None:
     fields = next(_entries([value]), {"text": value})
     if not (folded and (text := _words(fields.get("text")))):
@@ -140,18 +131,18 @@ class _Checker:
         noted = (e for e in request.journal.facts if e.kind == PLAYER)
         self._absent = {*others, *(Player(e.person, e.persona, e.about) for e in noted)}
         self._words = {
-            line: _vocabulary(f"{line.speaker} {line.text}") for line in request.stretch.lines
+            line: vocabulary(f"{line.speaker} {line.text}") for line in request.stretch.lines
         }
         known = [*request.characters.values(), *(each.whole for each in request.held)]
-        self._known = _vocabulary(" ".join(known))
+        self._known = vocabulary(" ".join(known))
 
     def named(self, value: object) -> list[Record]:
         shown = self._request.shown
-        return [shown[number] for number in _numbers(value) if number in shown]
+        return [shown[number] for number in numbers_in(value) if number in shown]
 
     def fact(self, fields: Mapping[str, Any]) -> Fact | None:
         about, text = _words(fields.get("about")), _words(fields.get("fact"))
-        cited = [self._lines[n] for n in _numbers(fields.get("lines")) if n in self._lines]
+        cited = [self._lines[n] for n in numbers_in(fields.get("lines")) if n in self._lines]
         if not (cited and 0 < len(about) <= NAME_LENGTH and 0 < len(text) <= MAX_FACT_CHARACTERS):
             return None
         fact = self._with_subject(about, _words(fields.get("kind")).lower(), text, cited)
@@ -160,7 +151,7 @@ class _Checker:
         old = [each for each in self.named(fields.get("replaces")) if not each.by_hand]
         old = [each for each in old if _may_replace(fact, each, cited)]
         naming = self._lines_with_names(f"{about}. {text}" if fact.kind == PERSON else text, cited)
-        if naming is None or not _has_numbers(
+        if naming is None or not has_numbers(
             text, [*(e.text for e in cited), *(e.text for e in old)]
         ):
             return None
@@ -195,14 +186,11 @@ class _Checker:
     def _lines_with_names(self, text: str, cited: Sequence[Line]) -> list[Line] | None:
         """The further lines that give its names. None if one of them was made up."""
         naming: list[Line] = []
-        for term in terms(text):
-            name = text[term.start : term.end]
-            if term.weight < SURE or not _WORD.fullmatch(name):
+        for name in names_in(text):
+            if any(has_name(self._words[line], name) for line in (*cited, *naming)):
                 continue
-            if any(_has_name(self._words[line], name) for line in (*cited, *naming)):
-                continue
-            if not _has_name(self._known, name):
-                having = (line for line, words in self._words.items() if _has_name(words, name))
+            if not has_name(self._known, name):
+                having = (line for line, words in self._words.items() if has_name(words, name))
                 if (line := next(having, None)) is None:
                     return None
                 naming.append(line)
@@ -221,10 +209,10 @@ class _Checker:
     def aimed_elsewhere(self, value: object) -> Iterator[Line]:
         for fields in _entries(value):
             target = _words(fields.get("at"))
-            for line in (self._lines.get(number) for number in _numbers(fields.get("line"))):
+            for line in (self._lines.get(number) for number in numbers_in(fields.get("line"))):
                 answered = [each for each in self._present if line and each.person == line.author]
-                words = _vocabulary(target)
-                is_theirs = any(words & _vocabulary(e.name) or e.name in target for e in answered)
+                words = vocabulary(target)
+                is_theirs = any(words & vocabulary(e.name) or e.name in target for e in answered)
                 if line and line.character_key and target and answered and not is_theirs:
                     yield line
 
@@ -252,37 +240,3 @@ def _is_called(given: str, name: str) -> bool:
     """In any script, and also by the first word of a longer name."""
     spelt, whole = (anyascii(each).lower().split() for each in (given, name))
     return bool(spelt) and spelt in (whole, whole[:1])
-
-
-def _vocabulary(text: str) -> set[str]:
-    return {anyascii(word).lower() for word in _WORD.findall(text)}
-
-
-def _has_name(words: set[str], name: str) -> bool:
-    spelt = anyascii(name).lower()
-    if spelt in words or any(word.startswith(spelt) for word in words):
-        return True
-    return bool(difflib.get_close_matches(spelt, words, n=1, cutoff=_ALIKE))
-
-
-def _has_numbers(text: str, evidence: Sequence[str]) -> bool:
-    """Each number in digits must be in the evidence, in digits or in words."""
-    said = fold(_THOUSANDS.sub("", " ".join(evidence)))
-    missing = set(_numbers(_THOUSANDS.sub("", text))) - {0, 1, *_numbers(said)}
-    return all(
-        any(all(regex.search(word, said) for word in spelt) for spelt in _spellings(number))
-        for number in missing
-    )
-
-
-def _spellings(number: int) -> Iterator[list[str]]:
-    """For each way to write the number, a pattern for each of its words."""
-    for language in _SPELLING_LANGUAGES:
-        for spelt in _speller(language).format_number(number).text_by_ruleset.values():
-            words = regex.findall(r"\w+", fold(spelt).replace("\u00ad", ""))
-            yield [rf"\b{word}\b" if _WORD.fullmatch(word) else word for word in words]
-
-
-@cache
-def _speller(language: str) -> RbnfEngine:
-    return RbnfEngine.for_language(language)

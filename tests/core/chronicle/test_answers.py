@@ -46,6 +46,8 @@ def kept(about, fact, lines, **more):
         ("Vey", "No longer carries it, since Corvin stole it", [1]),
         ("Vey", "Her weapon is broken", [2]),
         ("Vey", "Is in debt to Bram for 40 crowns", [1]),
+        ("Vey", "Owes Bram 38 crowns, or will", [1, 2]),
+        ("Mira", "Is owed money by Lady Хольт", [3]),
         ("Oswin", "Has been killed", "2"),
         ("Mira", "Captain Holt owes her 42 crowns", [3]),
     ],
