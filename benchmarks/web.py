@@ -35,7 +35,7 @@ def _lists() -> dict[str, tuple[Any, str]]:
         "pinned": (ADMIN, f"{memory}&only=pinned"),
         "A player's own story": (NOOR, memory),
         "The past": (ADMIN, f"{memory}&part=past"),
-        "Notes and feelings": (ADMIN, f"/memory/notes?{_AT}&person={NOOR.id}"),
+        "Feelings": (ADMIN, f"/memory/feelings?{_AT}&person={NOOR.id}"),
         "My data": (NOOR, "/my-data"),
         "Characters": (ADMIN, f"/characters?{_AT}"),
         "Personality": (ADMIN, f"/personality?{_AT}"),

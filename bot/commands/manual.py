@@ -22,6 +22,7 @@ _FOR_PLAYERS = {
         "/undo": Text("take back your turn"),
     },
     Text("Memory"): {
+        "/recap": Text("hear the story so far"),
         "/remember I fear owls": Text("have it kept in mind"),
         "/why": Text("see what a reply drew on"),
         "/web": Text("see and correct what is remembered"),
@@ -31,13 +32,14 @@ _FOR_PLAYERS = {
 _MORE_FOR_PLAYERS = {
     Text("Play"): ("/start", "/say Good evening.", "/draw scene", "/reset"),
     Text("Steer"): ("/continue",),
-    Text("Memory"): ("/memory owl", "/forget 12", "/notes", "/mood"),
+    Text("Memory"): ("/memory owl", "/forget 12", "/notes threads", "/mood"),
     Text("More"): ("/personality", "/usage", "/help retry"),
 }
 _FOR_ADMINS = {
     Text("Scenes"): (
         "/scene It is midnight.",
         "/story new The Heist",
+        "/chronicle",
         "/channel length short",
         "/time Europe/Paris",
     ),

@@ -8,7 +8,7 @@ from emorag.bot.commands.admin import community, settings
 from emorag.bot.commands.arguments import bind
 from emorag.bot.commands.cast import characters, editing, files
 from emorag.bot.commands.command import Call, Command, command
-from emorag.bot.commands.memory import memories, negotiation, notes, recalling
+from emorag.bot.commands.memory import chronicle, memories, negotiation, notes, recalling
 from emorag.bot.commands.play import persona, retry, scene, story
 from emorag.bot.commands.reports import personality, schedule
 from emorag.bot.commands.spec import Option
@@ -48,7 +48,9 @@ COMMANDS: dict[str, Command] = {
         memories.memory,
         memories.remember,
         memories.forget,
+        chronicle.recap,
         notes.manage,
+        chronicle.chronicle,
         recalling.why,
         recalling.strategy,
         recalling.mood,

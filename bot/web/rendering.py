@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from emorag.bot.web import drawings, sentences
 from emorag.bot.web.fields import BASED_ON
-from emorag.bot.words import markdown
+from emorag.bot.words import journal, markdown
 from emorag.bot.words.reasons import reason_for
 from emorag.core.actions.forms import version
 from emorag.core.cast.lore.entry import UNTITLED
@@ -51,16 +51,24 @@ def zone_of(request: web.Request) -> tzinfo:
     return ZoneInfo(name) if name in time_zones().values() else UTC
 
 
-@pass_context
-def _local(context: Context, seconds: float) -> datetime:
+def _moment_in(zone: tzinfo, seconds: float) -> datetime:
     """A time before 1970 is a story's date, which no zone may move to another day."""
     moment = moment_of(seconds)
-    return moment.astimezone(context["zone"]) if 0 < seconds < 2**37 else moment
+    return moment.astimezone(zone) if 0 < seconds < 2**37 else moment
+
+
+def day_in(zone: tzinfo, seconds: float) -> str:
+    return current_language().format_field(_moment_in(zone, seconds), "date")
+
+
+@pass_context
+def _local(context: Context, seconds: float) -> datetime:
+    return _moment_in(context["zone"], seconds)
 
 
 @pass_context
 def _day(context: Context, seconds: float) -> str:
-    return current_language().format_field(_local(context, seconds), "date")
+    return day_in(context["zone"], seconds)
 
 
 @pass_context
@@ -87,6 +95,7 @@ TEMPLATES.filters |= {
     "hour": _hour,
     "excerpt": excerpt,
     "lore_title": lambda title: say("an entry with no name") if title == UNTITLED else title,
+    "kind_name": journal.KIND_NAMES.get,
     "version": version,
     "feeling": vector.feeling_of,
     "number": sentences.number,
@@ -98,6 +107,7 @@ TEMPLATES.globals |= {
     "for_scripts": sentences.for_scripts,
     "language": current_language,
     "drawings": drawings,
+    "journal_words": journal,
     "vector": vector,
     "tokens": tokens,
     "BASED_ON": BASED_ON,

@@ -15,14 +15,6 @@ _MEDIA_GOES: dict[str, Callable[[object], str]] = {
     "speech": lambda to: say("Replies that are read aloud go to {server}.", server=to),
     "image": lambda to: say("For /draw, the latest lines go to {server}.", server=to),
 }
-KIND_NAMES = {
-    "player": Text("player"),
-    "self": Text("character"),
-    "person": Text("person"),
-    "place": Text("place"),
-    "thing": Text("thing"),
-    "thread": Text("thread"),
-}
 
 
 def for_readers(profile: Profile, texts: Iterable[str]) -> list[str]:

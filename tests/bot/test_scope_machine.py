@@ -23,6 +23,8 @@ LOOKS = (
     "/why",
     "/why figures",
     "/notes",
+    "/recap",
+    "/recap missed",
     "/memory",
     "/memory secret",
     "/personality",

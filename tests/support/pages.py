@@ -14,7 +14,7 @@ class Readable(HTMLParser):
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
-        self._in_code = tag == "code"
+        self._in_code = tag in ("code", "style")
         self.texts += [value for name, value in attributes if name in READ_ATTRIBUTES and value]
 
     def handle_endtag(self, tag):

@@ -9,6 +9,7 @@ from emorag.bot.commands.cast.characters import NAME
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.mail.messages import File
+from emorag.bot.words.journal import marks_of, title_of
 from emorag.bot.words.markup import plain
 from emorag.bot.words.reasons import reason_for
 from emorag.core.actions.admin import settings
@@ -63,8 +64,16 @@ async def why(call: Call, show: str = "") -> None:
         titles = (say("an entry with no name") if each == UNTITLED else each for each in found.lore)
         if lore := "; ".join(titles):
             lines.append(say("Lore: {entries}", entries=plain(excerpt(lore, 300))))
-        if notes := "; ".join(note.text for note in found.notes):
-            lines.append(say("Notes: {notes}", notes=plain(excerpt(notes, 300))))
+        for note in found.notes:
+            text = " · ".join([*marks_of(note), excerpt(note.text, 100)])
+            lines.append(
+                say(
+                    "Note {number}, on **{subject}**: {note}",
+                    number=note.id,
+                    subject=plain(title_of(note)),
+                    note=plain(text),
+                )
+            )
         return lines
 
     await call.show(worded)

@@ -7,7 +7,7 @@ from aiohttp import web
 from emorag.bot.web.call import Call, Route
 from emorag.core.actions.account import places
 
-_SCREENS = ("characters", "memory", "strategies", "personality", "community")
+_SCREENS = ("characters", "journal", "memory", "strategies", "personality", "community")
 
 
 @Route("GET", "/", place="own")

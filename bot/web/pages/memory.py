@@ -1,4 +1,4 @@
-"""Finding, reading and changing memories and notes."""
+"""Finding, reading and changing memories, and the feelings that come from them."""
 
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
@@ -7,9 +7,8 @@ from aiohttp import web
 
 from emorag.bot.web.call import EVERYWHERE, MIB, Call, Route
 from emorag.bot.web.rendering import zone_of
-from emorag.bot.words.results import KIND_NAMES
 from emorag.core.actions.cast import files
-from emorag.core.actions.memory import browsing, managing, notes, recalling
+from emorag.core.actions.memory import browsing, managing, recalling
 from emorag.core.emotion import relationship
 from emorag.core.emotion.vector import FEELINGS
 from emorag.core.errors import InputError
@@ -133,36 +132,21 @@ async def add(call: Call) -> web.StreamResponse:
     return await call.done(say("It will be remembered."))
 
 
-@Route("GET", "/memory/notes")
-async def show_notes(call: Call) -> web.Response:
-    """What a character has noted of a player, and how it has come to feel about them."""
+@Route("GET", "/memory/feelings")
+async def show_feelings(call: Call) -> web.Response:
+    """How a character has come to feel about a player."""
     engine, caller = call.engine, call.caller
     character, cast = await call.character_asked_for()
     people = await browsing.people(engine, caller, character)
     usual = caller.person.id if caller.person.id in people or not people else next(iter(people))
     person = call.fields.text("person", usual)
     return await call.page(
-        "notes.html",
+        "feelings.html",
         character=character,
         cast=cast,
-        part="notes",
+        part="feelings",
         people=people,
         person=person,
-        topics=KIND_NAMES,
         lasting=relationship.NAMES,
-        sheet=await notes.sheet(engine, caller, character.id, person),
         standings=await recalling.relationships(engine, caller, character, person),
     )
-
-
-@Route("POST", "/memory/notes/{note}")
-async def correct_note(call: Call) -> web.StreamResponse:
-    note, edit = call.number_in_path("note"), call.fields.edit("text")
-    await notes.correct(call.engine, call.caller, note, edit.text, edit.based_on)
-    return await call.done(say("The note is corrected."))
-
-
-@Route("POST", "/memory/notes/{note}/delete")
-async def delete_note(call: Call) -> web.StreamResponse:
-    await notes.delete(call.engine, call.caller, call.number_in_path("note"))
-    return await call.done(say("The note is deleted."))

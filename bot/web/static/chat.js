@@ -1,5 +1,6 @@
-// The chat's mood wheel, its line editors, and the memories behind a reply.
+// The chat's mood wheel, and the memories behind a reply.
 
+import "./editors.js";
 import "./writing.js";
 import { remember } from "./page.js";
 
@@ -23,20 +24,6 @@ document.addEventListener("refreshed", () => {
   for (const [number, petal] of document.querySelectorAll(".wheel .filled").entries()) {
     petal.animate({ d: [before[number], petals[number]] }, { duration: 700, easing: "ease-out" });
   }
-});
-
-document.addEventListener("click", ({ target }) => {
-  if (!target.closest("[data-edits]")) return;
-  const editor = target.closest(".line").querySelector(".editor");
-  editor.hidden = false;
-  editor.elements.text.style.height = `${editor.elements.text.scrollHeight + 2}px`;
-  editor.elements.text.focus();
-});
-
-document.addEventListener("reset", ({ target }) => {
-  target.hidden = true;
-  delete target.dataset.unsaved;
-  target.closest(".line").querySelector("[data-edits]").focus();
 });
 
 remember("character", document.querySelector(".talk").dataset.character);

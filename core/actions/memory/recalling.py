@@ -3,14 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from emorag.core.actions.caller import (
-    Caller,
-    is_admin,
-    require_admin,
-    require_member,
-    require_owner,
-)
+from emorag.core.actions.caller import Caller, require_admin, require_member, require_owner
 from emorag.core.actions.cast import authored, characters
+from emorag.core.actions.memory.rights import rights_of
 from emorag.core.actions.play import personas
 from emorag.core.cast.character import Character
 from emorag.core.chronicle.line import Line
@@ -54,7 +49,8 @@ class Feelings:
 
 async def last_recall(engine: Engine, caller: Caller, reply_id: int | None = None) -> Behind | None:
     """Only a player and the admins see the notes on that player."""
-    place = (await require_member(engine, caller)).place
+    here = await require_member(engine, caller)
+    place = here.place
     reply = await lines.reply_in(engine.database, place, reply_id)
     found = await engine.pipeline.explain(place, reply.id) if reply else None
     if not (reply and found):
@@ -63,14 +59,12 @@ async def last_recall(engine: Engine, caller: Caller, reply_id: int | None = Non
     shows_lore = speaker and (await authored.sight(engine, caller, speaker)).profile
     shown = await authored.readable(engine, caller, (each.stored for each in found.recalled))
     recalled = [each for each in found.recalled if each.stored.id in shown]
-    sees_all_notes = not found.notes or await is_admin(engine, caller)
+    notes = found.notes and filter((await rights_of(engine, caller, here)).may_read, found.notes)
     seen = replace(
         found,
         recalled=_with_later_words_in_place(recalled),
         lore=found.lore if shows_lore else [],
-        notes=[
-            note for note in found.notes if sees_all_notes or note.person in ("", caller.person.id)
-        ],
+        notes=list(notes),
     )
     return Behind(**vars(seen), hidden=len(found.recalled) - len(recalled))
 

@@ -52,7 +52,7 @@ STORED_NAMES = ("real time:", "sampling of ivy:")
 QUOTED = [*DIMENSION_OF, *(f"`{example}`" for example in EXAMPLES.values())]
 # The scripted interview, a throw as the model is told it, addresses and variables.
 AS_STORED = re.compile(
-    rf"Holmes is at level [\d.]+ `<b>`|{PLANTED}![^”]*|\*rolls 2d6|https?://\S+|EMORAG_\w+"
+    rf"Holmes is at level [\d.]+ `<b>`|{PLANTED}![^”]*|rolls 2d6|https?://\S+|EMORAG_\w+"
 )
 
 PLAY = """
@@ -63,13 +63,14 @@ PLAY = """
 /draw щ|/persona|/persona Вей: моряк|/persona Юна where=community|/persona -|/persona delete=Вей
 /persona delete=Щ|/remember Я боюсь сов.|/remember 999|/memory|/memory сов|/memory шторм
 /memory page=9|/forget 999|/forget щ|/notes 1|/notes delete 999|/mood|/mood щ|/strategy|/reset
+/recap|/recap missed|/recap щ|/notes щ|/notes add щ|/notes add Щ: щ|/notes threads
 /reset yes|/character|/character show|/character show щ|/story|/usage|/personality|/time|/model
 /channel|/web|/web log-out|/privacy|/privacy link|/privacy unlink|/privacy export|/privacy erase
 """
 REFUSED = """
 /scene Ночь.|/strategy s-s|/character add bob|/create Щ|/edit ivy greeting Щ|/delete ivy|/import
 /export|/story new Щ|/channel length short|/model щ|/time off|/assess|/mute|/unmute|/accept
-/schedule|/negotiation|/budget person 5|/manager|/block|/audit|/allow|/disallow
+/schedule|/negotiation|/budget person 5|/manager|/block|/audit|/allow|/disallow|/chronicle
 """
 RUN = """
 /scene Ночь.|/scene -|/strategy s-s|/strategy default community|/strategy щ|/character add
@@ -127,7 +128,7 @@ def scripted():
     def answer(body):
         if takes_notes(body):
             note = {"about": MARA.name, "kind": "home", "fact": "живёт в Туле"}
-            return digest(note | {"lines": [line_number(body, HOME)]})
+            return digest(note | {"lines": [line_number(body, HOME)]}, title="Дом", chapter="Речь.")
         return "Мне так страшно, я в ужасе!" if (said := interview(body)) == "Quite so." else said
 
     return answer
@@ -157,6 +158,10 @@ async def take_notes(reader):
     await go_quiet(reader.club)
     number = re.search(r"\*\*(\d+)\.", await reader.say(MARA, "/notes"))[1]
     await reader.run(MARA, f"/notes correct {number} в Орле|/notes|/notes delete {number}")
+    await reader.run(MARA, "/recap|/recap missed|/notes chapters|/notes add me: храбра|/notes")
+    await reader.run(NOOR, "/recap missed|/say Вот и я.")
+    await reader.run(MARA, "/recap missed|/say Я храбра?|/why")
+    await reader.run(OWNER, "/notes add Ключ: ржав|/notes people|/chronicle|/chronicle yes|/audit")
 
 
 async def report(reader):

@@ -266,7 +266,7 @@ async def test_a_chooser_shows_the_place_that_is_saved(club, visit):
     rows = await club.engine.database.fetch("SELECT place FROM preferences WHERE name = 'length'")
     assert [row["place"] for row in rows] == [HALL.community]
 
-    for screen in ("/memory", "/memory/notes", "/strategies", "/personality"):
+    for screen in ("/memory", "/memory/feelings", "/strategies", "/personality"):
         await page.goto(f"{club.address}{screen}{AT}")
         await page.get_by_label("Character", exact=True).select_option("anne")
         await page.wait_for_url("**character=anne*")
@@ -276,6 +276,6 @@ async def test_a_chooser_shows_the_place_that_is_saved(club, visit):
 
 async def test_a_chooser_shows_someone_who_is_not_in_its_list(club, visit):
     await club.say(HALL, MARA, "Good evening.")
-    for screen in ("/memory", "/memory/notes"):
+    for screen in ("/memory", "/memory/feelings"):
         page = await visit(f"{screen}{AT}&person=discord:77", ADMIN)
         await expect(page.locator("select[name=person]")).to_have_value("discord:77")

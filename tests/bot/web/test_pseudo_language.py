@@ -14,6 +14,7 @@ from playwright.async_api import expect
 from emorag.bot.web.call import ROUTES
 from emorag.bot.web.rendering import TEMPLATES
 from emorag.core.actions.forms import version
+from emorag.core.actions.memory.journal import PARTS
 from emorag.core.cast.sprites import key_of
 from emorag.core.memory.ranking.strategies import STRATEGIES
 from emorag.core.models.sampling import RANGES
@@ -23,6 +24,8 @@ from tests.support import club as people
 from tests.support.cards import card, entry, json_card, picture, world_info
 from tests.support.club import HALL, VAULT
 from tests.support.interviews import FORMS, PLANTED, ScriptedInterview
+from tests.support.journal import entry as record
+from tests.support.journal import store
 from tests.support.pages import Readable
 from tests.support.pseudo import disguised, english_in, speak_pseudo
 from tests.support.sprites import pack, sprite
@@ -188,24 +191,46 @@ async def chat(club, read, mara, model):
         await read.post(mara, f"{CHAT}/{part}")
 
 
+async def keep_the_journal(club, read, ada):
+    note, chapter = await last_id(club, "records"), await last_id(club, "records", "person = ''")
+    arc, *_ = await store(
+        club,
+        record("arc", "", "Давно.", replaces=frozenset([chapter])),
+        record("thread", "Долг", "Отдан.", is_over=True, is_claim=True, outdated=True),
+        *(record("place", "Сад", str(number)) for number in range(90)),
+    )
+    for number in (note, chapter, arc.id):
+        await read.get(ada, f"/journal/{number}?{AT}")
+    await read.post(ada, f"/journal/{note}?{AT}", edited("text", "живёт у пруда", "в лесу"))
+    await read.post(ada, f"/journal?{AT}", {"subject": "Ключ", "text": "Ржав."})
+    for query in ("", "search=ю", *(f"part={part}" for part in PARTS)):
+        await read.get(ada, f"/journal?{AT}&{query}")
+    await read.get(ada, f"/journal/{note}?{AT}")
+    for ending in ("html", "md"):
+        book = (await read.get(ada, f"/journal/export?{AT}&as={ending}")).text
+        read.texts |= dict.fromkeys(Readable(book).texts, "the book")
+    await read.post(ada, f"/journal/{arc.id}/delete?{AT}")
+    return note
+
+
 async def remember(club, read, ada, model):
     def answer(body):
         if not takes_notes(body):
             return "Я так рада, что ты здесь!"
         note = {"about": MARA.name, "kind": "home", "fact": "живёт у пруда"}
-        return digest(note | {"lines": [line_number(body, "у пруда")]})
+        return digest(note | {"lines": [line_number(body, "у пруда")]}, title="Дом", chapter="Да.")
 
     iva, model.default = f"{AT}&character=iva", answer
     await club.say(HALL, ADA, "/character switch iva")
-    for page in ("/memory", "/memory/notes"):
+    for page in ("/memory", "/memory/feelings", "/journal", "/journal/chronicle"):
         await read.get(ada, f"{page}?{iva}")
     await club.say(HALL, MARA, "Я живу у пруда, и я счастлива!")
     memory = await last_id(club, "memories")
+    await read.get(ada, f"/journal/chronicle?{iva}")
+    await read.post(ada, f"/journal/chronicle?{AT}")
     await go_quiet(club)
-    await read.get(ada, f"/memory/notes?{iva}")
-    note = await last_id(club, "records")
-    await read.post(ada, f"/memory/notes/{note}?{AT}", edited("text", "живёт у пруда", "в лесу"))
-    await read.get(ada, f"/memory/notes?{iva}")
+    await read.get(ada, f"/memory/feelings?{iva}")
+    note = await keep_the_journal(club, read, ada)
     for how in ("pin", "mute", "unpin", "unmute"):
         await read.post(ada, f"/memory?{AT}", {"how": how, "memory": memory})
         await read.get(ada, f"/memory/{memory}?{AT}")
@@ -310,6 +335,7 @@ async def walk(club, model, platforms):
     await read.get(mara, "/", 303)
     await read.get(mara, "/nowhere", 404)
     await read.get(owner, "/places")
+    await read.get(owner, "/journal?at=everywhere")
     await read.post(mara, "/my-data", {"linked": "1" * 2**19}, 413)
     await make_a_character(club, read, owner, ada)
     await read.get(mara, f"{ONE}?{AT}")
@@ -320,7 +346,7 @@ async def walk(club, model, platforms):
     await interview(club, read, ada, mara, model)
     await run_the_community(club, read, owner, ada, mara)
     await read.get(mara, "/my-data")
-    await read.post(ada, f"/memory/notes/{note}/delete?{AT}")
+    await read.post(ada, f"/journal/{note}/delete?{AT}")
     await set_up(club, read, owner, model, platforms)
     await take_the_data_away(club, read, mara)
     return read

@@ -11,9 +11,11 @@ from emorag.bot.web.call import ROUTES
 from emorag.core.actions.forms import version
 from emorag.core.cast.sprites import key_of
 from tests.support.cards import card, entry, json_card, picture
-from tests.support.club import ADMIN, HALL, MARA, NOOR, STRANGE_ADMIN, attached, dm
+from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, STRANGE_ADMIN, attached, dm
 from tests.support.databases import all_rows
 from tests.support.interviews import ScriptedInterview
+from tests.support.journal import entry as record
+from tests.support.journal import store
 from tests.support.played import play
 from tests.support.sprites import pack, sprite
 from tests.support.web import WebClub, connected
@@ -44,6 +46,7 @@ def edited(name, old, new):
 def samples(ids):
     """For each route, who may use it and what they send. The ids are all of Mara's things."""
     one, chat = "/characters/{character}", "/chat/{character}"
+    note = "/journal/{record:[0-9]+}"
     line, anne = {"line": ids["line"]}, {"character": "anne"}
     return {
         "GET /": (ANYONE, {}),
@@ -87,9 +90,15 @@ def samples(ids):
         "POST /memory/new": (ADMINS, {"character": "anne", "part": "past", "text": "I fell."}),
         "GET /memory/{memory:[0-9]+}": (ADMINS, {}),
         "POST /memory/{memory:[0-9]+}": (ADMINS, {"feeling": "fear"} | ids["felt"]),
-        "GET /memory/notes": (ADMINS, {"character": "anne", "person": MARA.id}),
-        "POST /memory/notes/{note}": (ADMINS, edited("text", ids["noted"], "lives in a boat")),
-        "POST /memory/notes/{note}/delete": (ADMINS, {}),
+        "GET /memory/feelings": (ADMINS, {"character": "anne", "person": MARA.id}),
+        "GET /journal": (MEMBERS, {"part": "people"}),
+        "POST /journal": (ADMINS, {"subject": "Mara", "text": "sings"}),
+        "GET /journal/export": (MEMBERS, {}),
+        "GET /journal/chronicle": (ADMINS, {}),
+        "POST /journal/chronicle": (ADMINS, {}),
+        f"GET {note}": (ADMINS, {}),
+        f"POST {note}": (ADMINS, edited("text", ids["noted"], "lives in a boat")),
+        f"POST {note}/delete": (ADMINS, {}),
         "GET /strategies": (MEMBERS, {}),
         "POST /strategies": (ADMINS, {"strategy": "c-a", "message": "The password?"}),
         "GET /my-data": (ANYONE, {}),
@@ -135,6 +144,7 @@ def samples(ids):
 async def what_mara_has(club, model):
     await play(club, model, HALL, MARA, with_notes=True)
     await interview(club, model)
+    await club.say(GARDEN, MARA, "This is in no chapter.")
     async with club.engine.database.transaction() as tx:
         await tx.execute("UPDATE reports SET requested_at = requested_at - 7200")
     admin, lore = await club.client(ADMIN), f"/characters/anne/lore?{AT}"
@@ -156,7 +166,7 @@ async def what_mara_has(club, model):
         "line": await last("id", "lines"),
         "memory": await last("id", "memories", "text LIKE 'My grandmother%'"),
         "felt": {"based-on:feeling": version("sadness")},
-        "note": await last("id", "records"),
+        "record": await last("id", "records"),
         "noted": await last("text", "records"),
         "persona": await last("id", "personas"),
         "login": await last("id", "credentials", "kind = 'login'"),
@@ -254,6 +264,7 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
     (row,) = await club.engine.database.fetch(
         "SELECT MIN(id) AS id FROM memories WHERE scope <> 'canon'"
     )
+    note, _ = await store(club, record("thread", MARKUP, MARKUP), record("chapter", MARKUP, MARKUP))
     page = await visit("/chat/x", person)
     # The policy would hide a fault in the escaping, so planted elements are looked for too.
     found = page.locator(_PLANTED)
@@ -274,7 +285,7 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
     await club.say(HALL, ADMIN, "/character switch anne")
     await club.say(HALL, person, MARKUP)
     await interview(club, model)
-    known, owner = {"character": "x", "memory": row["id"]}, await visit("/")
+    known, owner = {"character": "x", "memory": row["id"], "record": note.id}, await visit("/")
     owner.refusals = [404]
     for route in ROUTES:
         if route.method == "GET" and not route.path.endswith(_NOT_SCREENS):

@@ -20,7 +20,7 @@ from tests.support.story import digest, go_quiet, line_number, note_number, take
 from tests.support.web import WebClub, look
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
-SCREENS = ("/memory", "/memory/notes", "/strategies", "/personality", "/community")
+SCREENS = ("/journal", "/memory", "/memory/feelings", "/strategies", "/personality", "/community")
 MOST_OF_A_KIND = 3
 
 
@@ -65,7 +65,7 @@ async def test_notes_show_what_they_replaced(club, model, visit):
     await play(club, model, HALL, MARA, with_notes=True)
     await move_house(club, model, "white house", "at the mill")
     await move_house(club, model, "at the mill", "on a barge")
-    page = await visit(f"/memory/notes?at={HALL.community}&character=anne", MARA)
+    page = await visit(f"/journal?at={HALL.community}&part=people", MARA)
     await expect(page.get_by_text(re.compile("^Until"))).to_contain_text(["mill", "white house"])
     await look(page, "notes-replaced")
 

@@ -122,7 +122,7 @@ async def test_moderation_holds_back_messages_and_replies_and_fails_closed(club,
     async with checker:
         await club.restart(moderation_url=checker.url)
         model.script.append("A vile answer.")
-        for text in ("Something vile.", "Hello.", "/remember a vile thing"):
+        for text in ("Something vile.", "Hello.", "/remember a vile thing", "/notes add me: vile"):
             assert "content check" in await club.say(HALL, MARA, text)
         assert "Sorry" in await club.say(HALL, MARA, "crash")
         assert await club.say(HALL, MARA, "Good day.") == "Quite so."
