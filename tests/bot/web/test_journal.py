@@ -84,9 +84,14 @@ async def test_an_admin_reads_mends_and_exports_the_journal(club, model, visit):
 
 async def test_web_chat_leads_to_its_own_journal(club, model, visit):
     model.default = scribe
-    await (await club.client(MARA)).post("/chat/anne/say", text="The pond is deep.")
+    mara = await club.client(MARA)
+    await mara.post("/chat/anne/say", text="The pond is deep.")
     await go_quiet(club)
+    await mara.post("/chat/anne/say", text="How deep is the pond?")
     page = await visit("/chat/anne", MARA)
+    await page.locator("#behind").get_by_role("link", name="pond", exact=True).click()
+    await expect(page.locator(".cited")).to_have_text("Mara The pond is deep.")
+    await page.go_back()
     await page.get_by_role("main").get_by_role("link", name="Journal").click()
     await expect(page.locator(".chapter .story")).to_have_text("Told: The pond is deep.")
     assert "pond" not in await read(await club.client(NOOR), "/journal?character=anne")
