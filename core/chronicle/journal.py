@@ -12,7 +12,7 @@ from anyascii import anyascii
 from cachetools import LRUCache
 
 from emorag.core.arrays import Floats
-from emorag.core.chronicle.record import ARC, MOST_ON_A_SHEET, THREAD, Record
+from emorag.core.chronicle.record import ARC, CHAPTER, MOST_ON_A_SHEET, THREAD, Record
 from emorag.core.memory.index.terms import name_terms, term_weights, terms
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader
@@ -42,7 +42,8 @@ class Journal:
         """What holds now, oldest first."""
         self.story = [each for each in standing if not each.is_fact]
         """The whole story in order: arcs, and the chapters that are in none."""
-        self.chapters = [each for each in written if not each.is_fact]
+        corrected = set[int]().union(*(e.replaces for e in written if e.kind == CHAPTER))
+        self.chapters = [e for e in written if not e.is_fact and e.id not in corrected]
         """Those of the story, and all that are folded into its arcs."""
 
     def past(self, fact: Record) -> list[Record]:

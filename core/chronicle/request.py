@@ -116,7 +116,7 @@ class Request:
         self.max_tokens = answer_tokens(self.context)
         room = self.context - self.max_tokens - _TASK_TOKENS - tokens.estimate(self._script)
         told = [each for each in self.journal.story if not each.outdated]
-        self.to_fold = _to_fold(told, self.context, room // 2)
+        self.to_fold = _to_fold(told, self.stretch.scope, self.context, room // 2)
         room -= sum(tokens.estimate(each.whole) + 4 for each in self.to_fold)
         most = min(room // 2, int(self.context * _LAST_CHAPTER_SHARE))
         self._last = [each for each in told[-1:] if tokens.estimate(each.text) <= most]
@@ -202,8 +202,11 @@ def story_tokens(context: int) -> int:
     return min(int(context * STORY_SHARE), MOST_STORY_TOKENS)
 
 
-def _to_fold(story: Sequence[Record], context: int, room: int) -> list[Record]:
-    """The neighbours in one scope that cover least for their age, so that old parts get coarser."""
+def _to_fold(story: Sequence[Record], scope: str, context: int, room: int) -> list[Record]:
+    """The neighbours that cover least for their age, so that the story gets coarser with age.
+
+    They must have the scope of the new lines, since an arc could take words from those.
+    """
     costs = [tokens.estimate(each.whole) + 4 for each in story]
     if sum(costs) + _TOKENS_A_WORD * _MOST_WORDS <= story_tokens(context):
         return []
@@ -213,7 +216,7 @@ def _to_fold(story: Sequence[Record], context: int, room: int) -> list[Record]:
         for size in (_FOLDED_AT_ONCE, 2)
         for at in range(len(story) - min(_NEVER_FOLDED, len(story) // 3 + 1) - size + 1)
         if sum(costs[at : (end := at + size)]) <= room
-        and len({each.scope for each in story[at:end]}) == 1
+        and all(each.scope == scope for each in story[at:end])
     ]
     widest = max((end - at for _, at, end in choices), default=0)
     _, at, end = min((each for each in choices if each[2] - each[1] == widest), default=(0, 0, 0))

@@ -22,10 +22,10 @@ from emorag.core.storage import meta
 from emorag.core.storage.database import Database, Transaction
 from emorag.core.storage.memory import memories
 from emorag.core.storage.people import preferences
-from emorag.core.storage.story import lines, records, sources
+from emorag.core.storage.story import excerpts, records, sources
 from emorag.core.storage.story.sources import LINE, MEMORY, RECORD, Ref, ids_of
 
-_RECENT_LINES, _ENCODED_AT_ONCE = 500, 64
+_ENCODED_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Writer:
         )
         messages = await asyncio.to_thread(lambda: request.messages)
         done = await desk.model.complete(messages, max_tokens=request.max_tokens, temperature=0.2)
-        spoke = await lines.recent_speakers(db, desk.place.community, _RECENT_LINES)
+        spoke = await excerpts.players(db, desk.place)
         others = [Player(row["author"], row["persona"], row["speaker"]) for row in spoke]
         if (answer := await asyncio.to_thread(read, request, done, others)) is None:
             raise UnusableAnswerError(f"{desk.model.name} wrote no chapter that could be used.")

@@ -70,6 +70,9 @@ async def _said(engine: Engine, caller: Caller, book: Book, refs: Collection[Ref
     said = await excerpts.visible(db, place, ids_of(refs, LINE))
     found = await memories.visible(db, ids_of(refs, MEMORY), place.visible_scopes)
     names = {each.key: each.name for each in book.cast}
-    for stored in (await authored.readable(engine, caller, found.values())).values():
+    # An imported chat was not said where players could read it, so each sees only their own part.
+    sees_all, person = book.rights.is_admin and not book.rights.overheard, book.rights.person
+    own = (each for each in found.values() if sees_all or each.memory.author == person)
+    for stored in (await authored.readable(engine, caller, own)).values():
         said += lines_of(stored, names.get(stored.character_key, ""))
     return said

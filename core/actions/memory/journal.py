@@ -50,9 +50,7 @@ class Book:
         self.facts = list(filter(rights.may_read, journal.facts))
         self.story = journal.story
         """Arcs, and the chapters that are in none."""
-        chapters = [each for each in journal.chapters if each.kind == CHAPTER]
-        corrected = set[int]().union(*(each.replaces for each in chapters))
-        self.chapters = [each for each in chapters if each.id not in corrected]
+        self.chapters = [each for each in journal.chapters if each.kind == CHAPTER]
         """All of them, also those in arcs."""
 
     @property

@@ -357,9 +357,9 @@ async def ids_spoken_by(db: Reader, community: str, character: int) -> list[int]
 
 
 async def recent_speakers(db: Reader, community: str, limit: int) -> Sequence[Row]:
-    """Returns the `author`, `speaker` and `persona` of players' latest lines."""
+    """Returns the `author` and `speaker` of players' latest lines."""
     return await db.fetch(
-        "SELECT DISTINCT author, speaker, persona FROM (SELECT author, speaker, persona FROM lines"
+        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines"
         " WHERE community = $1 AND character_key IS NULL ORDER BY id DESC LIMIT $2) AS latest",
         community,
         limit,

@@ -92,6 +92,15 @@ def test_an_answer_that_was_cut_off_keeps_only_its_whole_parts():
     assert read(request_for(), Completion(whole[:25], True, 0), []) is None
 
 
+@pytest.mark.parametrize(("scope", "folds"), [("community:c", True), ("room:c/vault", False)])
+def test_a_rooms_lines_are_never_in_view_of_an_arc_for_all(scope, folds):
+    told = [
+        Record("chapter", "Walk", "On. " * 150, n, n, "c", "community:c", id=n) for n in range(10)
+    ]
+    stretch = Stretch("c", scope, 0, frozenset([1]), LINES)
+    assert bool(Request(stretch, Journal(told), {1: "Narrator"}, [], 8192).to_fold) == folds
+
+
 _JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(["Vey", "F1", "thread", "", "\0"]),
     lambda inner: (

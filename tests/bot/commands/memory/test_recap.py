@@ -104,7 +104,8 @@ async def test_history_is_chronicled_once_its_cost_is_confirmed(club, model):
     assert "already being chronicled" in await club.say(GARDEN, ADMIN, "/chronicle yes")
     await club.engine.worker.drain()
     assert "well is brackish" in await club.say(HALL, NOOR, "/recap")
-    assert "From: The well is brackish." in await club.say(HALL, NOOR, "/notes well")
+    assert "From: The well is brackish." in await club.say(HALL, ADMIN, "/notes well")
+    assert (await club.say(HALL, NOOR, "/notes well")).endswith("Now brackish")
     assert (await club.say(HALL, ADMIN, "/audit")).count("/chronicle on 2 lines") == 1
     assert "no history" in await club.say(HALL, ADMIN, "/chronicle")
 
