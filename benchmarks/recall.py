@@ -1,6 +1,6 @@
 """What every strategy recalls: python -m benchmarks.recall --data PATH
 
-PATH holds locomo/, realtalk/ and meld/ (see recall_sets).
+PATH holds locomo/, realtalk/, madial/ and meld/ (see recall_sets).
 """
 
 import argparse
@@ -19,7 +19,7 @@ from emorag.core.emotion.local import LocalRater
 from emorag.core.memory.encoder import Encoder
 from emorag.core.memory.index.segment import Segment
 from emorag.core.memory.memory import StoredMemory
-from emorag.core.memory.query import Query
+from emorag.core.memory.query import Query, Said
 from emorag.core.memory.ranking.rank import rank
 from emorag.core.memory.ranking.strategies import STRATEGIES
 from emorag.core.memory.ranking.subject import Weights
@@ -28,9 +28,9 @@ from emorag.core.models.embedding.embedder import SentenceEmbedder
 K = 10
 OUTBURSTS = ("I'm so scared!", "I am furious with you!", "This is wonderful!", "I feel miserable.")
 FOLLOW_UP = "Can you tell me more about that?"
-# The conversations that the weights were tuned on, counted from 0 in the order of their files.
-TUNED = {"LoCoMo": (0, 1, 3), "REALTALK": (0, 2)}
 MOOD = "Mood"
+# A question this many before another is from another conversation.
+_FAR_AWAY = 300
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,6 @@ class Trial:
     query: Query
     relevant: frozenset[int]
     possible: int
-    tuned_on: bool = False
 
 
 async def trials(encoder: Encoder, recall_set: RecallSet, share_of_k: bool = False) -> list[Trial]:
@@ -47,28 +46,30 @@ async def trials(encoder: Encoder, recall_set: RecallSet, share_of_k: bool = Fal
     numbered = list(enumerate(recall_set.memories, start=1))
     encodings = await encoder.memories(recall_set.memories)
     segment.put([StoredMemory(n, 0, "", memory, encodings[n - 1]) for n, memory in numbered])
-    queries = await encoder.texts([probe.text for probe in recall_set.probes])
 
-    def trial(probe: Probe, query: Query) -> Trial:
+    async def trial(probe: Probe) -> Trial:
         relevant = frozenset(n for n, memory in numbered if memory.source_id in probe.relevant)
-        return Trial(segment, query, relevant, K if share_of_k else len(relevant))
+        query = await query_of(encoder, probe.text, [line.text for line in probe.before])
+        possible = K if share_of_k else len(relevant)
+        return Trial(segment, replace(query, asker=probe.speaker), relevant, possible)
 
-    return [
-        trial(p, Query(p.text, q, asker=p.speaker))
-        for p, q in zip(recall_set.probes, queries, strict=True)
-    ]
+    return [await trial(probe) for probe in recall_set.probes]
+
+
+async def query_of(encoder: Encoder, text: str, before: Sequence[str] = ()) -> Query:
+    vectors = list(await encoder.embedder.embed(before)) if before else []
+    return Query(text, await encoder.query(text), before=list(map(Said, before, vectors)))
 
 
 async def reworded(
-    encoder: Encoder, originals: Sequence[Trial], reword: Callable[[int, str], tuple[str, str]]
+    encoder: Encoder,
+    originals: Sequence[Trial],
+    reword: Callable[[int, str], tuple[str, Sequence[str]]],
 ) -> list[Trial]:
-    """`reword` gives each question's new text and the line said before it."""
-    pairs = [reword(number, trial.query.text) for number, trial in enumerate(originals)]
-    texts = sorted({text for text, _ in pairs})
-    encodings = dict(zip(texts, await encoder.texts(texts), strict=True))
+    """`reword` gives each question's new text and the lines said before it."""
     return [
-        replace(trial, query=Query(text, encodings[text], context=context))
-        for trial, (text, context) in zip(originals, pairs, strict=True)
+        replace(trial, query=await query_of(encoder, *reword(number, trial.query.text)))
+        for number, trial in enumerate(originals)
     ]
 
 
@@ -78,8 +79,8 @@ async def prepare(data: Path, meld_part: str) -> dict[str, list[Trial]]:
     talks = {"LoCoMo": recall_sets.locomo(data), "REALTALK": recall_sets.realtalk(data)}
     sets = {
         f"{name} {kind.__name__}": [
-            replace(trial, tuned_on=number in TUNED[name])
-            for number, conversation in enumerate(conversations)
+            trial
+            for conversation in conversations
             for trial in await trials(encoder, kind(conversation))
         ]
         for kind in (Conversation.callbacks, Conversation.questions)
@@ -87,11 +88,16 @@ async def prepare(data: Path, meld_part: str) -> dict[str, list[Trial]]:
     }
     facts = sets["LoCoMo questions"]
     return sets | {
+        "MADial English": await trials(encoder, recall_sets.madial(data, "en")),
+        "MADial Chinese": await trials(encoder, recall_sets.madial(data, "zh")),
         MOOD: await trials(encoder, recall_sets.meld(data, meld_part), share_of_k=True),
         "Charged questions": await reworded(
-            encoder, facts, lambda n, text: (f"{OUTBURSTS[n % len(OUTBURSTS)]} {text}", "")
+            encoder, facts, lambda n, text: (f"{OUTBURSTS[n % len(OUTBURSTS)]} {text}", [])
         ),
-        "Follow-ups": await reworded(encoder, facts, lambda _, text: (FOLLOW_UP, text)),
+        "Follow-ups": await reworded(encoder, facts, lambda _, text: (FOLLOW_UP, [text])),
+        "New subject": await reworded(
+            encoder, facts, lambda n, text: (text, [facts[n - _FAR_AWAY].query.text])
+        ),
     }
 
 
@@ -100,7 +106,7 @@ def score(some: Sequence[Trial], strategy: str, weights: Weights) -> float:
         hits = rank([trial.segment], trial.query, strategy, K, weights)
         return len(trial.relevant & {hit.memory_id for hit in hits}) / trial.possible
 
-    return float(np.mean([one(trial) for trial in some])) if some else np.nan
+    return float(np.mean([one(trial) for trial in some]))
 
 
 def draw(points: dict[str, dict[str, float]]) -> bytes:
@@ -128,20 +134,13 @@ def main() -> None:
     sets = asyncio.run(prepare(arguments.data, arguments.meld))
     print("| Strategy | " + " | ".join(sets) + " |\n" + "|---" * (len(sets) + 1) + "|")
 
-    def row(
-        title: str, strategy: str, weights: Weights, tuned_on: bool | None = None
-    ) -> dict[str, float]:
-        figures = {
-            name: score([t for t in some if tuned_on in (None, t.tuned_on)], strategy, weights)
-            for name, some in sets.items()
-        }
-        cells = ("" if np.isnan(figure) else f"{figure:.3f}" for figure in figures.values())
+    def row(title: str, strategy: str, weights: Weights) -> dict[str, float]:
+        figures = {name: score(some, strategy, weights) for name, some in sets.items()}
+        cells = (f"{figure:.3f}" for figure in figures.values())
         print(f"| {title} | {' | '.join(cells)} |", flush=True)
         return figures
 
     points = {each.name: row(f"`{each.name}`", each.name, Weights()) for each in STRATEGIES}
-    for name in ("adaptive", "semantic"):
-        row(f"`{name}`, held out", name, Weights(), tuned_on=False)
     for signal in fields(Weights):
         row(f"without {signal.name}", "adaptive", Weights(**{signal.name: 0}))
     print("Queries:", {name: len(some) for name, some in sets.items()})

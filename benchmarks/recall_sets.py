@@ -1,7 +1,8 @@
-"""LoCoMo, REALTALK and MELD as banks with queries. None of them is ever trained on.
+"""LoCoMo, REALTALK, MADial-Bench and MELD as banks with queries. None is ever trained on.
 
 `locomo/*.json` is from github.com/snap-research/locomo (CC BY-NC 4.0), `realtalk/chat_N.json` from
-github.com/danny911kr/REALTALK (Lee et al. 2025), and `meld/*_sent_emo.csv` from
+github.com/danny911kr/REALTALK (Lee et al. 2025), `madial/{en,zh}-{dialogue,memory}.jsonl` from
+github.com/hejunqing/MADial-Bench (MIT), and `meld/*_sent_emo.csv` from
 github.com/declare-lab/MELD (GPL-3.0).
 """
 
@@ -20,6 +21,8 @@ from emorag.core.importing.formats.times import read_time
 from emorag.core.memory.memory import Memory
 
 _SEVERAL_TURNS, _UNANSWERABLE = 1, 5
+_LINES_BEFORE = 8
+_MADIAL_LINE = re.compile(r'\s*<(.+?)>\s*[:：]\s*"?(.*?)"?\s*', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Probe:
     relevant: frozenset[str]
     """The source ids of the memories that count as right."""
     speaker: str = ""
+    before: Sequence[Memory] = ()
+    """The lines that were said before it."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class Conversation:
     def callbacks(self) -> RecallSet:
         """Later chat messages, which should bring back earlier ones on the same subject."""
         turns = self.turns
-        starts = accumulate(map(len, self.sittings), initial=0)
+        starts = list(accumulate(map(len, self.sittings), initial=0))
         cut = max(start for start in starts if start <= len(turns) // 2)
         earlier = {turn.source_id or "" for turn in turns[:cut]}
         relevant: defaultdict[str | None, set[str]] = defaultdict(set)
@@ -69,8 +74,15 @@ class Conversation:
                 for cited in question["evidence"]:
                     relevant[cited] |= earlier & set(question["evidence"])
         probes = [
-            Probe(turn.text, frozenset(relevant[turn.source_id]), turn.speaker or "")
-            for turn in turns[cut:]
+            Probe(
+                turn.text,
+                frozenset(relevant[turn.source_id]),
+                turn.speaker or "",
+                before=sitting[:at][-_LINES_BEFORE:],
+            )
+            for sitting, start in zip(self.sittings, starts, strict=False)
+            if start >= cut
+            for at, turn in enumerate(sitting)
             if relevant[turn.source_id]
         ]
         return RecallSet(turns[:cut], probes)
@@ -105,6 +117,27 @@ def realtalk(data: Path) -> list[Conversation]:
         Conversation([list(map(memory, turns)) for turns in _sittings(each).values()], each["qa"])
         for each in sources
     ]
+
+
+def madial(data: Path, language: str) -> RecallSet:
+    """One user's remembered events, and conversations up to where one should come to mind."""
+
+    def rows(kind: str) -> list[Any]:
+        text = (data / "madial" / f"{language}-{kind}.jsonl").read_text("utf-8")
+        return list(map(json.loads, text.splitlines()))
+
+    events = {key: event for row in rows("memory") for key, event in row.items()}
+    memories = [
+        Memory(event["event"], time=read_time(event["time"], key)[0], source_id=key)
+        for key, event in events.items()
+    ]
+    probes = []
+    for case in rows("dialogue"):
+        found = map(_MADIAL_LINE.fullmatch, case["dialogue"][: case["test-turn"][0]])
+        *before, last = (Memory(line[2], line[1]) for line in found if line)
+        if relevant := frozenset(map(str, case["relevant-id"])).intersection(events):
+            probes.append(Probe(last.text, relevant, last.speaker or "", before))
+    return RecallSet(memories, probes)
 
 
 def meld(data: Path, part: str, dialogues: range = range(10_000)) -> RecallSet:

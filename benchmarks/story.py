@@ -23,7 +23,7 @@ from tests.support.story import repeated_share
 
 STORIES = Path(__file__).parents[1] / "tests/support/stories"
 MOODS = ("calm", "distress")
-FOUND_AIM, REPEATED_AIM, CACHED_TURNS = 0.9, 0.7, 80
+FOUND_AIM, REPEATED_AIM, CACHED_TURNS = 0.9, 0.75, 80
 
 
 def _script(story: dict[str, Any], chance: random.Random) -> list[str]:

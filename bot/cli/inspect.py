@@ -28,6 +28,13 @@ def recall(
     strategy: Annotated[str | None, typer.Option(metavar="S", help="How to rank.")] = None,
     k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many.")] = 10,
     user: Annotated[str, typer.Option(metavar="NAME", help="Who is speaking.")] = "",
+    dialogue: Annotated[
+        bool,
+        typer.Option(
+            "--dialogue",
+            help="Each line is a scene: a JSON array of objects with speaker and text.",
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Rank a character's canon for each line of standard input."""
@@ -38,8 +45,10 @@ def recall(
         name = strategy_named(strategy or engine.defaults.strategy)
         caller = await operator_over(engine, character_id)
         character = await find_character(engine, caller, character_id)
-        async for text in input_lines():
-            recalled = await recall_canon(engine, caller, character, text, name, k, user)
+        async for line in input_lines():
+            said = _scene(line, user) if dialogue else [(user, line)]
+            text = said[-1][1]
+            recalled = await recall_canon(engine, caller, character, said, name, k)
             ranked = [each for each in recalled if not each.hit.follows]
             later = recalled[len(ranked) :]
             record = {
@@ -52,6 +61,26 @@ def recall(
             emit(as_json, record, "\n".join([text, *rows]))
 
     with_engine(work)
+
+
+def _scene(line: str, user: str) -> list[tuple[str, str]]:
+    """Each speaker and text. A line with no speaker is the user's."""
+    from pydantic import BaseModel, TypeAdapter, ValidationError
+
+    class Spoken(BaseModel):
+        speaker: str | None = None
+        text: str
+
+    try:
+        said = TypeAdapter(list[Spoken]).validate_json(line)
+    except ValidationError:
+        said = []
+    if not (said and said[-1].text.strip()):
+        raise InputError(
+            "With --dialogue, each line must be a scene that ends in a message, such as {example}",
+            example='[{"speaker": "Mara", "text": "Hello."}]',
+        )
+    return [(each.speaker or user, each.text) for each in said if each.text.strip()]
 
 
 def _record(recollection: "Recollection") -> dict[str, object]:
@@ -67,6 +96,7 @@ def _record(recollection: "Recollection") -> dict[str, object]:
         "semantic_distance": hit.semantic_distance,
         "emotion_distance": hit.emotion_distance,
         "signals": hit.signals,
+        "grounds": hit.grounds,
         "emotions": by_name(stored.encoding.emotion),
     }
 

@@ -95,6 +95,8 @@ def _said(message: Incoming, at: float) -> PlayerMessage:
         message.addressed,
         message.alias,
         message.guidance,
+        # The only bots that are heard are dice bots.
+        is_roll=message.is_roll or message.from_bot,
     )
 
 

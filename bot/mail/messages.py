@@ -34,6 +34,8 @@ class Incoming:
     media: tuple[Sent, ...] = ()
     album: str = ""
     """The same for messages that were sent as one."""
+    is_roll: bool = False
+    """The platform itself threw dice in it."""
     in_history: bool = field(default=False, compare=False)
     """The platform's history shows it, unless it was deleted."""
     edited_at: str = field(default="", compare=False)

@@ -24,6 +24,8 @@ class Line:
     """The reading character's memory of it."""
     persona: str = ""
     """Whom a player was playing. It is empty for the player themselves."""
+    is_roll: bool = False
+    """It is known only when the line is said. A roll is in the scene, but is no memory."""
 
 
 def last_player(lines: Sequence[Line]) -> str:

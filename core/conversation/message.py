@@ -39,3 +39,4 @@ class PlayerMessage:
     """The name under which a proxy bot posted it for the sender."""
     guidance: str = ""
     """What the sender asks of the reply, out of character."""
+    is_roll: bool = False

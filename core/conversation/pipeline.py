@@ -145,6 +145,7 @@ class TurnPipeline:
             background=replace(gathered.background, story=story),
             reply_tokens=scene.style.most_tokens,
             conversation=place.conversation,
+            fills_the_prompt=True,
             company=[
                 name
                 for other in scene.cast
@@ -319,9 +320,9 @@ class TurnPipeline:
     async def _store(
         self, tx: Transaction, scene: Scene, line: Line, encoding: Encoding, keys: Sequence[int]
     ) -> Line:
-        """Those in `keys` remember the line by itself."""
+        """Those in `keys` remember the line by itself, unless it is a roll of dice."""
         line = replace(line, id=await lines.add(tx, scene.place, line))
-        for key in keys:
+        for key in () if line.is_roll else keys:
             await self.remember(tx, key, scene.place, _memory_of(line, scene.place), encoding)
         return line
 

@@ -20,7 +20,7 @@ _STILL_OPEN = (
 _FEWEST_WORDS, _WORTH_RAISING, _FEELING_SHARE = 4, 0.28, 0.15
 _FEWEST_TO_JOIN, _STRONG_FEELING = 5, 4.0
 # Cosines. The lower one will do if the two also share a rare word, which gives such a match.
-_SAME_SUBJECT, _NEAR_SUBJECT, _WITH_A_RARE_WORD = 0.6, 0.45, 10
+_SAME_SUBJECT, _NEAR_SUBJECT, _WITH_A_RARE_WORD = 0.6, 0.45, 8
 
 
 async def most_worth_raising(encoder: Encoder, said: Sequence[str]) -> int | None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar, TypeVarTuple
@@ -17,6 +17,7 @@ from emorag.core.memory.index.reading import WordReader, fill
 from emorag.core.memory.index.segment import Segment
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.memory.query import Hit, Query, Recollection
+from emorag.core.memory.ranking.grounds import with_grounds
 from emorag.core.memory.ranking.later import later_words, promoted, worth_following
 from emorag.core.memory.ranking.rank import rank
 from emorag.core.memory.scope import CANON
@@ -69,7 +70,7 @@ class Bank:
         with_later: bool = False,
         opened: Opened | None = None,
     ) -> list[Recollection]:
-        """The k best. `adaptive` can add as many later words on their subjects.
+        """The k best. `adaptive` adds any `more` that the query wants, and up to k later words.
 
         Only the given scopes' segments are read, so nothing else can be ranked.
         """
@@ -77,14 +78,26 @@ class Bank:
         segments = list((await self.open(character, scopes) if opened is None else opened).values())
         hits = await self._in_thread(rank, segments, query, strategy, k)
         recalled = await self._fetched(hits, scopes)
+        recalled = await self._in_thread(with_grounds, segments, query, strategy, recalled)
         if not (with_later and (followed := worth_following(recalled))):
             return recalled
         later = await self._in_thread(later_words, segments, query, followed, k)
-        return promoted(recalled, later) + await self._fetched(_without(later, hits), scopes)
+        best = {hit.memory_id for hit in hits[:k]}
+        added = {hit.memory_id: hit for hit in later if hit.memory_id not in best}
+        ranked = [each for each in recalled if each.stored.id not in added]
+        return promoted(ranked, later) + await self._fetched(list(added.values()), scopes)
 
     async def _fetched(self, hits: Sequence[Hit], scopes: Sequence[str]) -> list[Recollection]:
         found = await memories.visible(self._database, [hit.memory_id for hit in hits], scopes)
         return [Recollection(found[hit.memory_id], hit) for hit in hits if hit.memory_id in found]
+
+    async def meanings(self, opened: Opened, ids: Collection[int]) -> dict[int, Floats]:
+        """Those memories' vectors by id, with no reading from the database."""
+
+        def read() -> dict[int, Floats]:
+            return {n: v for each in opened.values() for n, v in each.meanings(ids).items()}
+
+        return await self._in_thread(read) if ids else {}
 
     async def temperament(self, character: int, opened: Opened | None = None) -> Floats:
         """The mean emotion scores of the character's canon."""
@@ -162,8 +175,3 @@ class Bank:
 
     async def _in_thread(self, work: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
-
-
-def _without(hits: Sequence[Hit], others: Sequence[Hit]) -> list[Hit]:
-    taken = {hit.memory_id for hit in others}
-    return [hit for hit in hits if hit.memory_id not in taken]

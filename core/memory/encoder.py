@@ -18,8 +18,11 @@ from emorag.core.text.words import without_excess_signs
 
 # Texts for each step of progress. The embedder makes its own batches of them.
 _STEP = 32
-# Facts come mostly from players, and a long reply must not drown a short one.
+# In a turn's whole vector, a long reply must not drown a short post.
 _CUE_SHARE = 0.65
+# The embedder is multilingual, so the first stands for its like in any language.
+_THE_START, _UNRELATED = "How did we first meet?", "The soup needs more salt."
+_PERHAPS_THE_START, _SURELY_THE_START = 0.35, 0.6
 
 
 def joined(cue: Encoding, reply: Encoding) -> Encoding:
@@ -27,7 +30,7 @@ def joined(cue: Encoding, reply: Encoding) -> Encoding:
     semantic: Floats = _CUE_SHARE * cue.semantic + (1 - _CUE_SHARE) * reply.semantic
     parts = [
         passage._replace(in_reply=bool(in_reply))
-        for in_reply, side in enumerate((cue, reply) if cue.passages or reply.passages else ())
+        for in_reply, side in enumerate((cue, reply))
         for passage in side.passages or [Passage(False, 0, TO_THE_END, side.semantic)]
     ]
     return Encoding(unit(semantic), answering(reply.emotion, cue.emotion), LOCAL, tuple(parts))
@@ -53,6 +56,7 @@ class Encoder:
         self.embedder = embedder
         self._local = local
         self._query_rater = query_rater
+        self._poles: Floats | None = None
 
     async def texts(self, texts: Sequence[str], progress: Progress = silent) -> list[Encoding]:
         # Batches of like length waste the least work on padding.
@@ -72,6 +76,7 @@ class Encoder:
     async def query(self, text: str, known: Encoding | None = None) -> Encoding:
         """Rated for the speaker's feeling. `known` is what `texts` gave for it, if it was asked."""
         (encoding,) = [known] if known else await self.texts([text])
+        encoding = replace(encoding, about_the_start=await self._about_the_start(encoding.semantic))
         if self._query_rater is None:
             return encoding
         (rating,) = await self._query_rater.rate([Utterance(text)])
@@ -92,6 +97,14 @@ class Encoder:
             joined(cue, next(of_replies)) if memory.reply else cue
             for memory, cue in zip(memories, of_cues, strict=True)
         ]
+
+    async def _about_the_start(self, vector: Floats) -> float:
+        """Embedders differ in how alike they find unrelated texts, so that is taken as 0."""
+        if self._poles is None:
+            self._poles = await self.embedder.embed([_THE_START, _UNRELATED])
+        start, unrelated = self._poles
+        way = (vector - unrelated) @ start / max(1 - unrelated @ start, 1e-6)
+        return float(np.interp(way, (_PERHAPS_THE_START, _SURELY_THE_START), (0, 1)))
 
     async def _embed(self, texts: Sequence[str]) -> tuple[Floats, list[tuple[Passage, ...]]]:
         """A text that the embedder cannot read at once is the weighted mean of its passages."""

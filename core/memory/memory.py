@@ -51,7 +51,7 @@ class Memory:
 
 
 class Passage(NamedTuple):
-    """A stretch of a long memory's text or reply."""
+    """One side of a turn, or a stretch of a long text."""
 
     in_reply: bool
     start: int
@@ -68,7 +68,9 @@ class Encoding:
     emotion: Floats
     rater: str
     passages: tuple[Passage, ...] = ()
-    """Only for long text. They cover all of it, in order."""
+    """Only for a turn or a long text. They cover all of it, in order."""
+    about_the_start: float = 0
+    """For a query, how plainly it asks how something began, from 0 to 1."""
 
 
 @dataclass(frozen=True, slots=True)

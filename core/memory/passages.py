@@ -22,7 +22,7 @@ def cut(text: str) -> list[tuple[int, int]]:
 
 
 def passages_of(stored: StoredMemory) -> Sequence[Passage]:
-    """None for a short memory."""
+    """None for a short line by itself."""
     return stored.encoding.passages or borrowing(stored.memory, stored.encoding.semantic)
 
 

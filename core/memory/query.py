@@ -1,6 +1,6 @@
 """What a recall is asked, and what it finds."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -16,7 +16,7 @@ from emorag.core.memory.index.terms import (
     word_count,
 )
 from emorag.core.memory.memory import Encoding, Passage, StoredMemory
-from emorag.core.memory.passages import passages_of
+from emorag.core.memory.passages import TO_THE_END, passages_of
 
 # Room for the longest message in English. Each term costs time on the thread that all share.
 _READ_CHARACTERS, MOST_TERMS = 10_000, 1000
@@ -25,6 +25,20 @@ PINNED, RELATIONSHIP = "pinned", "relationship"
 """The signals of memories that are in a prompt without being ranked."""
 LATER = "later"
 """The signal of a later word: how well it matches the memory that it follows."""
+CONTEXT, FIRST = "context", "first"
+"""The signals for matching the lines before the message, and for being the earliest."""
+ONE_WORD = "word"
+"""Among the grounds, it stands for the signal `words` where just one is shared."""
+WORTH_ROOM = 1.0
+"""How well a memory must match the subject to be given room that a prompt has to spare."""
+
+
+class Said(NamedTuple):
+    """A line before the message."""
+
+    text: str
+    meaning: Floats | None = None
+    """The vector of the memory that holds it, if there is one."""
 
 
 class Wording(NamedTuple):
@@ -35,6 +49,11 @@ class Wording(NamedTuple):
     question_share: float
     words: float
     exclaims: bool
+
+    @property
+    def asks_for_something(self) -> bool:
+        """Whether a question in it names a subject, which "How are you?" does not."""
+        return any(self.terms.get(term) == 1 for term in self.asked)
 
 
 @dataclass(frozen=True)
@@ -50,15 +69,25 @@ class Query:
     """Their id, if they are a player."""
     listener: str = ""
     """The names of the character, which a message often has without being about them."""
-    context: str = ""
-    """What was said just before."""
+    before: Sequence[Said] = ()
+    """What was said just before, oldest first."""
     mood: Floats | None = None
     """How far the character is stirred above its baseline, from 0 to 1 for each emotion."""
+    more: int = 0
+    """How many memories from play `adaptive` adds after the k best, for a prompt that has room."""
+
+    @property
+    def read(self) -> str:
+        """The part of the text whose words count."""
+        return self.text[-_READ_CHARACTERS:]
+
+    @cached_property
+    def names(self) -> set[int]:
+        return {*name_terms(self.asker), *name_terms(self.listener)}
 
     @cached_property
     def wording(self) -> Wording:
-        text = self.text[-_READ_CHARACTERS:]
-        names = {*name_terms(self.asker), *name_terms(self.listener)}
+        text, names = self.read, self.names
         weighted = (pair for pair in term_weights(text).items() if pair[0] not in names)
         own = dict(islice(weighted, MOST_TERMS))
         asked = frozenset(terms(" ".join(questions(text)))) - names
@@ -74,14 +103,16 @@ class Hit:
     signals: Mapping[str, float] = field(default_factory=dict)
     """For `adaptive`, each signal's part of the score."""
     passage: int | None = None
-    """Which of a long memory's passages matched best."""
+    """Which of its passages matched best."""
     follows: int | None = None
     """The id of the recalled memory on whose subject this is a later word."""
+    grounds: Sequence[str] = ()
+    """The signals that it really has. The best of poor matches can score well without any."""
 
     @property
     def subject(self) -> float:
         """How well it matches what the message is about."""
-        return sum(self.signals.get(name, 0) for name in ("meaning", "words", LATER))
+        return sum(self.signals.get(name, 0) for name in ("meaning", "words", CONTEXT, LATER))
 
 
 @dataclass(frozen=True)
@@ -91,10 +122,13 @@ class Recollection:
 
     @property
     def matched(self) -> Passage | None:
-        """The part of a long memory that matched."""
+        """The part of a turn or a long memory that matched."""
         number = self.hit.passage
         return None if number is None else next(iter(passages_of(self.stored)[number:]), None)
 
     @property
     def passage(self) -> str | None:
-        return self.matched.within(self.stored.memory).strip() if self.matched else None
+        """The text that matched, unless the memory is short enough to be shown whole."""
+        if not self.matched or all(each.end == TO_THE_END for each in passages_of(self.stored)):
+            return None
+        return self.matched.within(self.stored.memory).strip()

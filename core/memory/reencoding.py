@@ -63,13 +63,13 @@ async def add_passages(database: Database, encoder: Encoder, subject: str) -> No
         database, SHORTEST_TO_CUT, int(subject or _NO_END), _PER_JOB
     )
     if not (subject and found):
-        log.info("Long memories %s indexed by passage.", "are being" if found else "are now")
-    long = await asyncio.to_thread(lambda: list(filter(passages_of, found)))
+        log.info("Older memories %s indexed by passage.", "are being" if found else "are now")
+    parted = await asyncio.to_thread(lambda: [e for e in found if e.memory.reply or passages_of(e)])
     with in_bulk():
-        encodings = await encoder.memories([each.memory for each in long])
+        encodings = await encoder.memories([each.memory for each in parted])
     async with database.transaction() as tx:
         await meta.check_embedder(tx, encoder.embedder.name)
-        for each, encoding in zip(long, encodings, strict=True):
+        for each, encoding in zip(parted, encodings, strict=True):
             await memories.set_passages(tx, each, encoding)
         await jobs.add(tx, ADD_PASSAGES, [each.id for each in found[-1:]])
 

@@ -125,6 +125,7 @@ def incoming(message: Message, me: User, *, allow_blank: bool = False) -> Incomi
         from_bot=bool(message.from_user and message.from_user.is_bot and not message.sender_chat),
         media=media,
         album=message.media_group_id or "",
+        is_roll=bool(message.dice and not forward),
     )
 
 

@@ -30,6 +30,8 @@ _SHOWN = 5
 _SIGNALS = {
     "meaning": Text("meaning"),
     "words": Text("words"),
+    "context": Text("context"),
+    "first": Text("first"),
     "detail": Text("detail"),
     "neighbours": Text("neighbours"),
     "speaker": Text("speaker"),
@@ -97,7 +99,10 @@ def _in_words(found: Behind) -> list[str]:
 
 
 def _quote(each: Recollection, found: Behind) -> str:
-    text = each.passage or each.stored.memory.transcript(found.speaker)
+    memory, matched = each.stored.memory, each.matched
+    text = each.passage or memory.transcript(found.speaker)
+    if matched and matched.in_reply:
+        text = f"{found.speaker}: {matched.within(memory).strip()}"
     return plain(f"#{each.stored.id} {excerpt(text, 100)}")
 
 

@@ -10,17 +10,19 @@ from emorag.core.actions.play import personas
 from emorag.core.cast.character import Character
 from emorag.core.chronicle.line import Line
 from emorag.core.conversation.pipeline import Explanation
+from emorag.core.conversation.recall import query_for_unstored
 from emorag.core.emotion.mood import Mood
 from emorag.core.emotion.negotiation.outcome import StoredNegotiation
 from emorag.core.emotion.relationship import Relationship
 from emorag.core.engine import Engine
 from emorag.core.errors import NotFoundError
 from emorag.core.memory.memory import StoredMemory
-from emorag.core.memory.query import Query, Recollection
+from emorag.core.memory.query import Recollection
 from emorag.core.memory.scope import CANON
 from emorag.core.storage.memory import memories, mutes, negotiations
 from emorag.core.storage.people.context import located
 from emorag.core.storage.story import lines
+from emorag.core.text.words import fold
 
 _LISTED, _REASONS = 10, 3
 
@@ -110,14 +112,20 @@ async def recall_canon(
     engine: Engine,
     caller: Caller,
     character: Character,
-    text: str,
+    said: Sequence[tuple[str, str]],
     strategy: str,
     k: int,
-    speaker: str = "",
 ) -> list[Recollection]:
-    """The k best, and after them any later words that a prompt would have too."""
+    """The k best for the last of a scene's speakers and texts, and then any later words."""
     require_owner(engine, caller)
-    query = Query(text, await engine.encoder.query(text), asker=speaker)
+    own = set(map(fold, (character.id, *character.profile.names)))
+    scene = [
+        Line(speaker, text, "", 0, character.key if fold(speaker) in own else None)
+        for speaker, text in said
+    ]
+    # Whoever says the last line is the one who is answered.
+    scene[-1] = replace(scene[-1], character_key=None)
+    query = await query_for_unstored(engine.encoder, character, scene)
     return await engine.bank.recall(character.key, [CANON], query, strategy, k, with_later=True)
 
 

@@ -15,5 +15,6 @@ async def roll(engine: Engine, caller: Caller, typed: str) -> tuple[str, dice.Ro
     thrown = dice.roll(typed)
     purpose = f" ({thrown.purpose})" if thrown.purpose else ""
     line = f"*rolls {thrown.formula}{purpose}: {thrown.workings} = {thrown.total}*"
-    (said,) = await hearing.overhear(engine, caller.place, [PlayerMessage(caller.person, line)])
+    message = PlayerMessage(caller.person, line, is_roll=True)
+    (said,) = await hearing.overhear(engine, caller.place, [message])
     return said.speaker, thrown

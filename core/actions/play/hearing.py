@@ -73,6 +73,7 @@ async def hear(
                 platform_id=message.id,
                 turn=messages[-1].id,
                 persona=persona.playing,
+                is_roll=message.is_roll,
             )
         )
         if answering:

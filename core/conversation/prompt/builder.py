@@ -49,6 +49,7 @@ _MEMORY_SHARE, _MEMORY_SHARE_OF_REST = 0.17, 0.3
 # Memories are read anew at every turn, so those that hardly matter must stay a small part.
 _AMPLE_SHARE_OF_CACHED, _AMPLE_PER_PLACE = 0.15, 32
 _FEWEST_PLACES = 10
+_OPENING_LINES = 3
 _FRAME_TOKENS = 50
 _ASIDE_TOKENS = 2
 
@@ -169,14 +170,22 @@ class PromptBuilder:
             kept += self._fit_examples(examples[len(kept) :], self._left - for_memories)
         self._system = profile.system(constant, kept)
 
-    def finish(self, recollections: Sequence[Recollection]) -> Prompt:
+    @property
+    def opens_a_scene(self) -> bool:
+        return self._whole and len(self.window) <= _OPENING_LINES
+
+    def finish(
+        self, recollections: Sequence[Recollection], places: int = 0, fills: bool = False
+    ) -> Prompt:
+        """An ordinary turn has `places` memories. One that `fills` gives play all the room left."""
         cached = tokens.estimate(self._system) + tokens.estimate_prompt(self._turns)
-        places = max(_FEWEST_PLACES, sum(not each.hit.follows for each in recollections))
+        places = max(_FEWEST_PLACES, min(places, len(recollections)))
         memory_prompt = MemoryPrompt(self._character.name, self._macros.peek, self._clock)
         memories, recalled = memory_prompt.write(
             recollections,
             most=min(self._left, 2 * int(self._budget * _MEMORY_SHARE)),
             ample=max(_AMPLE_PER_PLACE * places, int(cached * _AMPLE_SHARE_OF_CACHED)),
+            spare=self._left if fills else 0,
         )
         start = _SCENE_OPENS if self._whole else _SCENE_GOES_ON
         opening = [self._so_far, self._ending, start, *self._setting]

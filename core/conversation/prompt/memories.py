@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from emorag.core.memory.index.terms import asks
 from emorag.core.memory.memory import Memory, Passage
 from emorag.core.memory.passages import TO_THE_END, passages_of
-from emorag.core.memory.query import LATER, RELATIONSHIP, Recollection
+from emorag.core.memory.query import FIRST, LATER, RELATIONSHIP, WORTH_ROOM, Recollection
 from emorag.core.models import tokens
 from emorag.core.text.clock import DAY, Clock
 from emorag.core.text.quoting import quoted, spoken
@@ -39,7 +39,16 @@ class _Entry:
             return _ON_THE_SUBJECT
         if not ("meaning" in hit.signals or hit.follows):
             return math.inf
-        return hit.subject + hit.signals.get("emotion", 0) + hit.signals.get("date", 0)
+        return hit.subject + sum(hit.signals.get(name, 0) for name in ("emotion", "date", FIRST))
+
+    @property
+    def need(self) -> float:
+        """Of two that bear alike, the speaker's own comes first."""
+        return self.bearing + self.recollection.hit.signals.get("others", 0)
+
+    @property
+    def is_worth_room(self) -> bool:
+        return bool(self.recollection.stored.memory.author) and self.bearing >= WORTH_ROOM
 
     def other_side(self) -> set[int]:
         """The end of what was said and the start of its answer, whichever is not shown yet."""
@@ -59,26 +68,28 @@ class MemoryPrompt:
         self._clock = clock
 
     def write(
-        self, recollections: Sequence[Recollection], most: int, ample: int
+        self, recollections: Sequence[Recollection], most: int, ample: int, spare: int = 0
     ) -> tuple[str, list[Recollection]]:
         """Returns the text, and the memories in it with the most needed first.
 
         What bears on the message may take `most` tokens. The rest is added only within `ample`.
+        Turns from play are shown whole, the best first, until all together take `spare`.
         """
         heading = _OPEN.format(name=self._name)
         used = tokens.estimate(heading + _CLOSE) + 2
         entries = list(map(_entry, recollections))
+        ample = min(ample, most)
 
         def grow(entry: _Entry, more: set[int], limit: int) -> None:
             nonlocal used
-            if used >= min(limit, most) or (entry.text and not more - entry.shown):
+            if used >= limit or (entry.text and not more - entry.shown):
                 return
             text = self._describe(entry, entry.shown | more)
             extra = tokens.estimate(f"{text}\n") - tokens.estimate(entry.text and f"{entry.text}\n")
-            if used + extra <= min(limit, most):
+            if used + extra <= limit:
                 used, entry.text, entry.shown = used + extra, text, entry.shown | more
 
-        ranked = sorted(entries, key=lambda entry: -entry.bearing)
+        ranked = sorted(entries, key=lambda entry: -entry.need)
         on_subject = [entry for entry in ranked if entry.bearing >= _ON_THE_SUBJECT]
         # A stale fact does harm, so even a doubtful later word is worth its few tokens.
         later = [entry for entry in ranked if LATER in entry.recollection.hit.signals]
@@ -86,6 +97,8 @@ class MemoryPrompt:
             grow(entry, set(), most)
         for entry in (entry for entry in on_subject if entry.text):
             grow(entry, entry.other_side(), most)
+        for entry in (entry for entry in entries if entry.is_worth_room):
+            grow(entry, set(range(len(entry.passages))), spare)
         for entry in ranked:
             grow(entry, set(), ample)
         kept = [entry for entry in ranked if entry.text]

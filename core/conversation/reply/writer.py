@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from emorag.core.arrays import Floats
@@ -12,6 +12,7 @@ from emorag.core.cast.character import Character
 from emorag.core.chronicle.line import Line, last_player
 from emorag.core.conversation.prompt.budgets import PromptBudgets
 from emorag.core.conversation.prompt.builder import Background, Prompt, PromptBuilder
+from emorag.core.conversation.recall import LINES_READ, query_for
 from emorag.core.conversation.reply.cleanup import Cleaner
 from emorag.core.conversation.reply.refusals import Role
 from emorag.core.defaults import Tuning
@@ -26,7 +27,7 @@ from emorag.core.errors import (
 )
 from emorag.core.memory.bank import Bank, Opened
 from emorag.core.memory.memory import Encoding
-from emorag.core.memory.query import Query, Recollection
+from emorag.core.memory.query import Recollection
 from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.models import tokens
 from emorag.core.models.chat import ChatModel, Completion, Message, OnText
@@ -40,7 +41,8 @@ _REMINDER = (
     "\n\nStay in the story as {name}. If this should not go on, "
     "decline or turn the scene in {name}'s own voice.\n\n{name}:"
 )
-_CONTEXT_CHARACTERS = 200
+# A prompt with room to spare chooses among this many more memories for each usual one.
+_MORE_PER_PLACE = 4
 # A model may write a line for anyone in so many of the latest lines.
 _LINES_WITH_NAMES = 100
 
@@ -74,6 +76,8 @@ class ReplyRequest:
     """Whose prompts shrink after an overflow. Without it, all that share the scopes do."""
     keeps_refusals: bool = False
     """Whether a refusal by the model is an answer too, as in an interview."""
+    fills_the_prompt: bool = False
+    """Whether a question or a scene's opening gets as many memories as there is room for."""
 
 
 @dataclass(frozen=True)
@@ -240,27 +244,31 @@ class ReplyWriter:
             line.memory_id for line in (*builder.window, *builder.before) if line.memory_id
         }
         kept = [each for each in request.kept_in_mind if each.stored.id not in in_window]
-        query = Query(
-            request.subject or request.line.text,
-            request.encoding,
-            [*in_window, *request.muted, *(each.stored.id for each in kept)],
+        if (opened := request.opened) is None:
+            opened = await self._bank.open(character.key, request.scopes)
+        earlier = {line.memory_id for line in lines[-LINES_READ:] if line.memory_id}
+        meanings = await self._bank.meanings(opened, earlier.difference(request.muted))
+        query = replace(
+            query_for(character, lines, request.subject, request.encoding, meanings),
+            excluded=[*in_window, *request.muted, *(each.stored.id for each in kept)],
             newest=request.newest_memory,
-            asker=user,
-            author=request.line.author,
-            listener=" ".join(character.profile.names),
-            context=" ".join(line.text[-_CONTEXT_CHARACTERS:] for line in request.history[-2:]),
             mood=request.stirred,
+        )
+        # A full prompt is mostly not cached, so only a turn that reaches back gets one.
+        fills = request.fills_the_prompt and (
+            builder.opens_a_scene
+            or await asyncio.to_thread(lambda: query.wording.asks_for_something)
         )
         recalled = await self._bank.recall(
             character.key,
             request.scopes,
-            query,
+            replace(query, more=_MORE_PER_PLACE * k) if fills else query,
             request.strategy,
             k,
             with_later=True,
-            opened=request.opened,
+            opened=opened,
         )
-        return await asyncio.to_thread(builder.finish, [*kept, *recalled])
+        return await asyncio.to_thread(builder.finish, [*kept, *recalled], len(kept) + k, fills)
 
 
 def _cleaner(request: ReplyRequest) -> Cleaner:

@@ -65,18 +65,21 @@ class Lineup:
     def ids_at(self, rows: Indices) -> list[int]:
         return list(self.picked(rows, lambda segment, own: segment.ids.values[own]).tolist())
 
-    def best_first(self, cost: Floats, places: int) -> tuple[Indices, Mask]:
-        """Enough of the cheapest rows to fill the places, and which of those are `repeats`."""
-        rows = smallest(cost, _LOOKED_AT_PER_PLACE * places)
-        return rows, self.repeats(rows)
+    def best_first(self, cost: Floats, places: int, in_reply: Mask) -> tuple[Indices, Mask]:
+        """Enough of the cheapest rows to fill the places, and which of those repeat a cheaper one.
 
-    def repeats(self, rows: Indices) -> Mask:
-        """Which of the rows were said in the same words as one that is listed before them."""
-        said = self.picked(rows, lambda segment, own: segment.said.values[own])
+        A row that was found `in_reply` goes by the words of its reply.
+        """
+        rows = smallest(cost, _LOOKED_AT_PER_PLACE * places)
+        said = np.where(
+            in_reply[rows],
+            self.picked(rows, lambda segment, own: segment.replied.values[own]),
+            self.picked(rows, lambda segment, own: segment.said.values[own]),
+        )
         order = said.argsort(kind="stable")
         said, repeats = said[order], np.zeros(len(rows), np.bool_)
         repeats[order[1:]] = said[1:] == said[:-1]
-        return repeats
+        return rows, repeats
 
     def hidden(self, query: Query) -> Mask:
         return self.joined(lambda segment: segment.hidden(query))

@@ -1,22 +1,19 @@
-"""The passages of one segment's long memories."""
+"""The passages of one segment's turns and long memories."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from emorag.core.arrays import Mask
 from emorag.core.memory.index.column import Column
+from emorag.core.memory.index.features import Features
 from emorag.core.memory.index.sketch import Sketch
-from emorag.core.memory.index.words import Document, WordIndex, term_count
+from emorag.core.memory.index.words import WordIndex, term_count
 from emorag.core.memory.memory import Passage
 
 # In standard deviations. The best of many passages would otherwise win by chance alone.
 _FOR_THEIR_NUMBER = 0.7
-# Facts come mostly from players, and a character's reply often only repeats them.
-_FOR_A_REPLY = 0.5
-# A bare "I see." is near to all small talk, and must not bring back the long post before it.
+# A bare "I see." is near to all small talk, and must not bring back the post before it.
 _FOR_A_BARE_REPLY, _BARE_TERMS = 3.0, 8
 
 
@@ -27,6 +24,10 @@ class PassageIndex:
         self.owner = Column(np.int32)
         """The memory's row in the segment."""
         self.number = Column(np.int32)
+        self.in_reply = Column(np.bool_)
+        self.script = Column(np.uint8)
+        self.bareness = Column(np.float32)
+        """From 1 for a reply with no terms, to 0 for one that tells something, or a post."""
         self.handicap = Column(np.float32)
         self.alive = Column(np.bool_)
         self.word_count = Column(np.float32)
@@ -42,25 +43,31 @@ class PassageIndex:
     def nbytes(self) -> int:
         return self.words.nbytes + sum(column.nbytes for column in self._columns)
 
-    def add(self, memories: Sequence[tuple[int, Sequence[Passage], Sequence[Document]]]) -> None:
-        """Takes each memory's row, its passages and their terms."""
-        if not memories:
+    def add(self, owners: Sequence[int], memories: Sequence[Features]) -> None:
+        passages = [passage for each in memories for passage in each.passages]
+        if not passages:
             return
-        vectors = np.array([p.vector for _, own, _ in memories for p in own], np.float32)
-        documents = [document for *_, own in memories for document in own]
+        vectors = np.array([passage.vector for passage in passages], np.float32)
+        documents = [document for each in memories for document in each.passage_documents]
         start = len(self)
         if not start:
             self.sketch.codes.widen(vectors.shape[1])
         for column in self._columns:
             column.add_zeros(len(vectors))
         rows = np.arange(start, len(self))
-        self.owner.values[rows] = [row for row, own, _ in memories for _ in own]
-        self.number.values[rows] = [n for _, own, _ in memories for n in range(len(own))]
-        self.handicap.values[rows] = [
-            each for _, own, terms in memories for each in _handicaps(own, terms)
-        ]
+        self.owner.values[rows] = np.repeat(owners, [len(each.passages) for each in memories])
+        self.number.values[rows] = [n for each in memories for n in range(len(each.passages))]
+        self.in_reply.values[rows] = [passage.in_reply for passage in passages]
+        self.script.values[rows] = [script for each in memories for script in each.passage_scripts]
+        counts = np.array(list(map(term_count, documents)))
+        bareness = np.maximum(1 - counts / _BARE_TERMS, 0) * self.in_reply.values[rows]
+        on_its_side = [count for each in memories for count in _on_each_side(each.passages)]
+        self.bareness.values[rows] = bareness
+        self.handicap.values[rows] = (
+            _FOR_THEIR_NUMBER * np.log(on_its_side) + _FOR_A_BARE_REPLY * bareness
+        )
         self.alive.values[rows] = True
-        self.word_count.values[rows] = list(map(term_count, documents))
+        self.word_count.values[rows] = counts
         self.sketch.write(rows, vectors)
         self.words.add(rows.tolist(), documents)
 
@@ -72,9 +79,7 @@ class PassageIndex:
             self.alive.values[gone] = self.word_count.values[gone] = 0
 
 
-def _handicaps(passages: Sequence[Passage], documents: Sequence[Document]) -> Iterator[float]:
-    on_each_side = Counter(passage.in_reply for passage in passages)
-    for passage, terms in zip(passages, documents, strict=True):
-        bareness = max(0, 1 - term_count(terms) / _BARE_TERMS)
-        as_reply = _FOR_A_REPLY + _FOR_A_BARE_REPLY * bareness if passage.in_reply else 0
-        yield _FOR_THEIR_NUMBER * math.log(on_each_side[passage.in_reply]) + as_reply
+def _on_each_side(passages: Sequence[Passage]) -> list[int]:
+    """For each of a memory's passages, how many its post or its reply has."""
+    in_reply = sum(passage.in_reply for passage in passages)
+    return [in_reply if passage.in_reply else len(passages) - in_reply for passage in passages]

@@ -1,6 +1,7 @@
-"""What a subject is looked for in: short memories whole, and long ones by their passages."""
+"""What a subject is looked for in: turns and long memories by passage, and others whole."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from emorag.core.arrays import Floats, Indices, Mask
 from emorag.core.memory.index.bm25 import word_scores
 from emorag.core.memory.index.lineup import Lineup
+from emorag.core.memory.index.passage_index import PassageIndex
+from emorag.core.memory.index.segment import Segment
 from emorag.core.memory.index.sketch import Probe
 
 SKETCH_FROM = 4_000
@@ -31,11 +34,22 @@ class Pieces:
         self.owners: Indices = _joined([i.owner.values + at for i, at in with_passages])[alive]
         self._handicaps = _joined([index.handicap.values for index in self._indexes])[alive]
 
-    def usual_vector(self) -> Floats:
+    def __len__(self) -> int:
+        return len(self.lineup) + sum(map(len, self._indexes))
+
+    @cached_property
+    def usual(self) -> Floats:
         """What all memories have in common, which says nothing about their subjects."""
         segments = self.lineup.segments
         count = sum(segment.count for segment in segments) + _IMAGINED_MEMORIES
         return np.asarray(sum(segment.vector_sum for segment in segments) / count, np.float32)
+
+    def particular(self, vector: Floats) -> Floats:
+        """The vector without its part in the usual direction."""
+        count = sum(segment.count for segment in self.lineup.segments)
+        trusted = count / (count + _IMAGINED_MEMORIES)
+        along = float(vector @ self.usual) / (float(self.usual @ self.usual) + 1e-9)
+        return vector - np.float32(trusted * along) * self.usual
 
     def products(self, vector: Floats) -> Floats:
         lineup, probe = self.lineup, Probe(vector)
@@ -59,6 +73,18 @@ class Pieces:
         # Of passages that tie, the first is taken.
         won = won[_opens_a_run(self.owners[won])]
         return self.owners[won], self.passages[won], self._handicaps[won]
+
+    def scripts(self) -> NDArray[np.uint8]:
+        parts: list[Segment | PassageIndex] = [*self.lineup.segments, *self._indexes]
+        return _joined([part.script.values for part in parts])
+
+    def bareness(self) -> Floats:
+        """For the pieces after the lineup's rows."""
+        return _joined([index.bareness.values for index in self._indexes])
+
+    def in_reply(self, pieces: Indices) -> Mask:
+        sides = [np.zeros(len(self.lineup), np.bool_), *(i.in_reply.values for i in self._indexes)]
+        return np.concatenate(sides)[pieces]
 
     def passage_numbers(self, pieces: Indices) -> list[int | None]:
         """Which of its memory's passages each piece is, or None for a whole memory."""

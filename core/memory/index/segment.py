@@ -37,8 +37,11 @@ class Segment:
         """From 0 for a line that has no question, to 1 for a line that has nothing else."""
         self.said = Column(np.uint32)
         """The same for memories whose speakers used the same words."""
+        self.replied = Column(np.uint32)
+        """Likewise for their replies."""
         self.asks = Column(np.bool_)
         """Whether the next memory may hold the answer to this one."""
+        self.script = Column(np.uint8)
         self.day = Column(np.float32)
         self.speaker = Column(np.int32)
         self.checksum = Column(np.uint32)
@@ -129,7 +132,7 @@ class Segment:
         self._temperament = None
         for column in (self.alive, self.word_count, self.speaker, self.checksum):
             column.values[gone] = 0
-        self.detail.values[gone] = self.said.values[gone] = 0
+        self.detail.values[gone] = self.said.values[gone] = self.replied.values[gone] = 0
         self.emotion.values[gone] = LOWEST
 
     def positions(self, ids: Collection[int]) -> Indices:
@@ -138,6 +141,13 @@ class Segment:
         rows = np.searchsorted(self.ids.values, wanted)
         inside = rows < len(self)
         return np.asarray(rows[inside][self.ids.values[rows[inside]] == wanted[inside]])
+
+    def meanings(self, ids: Collection[int]) -> dict[int, Floats]:
+        """The vectors of those memories that are here, by id."""
+        rows = self.positions(ids)
+        if not len(rows := rows[self.alive.values[rows]]):
+            return {}
+        return dict(zip(self.ids.values[rows].tolist(), self.semantic.read(rows), strict=True))
 
     def hidden(self, query: Query) -> Mask:
         mask: Mask = ~self.alive.values
@@ -195,18 +205,14 @@ class Segment:
             self.passages.drop(stale)
         rows, features = rows[changed], [features[at] for at in changed.tolist()]
         self.words.add(rows.tolist(), [each.document for each in features])
-        self.passages.add(
-            [
-                (row, each.passages, each.passage_documents)
-                for row, each in zip(rows.tolist(), features, strict=True)
-                if each.passages
-            ]
-        )
+        self.passages.add(rows.tolist(), features)
         self.checksum.values[rows] = checksums[changed]
         self.word_count.values[rows] = [term_count(each.document) for each in features]
         self.detail.values[rows] = [each.detail for each in features]
         self.only_asks.values[rows] = [each.only_asks for each in features]
         self.asks.values[rows] = [each.asks for each in features]
         self.speaker.values[rows] = [self.speakers.code(each.speaker) for each in features]
+        self.script.values[rows] = [each.script for each in features]
         self.day.values[rows] = [each.day for each in features]
         self.said.values[rows] = [each.said for each in features]
+        self.replied.values[rows] = [each.replied for each in features]

@@ -29,6 +29,8 @@ class Speakers:
     def __init__(self) -> None:
         self._codes: dict[Speaker, int] = {}
         self._by_key: defaultdict[_Key, list[int]] = defaultdict(list)
+        self.players: list[int] = []
+        """The codes of those who spoke in play."""
         self.code(Speaker("", ()))
 
     def __len__(self) -> int:
@@ -37,6 +39,8 @@ class Speakers:
     def code(self, speaker: Speaker) -> int:
         if speaker not in self._codes:
             self._codes[speaker] = len(self._codes)
+            if speaker.author:
+                self.players.append(self._codes[speaker])
             keys: list[_Key] = [speaker.author, speaker.name, *speaker.name]
             for key in keys:
                 self._by_key[key].append(self._codes[speaker])

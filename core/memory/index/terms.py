@@ -71,11 +71,11 @@ class TokenCache(dict[str, Value]):
 
 
 @lru_cache(maxsize=2**16)
-def _word_term(word: str) -> int:
+def _stem(word: str) -> str:
     script = unicodedata.name(word[0], "").partition(" ")[0]
     # A stemmer keeps state, so threads cannot share one.
     stemmer = Stemmer.Stemmer(_STEMMERS.get(script, "english"))
-    return term(stemmer.stemWord(word)[:_STEM_LENGTH])
+    return str(stemmer.stemWord(word))
 
 
 def term(stem: str) -> int:
@@ -99,7 +99,7 @@ def _terms_in(token: str) -> bytes:
             found.extend(map(term, unspaced))
             found.extend(term(unspaced[at : at + 2]) for at in range(len(unspaced) - 1))
         elif word not in _ASKING_WORDS:
-            found.append(_word_term(word[:_WORD_LENGTH]))
+            found.append(term(_stem(word[:_WORD_LENGTH])[:_STEM_LENGTH]))
     return found.tobytes()
 
 
@@ -107,6 +107,16 @@ def term_weights(text: str) -> dict[int, float]:
     """Each term once. In any language, the shortest say least."""
     slight = {*terms(" ".join(_SLIGHT.findall(text))), *_everyday_terms()}
     return {each: _SLIGHT_WEIGHT if each in slight else 1.0 for each in terms(text)}
+
+
+def telling_words(text: str) -> set[str]:
+    """Whole stems and pairs of characters, less those that say little. Unlike terms, none clash."""
+    found: set[str] = set()
+    for unspaced, word in _RUN.findall(fold(text)):
+        found.update(unspaced[at : at + 2] for at in range(len(unspaced) - 1))
+        if word and word not in _ASKING_WORDS and not _SLIGHT.match(word):
+            found.add(_stem(word[:_WORD_LENGTH]))
+    return found.difference(map(_stem, _EVERYDAY_WORDS.split()))
 
 
 @cache
@@ -128,6 +138,11 @@ def name_terms(name: str) -> tuple[int, ...]:
 def _name_terms(name: str) -> tuple[int, ...]:
     letters = {term(letter) for letter in fold(name)} if len(name) > 1 else set()
     return tuple(found for found in terms(name) if found not in letters)
+
+
+def script_of(text: str) -> int:
+    """A rough kind of writing, by its bytes: 1 for Latin, 2 for most other alphabets, 3 for CJK."""
+    return 1 if text.isascii() else round(len(text.encode(errors="replace")) / len(text))
 
 
 def asks(text: str) -> bool:
@@ -167,6 +182,6 @@ _TERMS, _WORD_COUNTS = TokenCache(_terms_in), TokenCache(_words_in)
 
 def forget_words() -> None:
     """Empties the caches, which a process that has just started does not have."""
-    _word_term.cache_clear()
+    _stem.cache_clear()
     _TERMS.clear()
     _WORD_COUNTS.clear()

@@ -29,7 +29,7 @@ _ENOUGH_DETAIL, _FOR_BREVITY, _FOR_ASKING = 2.8, 2.0, 1.5
 _CONTINUED, _CARRIED_OVER, _LONGER_BY = 8, 0.7, 0.3
 _ENOUGH_TO_COMPARE = 50
 # A memory has more words than a question has, and so more that match by chance.
-_WEIGHTS = Weights(words=4.5)
+_WEIGHTS = Weights(words=6.0)
 
 
 class _Found(NamedTuple):
@@ -73,7 +73,7 @@ def later_words(
         rows = np.flatnonzero(score >= _PERHAPS)
         cost = np.full(len(score), np.inf, np.float32)
         cost[rows] = -score[rows] - np.linspace(0, _FOR_THE_LATEST, len(rows))
-        rows, repeats = lineup.best_first(cost, most)
+        rows, repeats = lineup.best_first(cost, most, match.in_reply)
         found += (
             _Found(row, -float(cost[row]), int(match.piece[row]), each.stored.id)
             for row in rows[~repeats][:most].tolist()

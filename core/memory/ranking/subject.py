@@ -1,4 +1,4 @@
-"""How well each memory matches a message's subject, by meaning and by words."""
+"""How well each memory matches a message's subject, and that of the lines before it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,14 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from emorag.core.arrays import Floats, Indices
+from emorag.core.arrays import Floats, Indices, Mask, unit
 from emorag.core.memory.index.pieces import Pieces
-from emorag.core.memory.index.terms import term_weights
+from emorag.core.memory.index.terms import script_of, term_weights
 from emorag.core.memory.query import Query
 
 # The more terms a message has, the more of them match by chance.
 _DAMPING = 0.25
+_WORDS_IN_A_REMARK = 0.8
 _FEW_WORDS = 8
+# Each line before the message counts for this much of the one after it.
+_FADING = 0.85
+_READ_OF_A_LINE = 200
+# A message of this many words needs the lines before it half as much as a bare one does.
+_SELF_SUFFICIENT_WORDS = 25
+_WHEN_LEANING, _EARLIER_WORDS = 0.8, 0.55
+# Text in another script can have none of the words, so its meaning has to count for them.
+_FOR_ANOTHER_SCRIPT = 1.4
+# What the rest of a memory counts for, beside its best passage.
+_WHOLE_MEANING, _OTHER_PASSAGES = 0.4, 0.5
 _POINTS_BACK = regex.compile(
     r"(?i)\b(?:it|that|this|those|there|s?he|hi[ms]|her|they|them|their)\b|[他她它这那]|それ|彼"
 )
@@ -23,17 +34,19 @@ _POINTS_BACK = regex.compile(
 class Weights:
     """What each signal of the default strategy counts for, in standard deviations of meaning."""
 
-    words: float = 9.0
-    context: float = 6.0
-    """The words of the lines before a short message that has no subject of its own."""
-    own: float = 0.8
+    words: float = 8.0
+    context: float = 2.5
+    """The lines before, at the most."""
+    first: float = 10.0
+    """For the earliest exchange, if the message asks how things began."""
+    own: float = 1.0
     """Against other players' lines."""
     substance: float = 1.0
     """Scales what a memory gains for its length, and loses for only asking."""
-    emotion: float = 6.0
-    neighbours: float = 0.6
+    emotion: float = 7.0
 
     # These count only as far as the message is a question.
+    neighbours: float = 0.6
     speaker: float = 2.5
     date: float = 4.0
 
@@ -43,12 +56,18 @@ WEIGHTS = Weights()
 
 @dataclass(frozen=True)
 class Match:
-    """One value for each memory. A long one is represented by its best passage."""
+    """One value for each memory. One with passages is represented by its best."""
 
     meaning: Floats
     """In standard deviations over all that the place may see."""
     words: Floats
+    context: Floats
     piece: Indices
+    in_reply: Mask
+
+    @property
+    def total(self) -> Floats:
+        return self.meaning + self.words + self.context
 
 
 def standardised(values: Floats) -> Floats:
@@ -59,21 +78,49 @@ def standardised(values: Floats) -> Floats:
 
 
 def match(pieces: Pieces, query: Query, weights: Weights) -> Match:
-    meaning = standardised(pieces.products(query.encoding.semantic - pieces.usual_vector()))
-    words = pieces.word_scores(_sought(query, weights))
+    vector = pieces.particular(query.encoding.semantic)
+    meaning = standardised(pieces.products(vector))
+    in_a_remark = (1 - _WORDS_IN_A_REMARK) * (1 - query.wording.question_share)
+    words = pieces.word_scores(_scaled(query.wording.terms, weights.words * (1 - in_a_remark)))
+    meaning[(pieces.scripts() != script_of(query.read)) & (meaning > 0)] *= _FOR_ANOTHER_SCRIPT
+    context = _context(pieces, query, vector, weights)
     size = len(pieces.lineup)
     piece = np.arange(size)
     if len(passages := pieces.passages):
-        rows, best, handicap = pieces.best_passages(meaning[passages] + words[passages])
-        meaning[rows], words[rows], piece[rows] = meaning[best] - handicap, words[best], best
-    return Match(meaning[:size], words[:size], piece)
+        rows, best, handicap = pieces.best_passages((meaning + words + context)[passages])
+        meaning[rows] *= _WHOLE_MEANING
+        meaning[rows] += (1 - _WHOLE_MEANING) * meaning[best] - handicap
+        # A post may name the subject, and its reply tell the fact.
+        elsewhere = np.bincount(pieces.owners, words[passages], size)[rows] - words[best]
+        words[rows] = words[best] + np.minimum(_OTHER_PASSAGES * elsewhere, words[best])
+        context[rows], piece[rows] = context[best], best
+    return Match(meaning[:size], words[:size], context[:size], piece, pieces.in_reply(piece))
 
 
-def _sought(query: Query, weights: Weights) -> dict[int, float]:
-    own = _scaled(query.wording.terms, weights.words)
-    if query.context and _leans_on_context(query):
-        return _scaled(term_weights(query.context), weights.context) | own
-    return own
+def _context(pieces: Pieces, query: Query, vector: Floats, weights: Weights) -> Floats:
+    """The lines before count as far as the message stays on their subject and says little."""
+    fading = [(_FADING**age, said) for age, said in enumerate(reversed(query.before))]
+    earlier = np.zeros_like(vector)
+    for weight, said in fading:
+        if said.meaning is not None:
+            earlier += weight * pieces.particular(said.meaning)
+    share = max(float(unit(earlier) @ unit(vector)), 0)
+    share /= 1 + (query.wording.words / _SELF_SUFFICIENT_WORDS) ** 2
+    if fading and _leans_on_context(query):
+        share = max(share, _WHEN_LEANING)
+    if not share * weights.context:
+        return np.zeros(len(pieces), np.float32)
+    terms: dict[int, float] = {}
+    for weight, said in fading:
+        for term, own in term_weights(said.text[-_READ_OF_A_LINE:]).items():
+            if term not in query.wording.terms and term not in query.names:
+                terms.setdefault(term, weight * own)
+    scores = pieces.word_scores(_scaled(terms, _EARLIER_WORDS * weights.words))
+    scores += standardised(pieces.products(earlier))
+    scores *= share * weights.context
+    # A character's stock answers are in the lines before too, and are no subject.
+    scores[len(pieces.lineup) :] *= 1 - pieces.bareness()
+    return scores
 
 
 def _leans_on_context(query: Query) -> bool:

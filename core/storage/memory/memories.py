@@ -196,10 +196,10 @@ async def set_passages(tx: Transaction, stored: StoredMemory, encoding: Encoding
 async def without_passages(
     db: Reader, shortest: int, before: int, limit: int
 ) -> list[StoredMemory]:
-    """Memories that may be long enough to need them, newest first."""
+    """Turns, and memories that may be long enough to need them, newest first."""
     rows = await db.fetch(
         "SELECT * FROM memories WHERE id < $1 AND passages IS NULL"
-        " AND (LENGTH(text) >= $2 OR LENGTH(reply) >= $2) ORDER BY id DESC LIMIT $3",
+        " AND (LENGTH(text) >= $2 OR reply IS NOT NULL) ORDER BY id DESC LIMIT $3",
         before,
         shortest,
         limit,

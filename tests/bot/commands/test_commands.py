@@ -68,7 +68,7 @@ async def test_why_shows_both_distances_and_the_emotions(club):
     why = await club.say(HALL, MARA, "/why figures")
     assert "felt: fear" in why
     assert why.count("distance: semantic ") == why.count("score: ") == 10
-    assert all(signal in why for signal in ("meaning +", "words +", "neighbours ", "emotion +"))
+    assert all(signal in why for signal in ("meaning +", "words +", "detail +", "emotion +"))
 
 
 async def test_names_are_suggested_only_to_those_let_in(club):

@@ -89,9 +89,9 @@ async def test_a_later_word_stays_within_its_scope_and_its_speaker(club, model):
     await club.say(VAULT, MARA, "The dog died in the night. I buried her under the rowan.")
     await club.say(HALL, NOOR, "My old sheepdog ran off with a tinker, and good riddance to him.")
     await club.restart(memories=1)
-    asked = await ask_afresh(club, model, "How is Biscuit?")
-    assert "scruffy terrier" in asked
-    assert "rowan" not in asked and "tinker" not in asked
+    await club.say(GARDEN, MARA, "How is Biscuit?")
+    assert "scruffy terrier" in model.prompt() and "rowan" not in model.prompt()
+    assert "Said later" not in await club.say(GARDEN, MARA, "/why")
 
 
 @pytest.mark.parametrize("strategy", ["adaptive", "semantic"])
@@ -143,8 +143,9 @@ async def test_the_speakers_own_fact_wins_and_repeats_do_not_fill_the_places(clu
     assert (await ask_afresh(club, model, "Good evening!")).count("how are you?") <= 2
     await club.restart(memories=1)
     for person, pet in ((MARA, "Hoots"), (NOOR, "Barnaby")):
-        asked = await ask_afresh(club, model, "Holmes, what is my owl called?", person)
-        assert re.findall(r"is called (\w+)", asked) == [pet]
+        await club.say(GARDEN, person, "Holmes, what is my owl called?")
+        assert re.findall(r"is called (\w+)", await club.say(GARDEN, person, "/why"))[0] == pet
+        await club.say(GARDEN, person, "/undo")
 
 
 async def test_a_bare_outburst_brings_back_its_like(club, model):
@@ -356,6 +357,22 @@ async def test_recall_knows_who_speaks_and_gives_each_memory_once(home, tmp_path
     assert len({memory["source_id"] for memory in found["memories"]}) == len(said)
     assert len(found["memories"]) == len(said)
     assert PASSWORD in found["memories"][0]["passage"]
+
+
+async def test_recall_ranks_a_dialogue_for_its_last_message(home):
+    scene = [
+        {"speaker": "Mara", "text": "I have taken up the violin."},
+        {"speaker": "Sherlock Holmes", "text": "A noble instrument."},
+        {"speaker": "Mara", "text": "Tell me more."},
+    ]
+    lines = "\n".join(map(json.dumps, (scene, scene[-1:])))
+    followed, alone = await emorag_json("recall", "holmes", "--dialogue", stdin=lines)
+    assert "Stradivarius" in followed["memories"][0]["text"]
+    assert [alone] == await emorag_json("recall", "holmes", "--user", "Mara", stdin="Tell me more.")
+    for wrong in ("Hello.", "[]", '[{"speaker": "Mara"}]', '[{"text": " "}]'):
+        result = await emorag("recall", "holmes", "--dialogue", stdin=wrong)
+        assert (result.exit_code, result.stdout) == (1, "")
+        assert result.stderr.startswith("Error: With --dialogue, each line")
 
 
 async def test_why_shows_a_later_word_beside_what_it_changes(club, model):

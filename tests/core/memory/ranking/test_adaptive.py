@@ -12,7 +12,7 @@ from emorag.core.memory.index.bm25 import word_scores
 from emorag.core.memory.index.segment import Segment
 from emorag.core.memory.index.terms import terms
 from emorag.core.memory.memory import Encoding, Memory, StoredMemory
-from emorag.core.memory.query import Query
+from emorag.core.memory.query import Query, Said
 from emorag.core.memory.ranking.dates import period_in
 from emorag.core.memory.ranking.rank import rank
 from tests.support.club import HALL, MARA, NOOR, dm
@@ -102,7 +102,7 @@ def test_an_answer_is_found_through_its_question_within_one_story():
 
 def test_it_and_she_are_resolved_from_the_last_lines():
     segment = segment_of("The mill burned down.", "The bridge fell down.")
-    assert best(segment, "What became of it?", context="I crossed the bridge.") == [2]
+    assert best(segment, "What became of it?", before=[Said("I crossed the bridge.")]) == [2]
 
 
 def test_feeling_and_mood_colour_recall_but_leave_the_fact():
