@@ -23,7 +23,7 @@ BEARS = 2.5
 """A record that scores less is only the best of what there was."""
 # What each sign counts for, in standard deviations of meaning.
 _WORDS, _NAMED, _SAME_SUBJECT = 1.5, 2.5, 0.3
-_LEAST_SPREAD = 0.08
+_LEAST_SPREAD, _WORDS_IN_A_FACT = 0.08, 30
 _WORD = regex.compile(r"\w{3,}")
 _NAME_LETTERS = 4
 _MOST_KEPT = 30_000
@@ -101,6 +101,9 @@ class _Index:
                 self._words[word].append(at)
             for name in _name_keys(each.about) if each.is_fact else ():
                 self._names[name].append(at)
+        # A chapter has many words, and so shares some with any text.
+        lengths = np.array([len(_terms_of(each.whole)) for each in searched])
+        self._brevity = np.sqrt(_WORDS_IN_A_FACT / np.maximum(lengths, _WORDS_IN_A_FACT))
         self._encoded = [at for at, each in enumerate(searched) if each.semantic is not None]
         self._vectors = np.array([searched[at].semantic for at in self._encoded], np.float32)
 
@@ -115,7 +118,8 @@ class _Index:
         per_word = _WORDS / math.sqrt(max(1, len(weights) / 8)) / math.log(count + 1)
         for word, weight in weights.items():
             if having := self._words.get(word):
-                scores[having] += per_word * weight * math.log((count + 1) / len(having))
+                rarity = math.log((count + 1) / len(having))
+                scores[having] += per_word * weight * rarity * self._brevity[having]
         for key in {*(word for word in weights if weights[word] == 1), *_starts(text)}:
             if having := self._names.get(key):
                 share = _NAMED / len(set(self._subjects[having].tolist()))

@@ -13,7 +13,7 @@ from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.record import ARC, THREAD, Record
 from emorag.core.memory.index.terms import asks
 from emorag.core.models import tokens
-from emorag.core.text.clock import Clock
+from emorag.core.text.clock import LONG_GAP, Clock
 from emorag.core.text.quoting import quoted, spoken, unbracketed
 
 _STORY = "[The story so far, oldest first."
@@ -114,7 +114,7 @@ class StoryPrompt:
             for number, score in journal.scores(earlier, ()).items():
                 scores[number] = max(scores[number], _EARLIER_WEIGHT * score)
         known = (each for each in (*journal.facts, *journal.chapters) if not each.outdated)
-        known = (each for each in known if each.is_fact or _chapter(each) not in told)
+        known = (e for e in known if e.is_fact or not (e.is_arc or _chapter(e) in told))
         ranked = on_sheets(sorted(known, key=lambda each: (-scores[each.id], -each.since)))
         own = [each for each in ranked if (each.person, each.persona) == self.speaker]
         own.sort(key=lambda each: each.is_past)
@@ -132,11 +132,13 @@ class StoryPrompt:
             left -= self._choose(chosen, wanted, min(left, int(room * share)))
         for wanted in (bearing, own, threads):
             left -= self._choose(chosen, wanted, left)
-        self._choose(chosen, ranked, left + spare if is_curious else 0)
+        left = left + spare if is_curious else 0
+        # A chapter takes the room of several facts, so only one that bears on the message comes.
+        for wanted in (bearing, threads, [each for each in ranked if each.is_fact]):
+            left -= self._choose(chosen, wanted, left)
         held = list(chosen.values())
-        past = [old for each in held for old in self._was(each)]
         reasons = [each for each in ranked if each.is_fact and each.id in chosen]
-        return self._written(held), [*held, *past], reasons[:_NAMED_AS_REASONS]
+        return self._written(held), held, reasons[:_NAMED_AS_REASONS]
 
     def _choose(self, chosen: dict[int, Record], wanted: Iterable[Record], room: int) -> int:
         """Returns the tokens that it used."""
@@ -150,17 +152,13 @@ class StoryPrompt:
                 break
         return used
 
-    def _was(self, fact: Record) -> list[Record]:
-        """Only a change to a player is shown with what it was, as they may still speak of that."""
-        is_theirs = fact.is_fact and (fact.person, fact.persona) == self.speaker
-        return [e for e in self.journal.past(fact)[:1] if not e.outdated] if is_theirs else []
-
     def _fact(self, fact: Record) -> str:
         text = fact.text if not fact.is_claim else f"(only a claim by {fact.text})"
-        if fact.kind == THREAD and self.clock and not fact.is_over:
+        is_open = fact.kind == THREAD and not fact.is_over
+        if is_open and self.clock and self.clock.now - fact.since >= LONG_GAP:
             # Without its age, "leaves tomorrow" would stay true for ever.
             text += f" (as of {self.clock.ago(fact.since)})"
-        return text + "".join(f" (no longer: {old.text})" for old in self._was(fact))
+        return text
 
     def _written(self, held: Sequence[Record]) -> str:
         def label(each: Record) -> tuple[int, str, object]:
