@@ -22,7 +22,7 @@ from emorag.core.text.words import fold
 BEARS = 2.5
 """A record that scores less is only the best of what there was."""
 # What each sign counts for, in standard deviations of meaning.
-_WORDS, _NAMED, _SAME_SUBJECT = 1.5, 2.5, 0.3
+_WORDS, _NAMED, _SAME_SUBJECT = 2.0, 2.5, 0.3
 _LEAST_SPREAD, _WORDS_IN_A_FACT = 0.08, 30
 _WORD = regex.compile(r"\w{3,}")
 _NAME_LETTERS = 4
@@ -99,7 +99,7 @@ class _Index:
         for at, each in enumerate(searched):
             for word in _terms_of(each.whole):
                 self._words[word].append(at)
-            for name in _name_keys(each.about) if each.is_fact else ():
+            for name in _name_keys(each.about) if each.is_fact and each.kind != THREAD else ():
                 self._names[name].append(at)
         # A chapter has many words, and so shares some with any text.
         lengths = np.array([len(_terms_of(each.whole)) for each in searched])
@@ -137,14 +137,15 @@ def _terms_of(text: str) -> frozenset[int]:
 
 @lru_cache(maxsize=2**12)
 def _name_keys(name: str) -> frozenset[object]:
-    proper = " ".join(word for word in _WORD.findall(name) if word[0].isupper())
-    return frozenset((*name_terms(name), *_starts(proper)))
+    """The article of a title is no part of the name."""
+    words = _WORD.findall(name)
+    proper = (w for w in words if w[0].isupper() and (len(words) == 1 or len(w) >= _NAME_LETTERS))
+    return frozenset((*name_terms(name), *_starts(" ".join(proper))))
 
 
 def _starts(text: str) -> set[str]:
     """How each word starts in Latin letters, which finds a name in any script and case."""
-    starts = (anyascii(word).lower()[:_NAME_LETTERS] for word in _WORD.findall(text))
-    return {start for start in starts if len(start) == _NAME_LETTERS}
+    return {anyascii(word).lower()[:_NAME_LETTERS] for word in _WORD.findall(text)}
 
 
 class Journals:
