@@ -41,39 +41,73 @@ DROP TABLE citations;
 UPDATE records SET
     kind = CASE WHEN kind IN ('promise', 'thread') THEN 'thread' ELSE 'player' END,
     began = since,
-    by_hand = CASE WHEN EXISTS (SELECT 1 FROM cited WHERE record_id = records.id) THEN 0 ELSE 1 END,
+    by_hand = CASE WHEN EXISTS (SELECT 1 FROM cited WHERE record_id = records.id) OR text = ''
+        THEN 0 ELSE 1 END,
     subject = CASE WHEN subject = 0 THEN id ELSE subject END,
     about = COALESCE(NULLIF(persona, ''), (
         SELECT speaker FROM lines l WHERE l.author = records.person
         AND l.community = records.community AND l.character_key IS NULL AND l.persona = ''
         ORDER BY l.id DESC LIMIT 1
     ), '');
+CREATE INDEX records_by_subject ON records (subject, person, character_key);
 INSERT INTO replacements
     SELECT later.id, earlier.id FROM records later JOIN records earlier
     ON earlier.person = later.person AND earlier.character_key = later.character_key
     AND earlier.subject = later.subject AND (earlier.since, earlier.id) < (later.since, later.id);
+DROP INDEX records_by_subject;
+
+-- What each conversation has said since its last chapter was asked for.
+CREATE TABLE backlogs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    conversation TEXT NOT NULL UNIQUE,
+    community TEXT NOT NULL,
+    after_line INTEGER NOT NULL DEFAULT 0,  -- lines up to this one are chronicled only on request
+    replies INTEGER NOT NULL DEFAULT 0,
+    tokens INTEGER NOT NULL DEFAULT 0,
+    last_at REAL NOT NULL DEFAULT 0,
+    has_failed INTEGER NOT NULL DEFAULT 0  -- the oldest lines that wait got a bad answer
+);
+INSERT INTO backlogs (conversation, community, after_line)
+    SELECT conversation, MIN(community), COALESCE(
+        (SELECT id FROM lines WHERE conversation = l.conversation ORDER BY id DESC LIMIT 1 OFFSET 32),
+        0)
+    FROM lines l GROUP BY conversation;
+DROP TABLE noted;
 
 -- A scene's latest summary becomes its chapter. Earlier versions become outdated arcs, which a job
 -- removes once it has kept what an erasure must be able to follow through them.
+CREATE TABLE chapter_starts (id INTEGER PRIMARY KEY, starts_after INTEGER);
+INSERT INTO chapter_starts SELECT id, scene FROM summaries s WHERE scene >= 0 AND NOT EXISTS (
+    SELECT 1 FROM summaries later WHERE later.conversation = s.conversation
+    AND later.character_key = s.character_key AND later.scene = s.scene
+    AND (later.through_line, later.id) > (s.through_line, s.id)
+);
+-- An imported story's earlier scenes all have the number -1. Only their sources tell them apart.
+INSERT INTO chapter_starts
+    WITH RECURSIVE versions (latest, id) AS (
+        SELECT id, id FROM summaries s WHERE scene < 0 AND NOT EXISTS (
+            SELECT 1 FROM sources WHERE kind = 'summary' AND conversation = ''
+            AND source_id = s.id AND summary_id IS NOT NULL
+        )
+        UNION SELECT latest, source_id FROM versions JOIN sources ON summary_id = id
+        WHERE kind || '' = 'summary'
+    )
+    SELECT latest, MIN(first_id) - 1 FROM versions JOIN sources ON summary_id = id
+    WHERE kind || '' = 'scene' GROUP BY latest;
 INSERT INTO records (character_key, community, conversation, scope, subject, person, kind, text,
         since, scene, outdated, was_summary)
     SELECT character_key,
-        COALESCE((SELECT community FROM lines WHERE conversation = s.conversation LIMIT 1), ''),
+        COALESCE((SELECT community FROM backlogs WHERE conversation = s.conversation), ''),
         conversation, scope, through_line, '',
-        CASE WHEN scene >= 0 AND EXISTS (
-            SELECT 1 FROM summaries later WHERE later.conversation = s.conversation
-            AND later.character_key = s.character_key AND later.scene = s.scene
-            AND (later.through_line, later.id) > (s.through_line, s.id)
-        ) THEN 'arc' ELSE 'chapter' END,
+        CASE WHEN id IN (SELECT id FROM chapter_starts) THEN 'chapter' ELSE 'arc' END,
         text, 0, scene, outdated, id
     FROM summaries s ORDER BY id;
 INSERT INTO cited (record_id, line_id)
-    SELECT r.id, l.id FROM records r
-    JOIN lines l ON l.conversation = r.conversation AND l.id <= r.subject AND l.scope = r.scope
-    JOIN witnesses w ON w.line_id = l.id AND w.character_key = r.character_key
-    WHERE r.kind = 'chapter' AND l.id > CASE WHEN r.scene >= 0 THEN r.scene ELSE (
-        SELECT MIN(first_id) - 1 FROM sources WHERE summary_id = r.was_summary AND kind = 'scene'
-    ) END;
+    SELECT r.id, l.id FROM chapter_starts c JOIN records r ON r.was_summary = c.id
+    JOIN lines l ON l.conversation = r.conversation AND l.scope = r.scope
+    AND l.id > c.starts_after AND l.id <= r.subject
+    JOIN witnesses w ON w.line_id = l.id AND w.character_key = r.character_key;
+DROP TABLE chapter_starts;
 UPDATE records SET
     began = COALESCE((SELECT MIN(said_at) FROM cited JOIN lines ON lines.id = line_id
         WHERE record_id = records.id), 0),
@@ -113,24 +147,6 @@ UPDATE lines SET scene = (SELECT starts_after FROM scenes WHERE conversation = l
     WHERE id > (SELECT starts_after FROM scenes WHERE conversation = lines.conversation);
 -- Whether the hard feelings in a turn were aimed at someone other than its player.
 ALTER TABLE memories ADD COLUMN aimed_elsewhere INTEGER NOT NULL DEFAULT 0;
-
--- What each conversation has said since its last chapter was asked for.
-CREATE TABLE backlogs (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    conversation TEXT NOT NULL UNIQUE,
-    community TEXT NOT NULL,
-    after_line INTEGER NOT NULL DEFAULT 0,  -- lines up to this one are chronicled only on request
-    replies INTEGER NOT NULL DEFAULT 0,
-    tokens INTEGER NOT NULL DEFAULT 0,
-    last_at REAL NOT NULL DEFAULT 0,
-    has_failed INTEGER NOT NULL DEFAULT 0  -- the oldest lines that wait got a bad answer
-);
-INSERT INTO backlogs (conversation, community, after_line)
-    SELECT conversation, MIN(community), COALESCE(
-        (SELECT id FROM lines WHERE conversation = l.conversation ORDER BY id DESC LIMIT 1 OFFSET 32),
-        0)
-    FROM lines l GROUP BY conversation;
-DROP TABLE noted;
 
 DELETE FROM jobs WHERE kind = 'summarise';
 INSERT INTO jobs (kind, subject, due_at)
