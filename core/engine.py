@@ -26,7 +26,7 @@ from emorag.core.emotion.negotiation.rater import NEGOTIATED, NegotiatedRater
 from emorag.core.emotion.negotiation.task import EMOTION
 from emorag.core.emotion.rater import Rater
 from emorag.core.importing.importer import Importer
-from emorag.core.importing.stories import hidden_stories
+from emorag.core.importing.stories import hidden_stories, keeping
 from emorag.core.importing.writing import SWEEP, sweep
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.encoder import Encoder
@@ -133,6 +133,7 @@ class Engine:
             NAME_FEELINGS: partial(name_feelings, database),
             RERATE: self._rerate,
             hidden_stories.DISCARD: partial(hidden_stories.discard, database),
+            keeping.GATHER: partial(keeping.gather, database),
             timing.WATCH: partial(timing.watch, database),
             timing.WRITE: self.chronicler.catch_up,
             HISTORY: self.chronicler.history,

@@ -5,7 +5,7 @@ import re
 import sys
 import threading
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -97,6 +97,9 @@ class TerminalAdapter:
 
     async def is_member(self, community: str) -> bool | None:
         return None
+
+    async def threads_of(self, channel: Place, among: Sequence[str]) -> Sequence[str]:
+        return []
 
     async def name_of(self, community: str) -> str | None:
         return None

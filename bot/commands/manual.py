@@ -40,6 +40,8 @@ _FOR_ADMINS = {
         "/scene It is midnight.",
         "/story new The Heist",
         "/chronicle",
+        "/story keep The Heist",
+        "/story join 3",
         "/channel length short",
         "/time Europe/Paris",
     ),

@@ -148,6 +148,9 @@ class Adapter(Protocol):
     async def name_of(self, community: str) -> str | None:
         """A server's or group's name, if the platform gives it."""
 
+    async def threads_of(self, channel: Place, among: Sequence[str]) -> Sequence[str]:
+        """Which of those conversations are its threads. Raises `PlatformError` if in doubt."""
+
     async def membership(self, community: str, person: str | None, at: str) -> Membership | None:
         """What the person may do there now, or None if they or the bot are not in it.
 

@@ -50,6 +50,8 @@ class Place:
     """The other rooms with the same audience. The core fills in this and what follows."""
     story: int | None = None
     """The separate story that is being told here, if any."""
+    follows_parent: bool = False
+    """Whether it is in that story only as a thread of a channel that is."""
     linked: tuple[str, ...] = ()
     """In a private chat, the communities from which the person wants their own lines recalled."""
 
@@ -94,9 +96,32 @@ class Place:
     @property
     def story_chain(self) -> tuple[str, ...]:
         """The same for what a story owns. Outside a story, it is the whole chain."""
-        places = filter(None, (self.conversation, self.parent, self.community))
+        peers = self.peers if self.story else ()
+        places = filter(None, (self.conversation, self.parent, *peers, self.community))
         return tuple(dict.fromkeys(map(self._in_story, places)))
 
     @property
+    def key_for_choices(self) -> str:
+        """Where in that chain a cast or a clock is kept. A story's channels share theirs."""
+        is_shared = self.story and not self.follows_parent
+        return self.story_chain[-1 if is_shared else 0]
+
+    @property
+    def key_for_words(self) -> str:
+        """The same for a scene note or a choice of persona, which never leave their room."""
+        if self.story and self.room_scopes and not self.follows_parent:
+            room = self._in_story(self.room or "")
+            return room if room in self.story_chain else self.story_chain[0]
+        return self.key_for_choices
+
+    def overridden_at(self, key: str) -> tuple[str, ...]:
+        """The places whose own choices would hide here one that is kept under that key."""
+        return self.story_chain[: self.story_chain.index(key)]
+
+    def within(self, story: int) -> "Place":
+        """As one of that story's own channels."""
+        return replace(self, story=story, follows_parent=False, linked=())
+
+    @property
     def outside_story(self) -> "Place":
-        return replace(self, story=None)
+        return replace(self, story=None, follows_parent=False)

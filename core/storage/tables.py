@@ -65,6 +65,7 @@ TABLES: Mapping[str, Table] = {
         erase=["UPDATE stories SET author = '', name = '' WHERE author = $1"],
         story="community = $1",
     ),
+    "story_channels": Table(goes_with="stories"),
     "initiatives": Table(story="community = $1"),
     "sources": Table(
         export={

@@ -14,6 +14,7 @@ from emorag.core.places.place import Place
 from tests.loopback.openai import ModelServer
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, Club, dm
 from tests.support.interviews import ScriptedInterview
+from tests.support.story import digest, go_quiet, takes_notes
 
 MARK = re.compile(r"mark\d+x")
 CELLAR = Place("discord:104", HALL.community, room="discord:104", parent=VAULT.conversation)
@@ -32,6 +33,9 @@ LOOKS = (
     "/export json",
     "/character show",
     "/audit",
+    "/story",
+    "/story export",
+    "/scene",
 )
 CHANGES = (
     "/retry",
@@ -43,6 +47,8 @@ CHANGES = (
     "/mute yes",
     "/accept yes",
 )
+STORY_ACTS = ("join {number}", "resume {number}", "leave", "archive", "delete {number} yes")
+channels = st.sampled_from([HALL, GARDEN, VAULT, CELLAR])
 
 
 def may_know(told: Place, asked: Place) -> bool:
@@ -64,6 +70,8 @@ class Play(RuleBasedStateMachine):
         self.club = self.runner.run(club.__aenter__())
         self.told, self.messages = {}, []
         self.prompts_for = HALL
+        # Where each marker of play has been said or repeated: a place, and its story at the time.
+        self.said_in = {}
 
     def teardown(self):
         self.runner.run(self.club.__aexit__())
@@ -72,12 +80,24 @@ class Play(RuleBasedStateMachine):
 
     def parrot(self, body):
         """Repeats every marker that it is shown, so that a leak would spread."""
+        if takes_notes(body):
+            return digest(chapter=" ".join(["Told:", *set(MARK.findall(str(body)))]))
         judging = "personality judge" in str(body)
         return self.interview(body) + ("" if judging else " ".join(set(MARK.findall(str(body)))))
 
-    def marker(self, place):
+    def marker(self, place, beside=None):
+        """One of play keeps to its story. `beside` is the one whose line it takes over."""
         self.told[marker := f"mark{len(self.told)}x"] = place
+        self.said_in[marker] = self.said_in[beside][:1] if beside else [self.now(place)]
         return marker
+
+    def setting_marker(self, place):
+        """One in a name, a scene note or a persona, which can pass from a channel to its story."""
+        del self.said_in[marker := self.marker(place)]
+        return marker
+
+    def now(self, place):
+        return place, self.runner.run(self.club.engine.settings_at(place)).place.story
 
     def do(self, place, person, text):
         self.prompts_for = place
@@ -86,6 +106,7 @@ class Play(RuleBasedStateMachine):
     @rule(place=places, person=people)
     def speak(self, place, person):
         self.prompts_for = place = place or dm(person)
+        self.club.parents[place.conversation] = place.parent
         message = self.club.message(place, person, f"The secret is {self.marker(place)}.")
         self.messages.append(message)
         self.runner.run(self.club.router.receive(message))
@@ -96,18 +117,20 @@ class Play(RuleBasedStateMachine):
     )
     def write(self, place, person, command):
         place = place or dm(person)
-        self.do(place, person, f"{command} {self.marker(place)}")
+        marker = self.marker(place) if "remember" in command else self.setting_marker(place)
+        self.do(place, person, f"{command} {marker}")
 
     @rule(place=places, person=people)
     def take_a_persona(self, place, person):
         place = place or dm(person)
         whole_community = place if place.private else replace(place, room=None)
-        self.do(place, person, f"/persona Vey: {self.marker(whole_community)}")
+        self.do(place, person, f"/persona Vey: {self.setting_marker(whole_community)}")
 
     @rule(pick=st.integers(0, 50))
     def edit(self, pick):
         for message in self.messages[pick % max(len(self.messages), 1) :][:1]:
-            changed = replace(message, text=f"The secret is {self.marker(message.place)}.")
+            marker = self.marker(message.place, beside=MARK.search(message.text)[0])
+            changed = replace(message, text=f"The secret is {marker}.")
             self.runner.run(self.club.router.edited(changed))
             self.runner.run(self.club.router.settled())
 
@@ -129,22 +152,65 @@ class Play(RuleBasedStateMachine):
     def report(self, place, rarely):
         if not rarely and self.told:
             self.do(place, OWNER, "/assess")
-            self.prompts_for = HALL
+            # Outside a room's own story, a report may be about the open channels alone.
+            self.prompts_for = place if self.now(place) != (place, self.now(HALL)[1]) else HALL
             self.runner.run(self.club.engine.worker.drain())
             self.runner.run(self.club.router.settled())
 
+    @rule()
+    def fall_quiet(self):
+        self.runner.run(go_quiet(self.club))
+
+    @rule(place=places, joining=st.lists(channels, max_size=3, unique=True))
+    def begin_a_story(self, place, joining):
+        place = place or dm(ADMIN)
+        self.do(place, ADMIN, f"/story new {self.setting_marker(place)}")
+        for other in joining:
+            self.nothing_crossed()
+            self.do(other, ADMIN, f"/story join {self.now(place)[1]}")
+
+    @rule(place=places)
+    def keep_play_as_a_story(self, place):
+        place = place or dm(ADMIN)
+        self.speak(place, ADMIN)
+        self.nothing_crossed()
+        _, before = self.now(place)
+        self.do(place, ADMIN, f"/story keep {self.setting_marker(place)} yes")
+        _, story = self.now(place)
+        for spots in self.said_in.values() if before is None else ():
+            for at, (spot, told_in) in enumerate(spots):
+                if told_in is None and place.conversation in (spot.conversation, spot.parent):
+                    spots[at] = spot, story
+
+    @rule(place=channels, act=st.sampled_from(STORY_ACTS), back=st.integers(0, 2))
+    def change_story(self, place, act, back):
+        rows = self.runner.run(self.club.engine.database.fetch("SELECT MAX(id) AS n FROM stories"))
+        self.do(place, ADMIN, f"/story {act.format(number=(rows[0]['n'] or 0) - back)}")
+
+    def may_show(self, marker, place, story):
+        told = self.told[marker]
+        if marker not in self.said_in:
+            return may_know(told, place) or told.conversation == place.parent
+        return may_know(told, place) and story in [each for _, each in self.said_in[marker]]
+
     @invariant()
     def nothing_crossed(self):
-        seen = [(self.prompts_for, str(request)) for request in self.model.requests]
+        # The chronicle is written later, for any place, and is checked wherever it is then shown.
+        asked = (request for request in self.model.requests if not takes_notes(request))
+        seen = [(self.prompts_for, str(request)) for request in asked]
         for place, message in self.club.deliveries:
             seen.append((place, message.text + "".join(str(f.data) for f in message.files)))
         for place, text in seen:
-            assert [m for m in MARK.findall(text) if not may_know(self.told[m], place)] == []
+            if markers := set(MARK.findall(text)):
+                here = self.now(place)
+                assert [each for each in markers if not self.may_show(each, *here)] == []
+                for each in markers & self.said_in.keys():
+                    self.said_in[each] += [] if here in self.said_in[each] else [here]
         self.model.requests.clear()
         self.club.deliveries.clear()
 
 
 def test_no_text_crosses_a_scope(seeded_home, tmp_path):
     homes = (shutil.copytree(seeded_home, tmp_path / str(n)) for n in itertools.count())
-    options = settings(max_examples=12, stateful_step_count=40, phases=["generate"])
+    options = settings(max_examples=12, stateful_step_count=60, phases=["generate"])
     run_state_machine_as_test(lambda: Play(next(homes)), settings=options)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.loopback.discord_payloads import VIEW_CHANNEL
-from tests.support.live import ask, live
+from tests.support.live import ask, command, live
 
 pytestmark = pytest.mark.usefixtures("dialect")
 
@@ -78,3 +78,19 @@ async def test_stored_lines_follow_a_channel_that_is_restricted_later(discord, k
             assert not await knows(hall, word)
         assert await knows(hall, "kathmandu")
         assert await knows(study, "timbuktu")
+
+
+async def test_a_channels_threads_go_into_the_story_that_it_keeps(discord, knows):
+    ada = discord.user("Ada")
+    hall = discord.group(owner=ada)
+    garden = discord.channel(hall)
+    chats = [discord.thread(hall), discord.thread(hall), discord.thread(garden)]
+    async with live(discord):
+        for chat, word in zip(chats, ("zanzibar", "timbuktu", "samarkand"), strict=True):
+            await tell(discord, chat, word)
+        discord.archive(chats[1])
+        done = await command(discord, hall, ada, "story", action="keep", confirm="yes")
+        assert "The scene goes on" in done.text
+        for word in ("zanzibar", "timbuktu", "samarkand"):
+            assert await knows(hall, word) is (word != "samarkand")
+            assert await knows(garden, word) is (word == "samarkand")

@@ -52,6 +52,7 @@ class Club:
             ELSEWHERE.community: {STRANGE_ADMIN.id, MARA.id},
         }
         self.in_vault = {MARA.id}
+        self.parents = {}
         self.heard = []
         self.shown = {}
         self.deliveries = []
@@ -102,6 +103,9 @@ class Club:
     async def name_of(self, community):
         return {HALL.community: "The Lantern Club", ELSEWHERE.community: "Elsewhere"}.get(community)
 
+    async def threads_of(self, channel, among):
+        return [each for each in among if self.parents.get(each) == channel.conversation]
+
     async def membership(self, community, person, at):
         if community not in self.members or (person and person not in self.members[community]):
             return None
@@ -140,6 +144,7 @@ class Club:
     async def say(self, place, person, text, addressed=True, **fields):
         """Sends a message or a /command, and returns all that the bot then said."""
         start = len(self.heard)
+        self.parents[place.conversation] = place.parent
         if text.startswith("/"):
             name, _, rest = text[1:].partition(" ")
             await self.router.invoke(self.invocation(place, person, name, rest, **fields))

@@ -79,6 +79,13 @@ async def go_quiet(club):
     await club.engine.worker.drain()
 
 
+async def all_told(club):
+    """The words of every stored line, record and memory of play."""
+    query = "SELECT text FROM lines UNION ALL SELECT about || ': ' || text FROM records"
+    rows = await club.engine.database.fetch(query)
+    return str([*(row["text"] for row in rows), *await club.remembered()])
+
+
 async def pass_time(club, days):
     async with club.engine.database.transaction() as tx:
         for table, column in (

@@ -13,7 +13,7 @@ from functools import partial
 import discord
 from discord.http import Route
 
-from emorag.bot.adapters.discord import errors, events, rendering, rights, slash
+from emorag.bot.adapters.discord import errors, events, rendering, rights, rooms, slash
 from emorag.bot.adapters.discord.client import Client
 from emorag.bot.adapters.discord.sending import Sender
 from emorag.bot.adapters.tasks import UnreachableError, keep_typing, reach, run_until
@@ -103,6 +103,13 @@ class DiscordAdapter:
 
     async def name_of(self, community: str) -> str | None:
         return guild.name if (guild := self._guild(community)) else None
+
+    async def threads_of(self, channel: Place, among: Sequence[str]) -> Sequence[str]:
+        self._connected()
+        if (guild := self._guild(channel.community)) is None:
+            raise PlatformError("Discord has not told of this server yet.")
+        with errors.translated():
+            return await rooms.threads_of(guild, channel, among)
 
     async def membership(self, community: str, person: str | None, at: str) -> Membership | None:
         self._connected()

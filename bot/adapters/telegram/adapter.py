@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 
 from emorag.bot.adapters.tasks import keep_typing, reach, run_until
@@ -87,6 +88,9 @@ class TelegramAdapter:
     async def is_member(self, community: str) -> bool | None:
         chat = int(community.removeprefix("telegram:"))
         return await self._rights.is_member(chat) if self._rights else None
+
+    async def threads_of(self, channel: Place, among: Sequence[str]) -> Sequence[str]:
+        return []
 
     async def name_of(self, community: str) -> str | None:
         chat = int(community.removeprefix("telegram:"))

@@ -1,4 +1,4 @@
-"""Giving a channel a story of its own."""
+"""Giving a channel a story of its own, or a part in another channel's."""
 
 from datetime import UTC, datetime
 from functools import partial
@@ -14,7 +14,18 @@ from emorag.core.errors import InputError
 from emorag.core.text.language import Text, say, say_count
 from emorag.core.text.words import one_of
 
-_ACTIONS = ("list", "new", "archive", "resume", "export", "import", "delete")
+_ACTIONS = (
+    "list",
+    "new",
+    "keep",
+    "join",
+    "leave",
+    "archive",
+    "resume",
+    "export",
+    "import",
+    "delete",
+)
 
 
 def _titled(story: stories.Story) -> str:
@@ -25,10 +36,10 @@ def _titled(story: stories.Story) -> str:
 
 @command(
     "story",
-    Text("Give this channel its own continuity, or archive, export or import one"),
+    Text("Give this channel its own continuity, or join, archive, export or import one"),
     Option("action", Text("What to do"), choices=_ACTIONS),
     Option("name", Text("The story's name or number")),
-    Option("confirm", Text("For delete, which cannot be undone"), choices=("yes",)),
+    Option("confirm", Text("For keep and delete, which cannot be undone"), choices=("yes",)),
     Option("file", Text("For import"), attachment=True),
     who=Text("admins change"),
 )
@@ -50,16 +61,23 @@ async def story(call: Call, action: str = "", name: str = "", confirm: str = "")
                 await who_is_present(call),
                 say("It has no scene note yet. /scene gives it one."),
             )
-        case "archive":
-            done = await stories.archive(engine, caller)
+        case "keep":
+            await _keep(call, name, confirm == "yes")
+        case "join":
+            await _join(call, name)
+        case "leave":
+            left = await stories.leave(engine, caller)
             await call.reply(
                 say(
-                    "Archived {story}. To go on with it: /story resume {number}",
-                    story=_titled(done),
-                    number=done.id,
+                    "This channel has left {story}, which keeps what was said here. "
+                    "To go back: /story resume {number}",
+                    story=_titled(left),
+                    number=left.id,
                 ),
                 await who_is_present(call),
             )
+        case "archive":
+            await _archive(call)
         case "resume":
             resumed = await stories.resume(engine, caller, name)
             await call.reply(
@@ -71,16 +89,100 @@ async def story(call: Call, action: str = "", name: str = "", confirm: str = "")
         case "import":
             await _import(call)
         case "delete":
-            done = await stories.delete(engine, caller, name, confirm == "yes")
-            await call.reply(
-                say("Deleted {story}.", story=_titled(done))
-                if confirm == "yes"
-                else say(
-                    "This deletes {story} for good. To go ahead: /story delete {number} yes",
-                    story=_titled(done),
-                    number=done.id,
-                )
+            await _delete(call, name, confirm == "yes")
+
+
+async def _keep(call: Call, name: str, confirmed: bool) -> None:
+    find_threads = partial(call.outbox.adapters[call.place.platform].threads_of, call.place)
+    kept = await stories.keep(call.engine, call.caller, name, confirmed, find_threads)
+    if kept.story and kept.is_whole:
+        said = [
+            say(
+                "Now playing {story}, with all that has happened here. The scene goes on.",
+                story=_titled(kept.story),
             )
+        ]
+    elif kept.story:
+        said = [
+            say(
+                "Now playing {story}. Its oldest lines are still moving in, and will follow.",
+                story=_titled(kept.story),
+            )
+        ]
+    else:
+        said = _what_would_move(kept)
+    await call.reply(*said)
+
+
+def _what_would_move(kept: stories.Kept) -> list[str]:
+    said = [
+        say_count(
+            "This moves {count} line into a separate story, with its memories and chronicle.",
+            "This moves {count} lines into a separate story, with their memories and chronicle.",
+            kept.lines,
+        )
+    ]
+    if kept.threads:
+        said.append(
+            say_count(
+                "That includes {count} thread.", "That includes {count} threads.", kept.threads
+            )
+        )
+    return [
+        *said,
+        say("The scene goes on, with its cast, scene note, personas and clock."),
+        say(
+            "Characters will no longer recall this play in other chats, "
+            "or those chats here. This cannot be undone."
+        ),
+        say("To go ahead: /story keep {name} yes", name=plain(kept.name))
+        if kept.name
+        else say("To go ahead: /story keep yes"),
+    ]
+
+
+async def _join(call: Call, name: str) -> None:
+    joined = await stories.join(call.engine, call.caller, name)
+    said = [
+        say(
+            "This channel has joined {story}, and shares its cast, memories and chronicle.",
+            story=_titled(joined),
+        )
+    ]
+    if call.place.room:
+        said.append(say("What is said here stays with those who can see this channel."))
+    await call.reply(*said, await who_is_present(call))
+
+
+async def _archive(call: Call) -> None:
+    done = await stories.archive(call.engine, call.caller)
+    said = [
+        say(
+            "Archived {story}. To go on with it: /story resume {number}",
+            story=_titled(done),
+            number=done.id,
+        )
+    ]
+    if await stories.is_shared(call.engine, call.caller, done):
+        said.append(say("That holds for all its channels."))
+    await call.reply(*said, await who_is_present(call))
+
+
+async def _delete(call: Call, name: str, confirmed: bool) -> None:
+    done = await stories.delete(call.engine, call.caller, name, confirmed)
+    if confirmed:
+        await call.reply(say("Deleted {story}.", story=_titled(done)))
+        return
+    said = [
+        say(
+            "This deletes {story} for good. To go ahead: /story delete {number} yes",
+            story=_titled(done),
+            number=done.id,
+        )
+    ]
+    if await stories.is_shared(call.engine, call.caller, done):
+        said.append(say("That holds for all its channels."))
+    await call.reply(*said)
 
 
 async def _list(call: Call) -> None:
@@ -96,6 +198,14 @@ async def _list(call: Call) -> None:
     for each in shelf.archived:
         begun = datetime.fromtimestamp(each.started_at, UTC)
         said.append(say("Archived: {story}, begun {day:y-MM-dd}", story=_titled(each), day=begun))
+    for each in shelf.elsewhere:
+        said.append(
+            say(
+                "In another channel: {story}. To play it here too: /story join {number}",
+                story=_titled(each),
+                number=each.id,
+            )
+        )
     await call.reply(*said)
 
 
@@ -104,11 +214,11 @@ async def _export(call: Call, name: str) -> None:
     said = [say("Here is {story}. It holds what players said.", story=_titled(done.story))]
     if done.private_lines:
         left_out = say_count(
-            "Left out: {count} line from private threads.",
-            "Left out: {count} lines from private threads.",
+            "Left out: {count} line from private threads or restricted channels.",
+            "Left out: {count} lines from private threads or restricted channels.",
             done.private_lines,
         )
-        said.append(f"{left_out} " + say("An export in such a thread has that thread's too."))
+        said.append(f"{left_out} " + say("An export in such a place has its lines too."))
     if done.needs_owner:
         said.append(say("It is so long that only a bot's owner can import it."))
     file = File(f"story-{done.story.id}{done.suffix}", done.data, picture=False)

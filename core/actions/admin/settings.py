@@ -147,18 +147,15 @@ async def _store(
     place, setting = await located(tx, caller.place), setting_named(name)
     in_story = bool(place.story) and name in preferences.OF_A_STORY
     if name == NOTE:
-        at = place.story_chain[0]
-        await preferences.put(tx, at, NOTE, value, place.community, caller.person.id)
+        await preferences.choose(tx, place, place.key_for_words, NOTE, value, caller.person.id)
         await audit(tx, caller, Did.SET_SCENE_NOTE)
         return
     wide = community_wide or setting.reach != "channel"
-    chains = [place.story_chain] if in_story else []
-    chains += [place.outside_story.chain] if community_wide or not in_story else []
-    for chain in chains:
-        # The admin must see a wide choice take effect, so nearer ones are cleared.
-        for nearer in chain if wide else ():
-            await preferences.put(tx, nearer, name, None)
-        await preferences.put(tx, chain[-1 if wide else 0], name, value, place.community)
+    reached = [place] if in_story else []
+    reached += [place.outside_story] if community_wide or not in_story else []
+    for each in reached:
+        at = each.story_chain[-1] if wide else each.key_for_choices
+        await preferences.choose(tx, each, at, name, value)
     shown: str | None = setting.shown(value) if value else DEFAULT
     if value and setting.name == OWN_VOICE:
         # A voice's name is typed freely, and the trail holds no such text.
@@ -203,8 +200,9 @@ def _choice(engine: Engine, place: Place, name: str, set_in: dict[str, str]) -> 
     default = setting.usual(engine.defaults)
     if setting.reach != "channel" or place.platform == WEB:
         return Choice(set_in.pop(chain[-1], ""), default, "default", set_in)
-    own = set_in.get(chain[0], "")
-    above = next((each for each in chain[1:] if each in set_in), None)
+    at = chain.index(place.key_for_words if name == NOTE else place.key_for_choices) + 1
+    own = next((set_in[each] for each in chain[:at] if each in set_in), "")
+    above = next((each for each in chain[at:] if each in set_in), None)
     if above is None:
         return Choice(own, default, "default", {})
     if place.story:

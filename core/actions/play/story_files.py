@@ -19,7 +19,7 @@ from emorag.core.chronicle.sources import scene_note
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError, StorageError
 from emorag.core.importing.stories import copying, hidden_stories, story_file
-from emorag.core.importing.stories.story_file import StoryFile, StoryLine
+from emorag.core.importing.stories.contents import StoryFile, StoryLine
 from emorag.core.importing.stories.writing import CHANGED, StoryWriter, what_is_encoded
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.models.embedding.batching import in_bulk
@@ -45,7 +45,7 @@ class Exported:
     data: bytes
     suffix: str
     private_lines: int
-    """How many were left out, because they were said in private threads."""
+    """How many were left out, because they were said in private threads or restricted channels."""
     needs_owner: bool
     """Whether it is over what an admin may import."""
     is_confidential: bool
@@ -70,7 +70,8 @@ async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
         story = await stories.named(engine, caller, typed)
     else:
         story = await stories.running(engine, caller)
-    place = replace(now.place, story=story.id, linked=())
+    await stories.require_whole(database, story)
+    place = now.place.within(story.id)
     choices = await preferences.rows_at(database, place.chain)
     here = replace(now, place=place, chosen={name: row["value"] for name, row in choices.items()})
     listed = await engine.characters.listings(community)
@@ -211,7 +212,8 @@ async def _keys(engine: Engine, caller: Caller, file: StoryFile) -> dict[str, in
     for name in file.cast:
         await here.named(name)
     spoke = {line.character for line in file.lines if line.character}
-    wanted = {*file.cast, *spoke, *(memory.character for memory in file.memories)} & available
+    knew = {name for record in file.records for name in record.witnesses}
+    wanted = {*file.cast, *spoke, *knew, *(each.character for each in file.memories)} & available
     found = [await engine.characters.with_id(community, name) for name in sorted(wanted)]
     return {character.id: character.key for character in found if character}
 
@@ -248,7 +250,7 @@ async def _add_hidden(
             engine.database,
             engine.bank,
             story,
-            replace(await located(tx, caller.place), story=story.id, linked=()),
+            (await located(tx, caller.place)).within(story.id),
             file,
             keys,
             left_out=await _withdrawn(tx, file),

@@ -32,7 +32,7 @@ from emorag.core.removal import changes
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.mail import outbox_rows
 from emorag.core.storage.people import erasure
-from emorag.core.storage.people.context import read_context
+from emorag.core.storage.people.context import is_overtaken, read_context
 from emorag.core.storage.personality import reports
 from emorag.core.storage.story import initiatives, lines, takes
 from emorag.core.storage.story.sources import refs
@@ -75,7 +75,7 @@ async def commit(engine: Engine, turn: Turn) -> StoredTurn:
 async def committing(engine: Engine, turn: Turn) -> AsyncIterator[tuple[Transaction, StoredTurn]]:
     """Stores the turn, with whatever a front end then writes in the same transaction.
 
-    Raises `OvertakenError` if its player or its community was erased.
+    Raises `OvertakenError` if its player or its community was erased, or a story has begun.
     If text that its prompt held was removed meanwhile, the reply is written again, at most twice.
     After that it only loses the sentences that repeat that text. One that nobody asked for is
     given up instead.
@@ -127,7 +127,7 @@ async def _guard(tx: Transaction, turn: Turn) -> Sources:
     """Keeps removals waiting until the transaction ends, and returns the sources that stand."""
     await erasure.lock_people(tx, turn.scene.context.people)
     await tx.lock(turn.scene.place.community)
-    if await erasure.erasures(tx, turn.erasures) != turn.erasures:
+    if await is_overtaken(tx, turn.scene.place, turn.erasures):
         raise OvertakenError
     standing = await still_standing(tx, turn.sources)
     if turn.answered.id and not await lines.by_id(tx, [turn.answered.id]):

@@ -8,7 +8,7 @@ from typing import Any
 
 from emorag.core.emotion.vector import HIGHEST, LOWEST
 from emorag.core.importing.stories import sources
-from emorag.core.importing.stories.story_file import (
+from emorag.core.importing.stories.contents import (
     StoryFile,
     StoryLine,
     StoryMemory,
@@ -19,6 +19,7 @@ from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row
 from emorag.core.storage.memory import memories, mutes
 from emorag.core.storage.people import erasure, personas, preferences
+from emorag.core.storage.people.personas import Kept
 from emorag.core.storage.story import lines, records, stories, variables
 from emorag.core.storage.story.sources import LINE, MEMORY, ids_of
 
@@ -26,9 +27,10 @@ from emorag.core.storage.story.sources import LINE, MEMORY, ids_of
 def scopes_of(place: Place) -> list[str]:
     """All that the place's story was told under here, whoever could see the channel at the time.
 
-    A private thread is a room of its own, and so is left out everywhere but in that thread.
+    A private thread or another restricted channel is a room of its own, and so is left out
+    unless the place has the same audience.
     """
-    rooms = filter(None, (place.conversation, place.parent, place.room))
+    rooms = filter(None, (place.conversation, place.parent, place.room, *place.peers))
     return list({place.shared_scope, *(replace(place, room=room).scope for room in rooms)})
 
 
@@ -36,12 +38,13 @@ async def read_out(db: Reader, place: Place, ids: Mapping[int, str], file: Story
     """Fills the file with the place's story. `ids` names the characters by their keys."""
     rows = await stories.rows_in(db, place, scopes_of(place))
     muted = set(await mutes.muted(db, place.community))
-    scenes = dict.fromkeys((row["conversation"], row["scene"]) for row in rows["lines"])
+    told = (*rows["lines"], *rows["records"])
+    scenes = dict.fromkeys((row["conversation"], row["scene"]) for row in told)
     numbers = {scene: number for number, scene in enumerate(scenes, start=1)}
     await asyncio.to_thread(_fill, file, rows, ids, muted, numbers)
     file.records = await _records(db, [row["id"] for row in rows["records"]], ids, numbers)
     await sources.read_out(db, file)
-    file.personas = await _personas(db, place, {line.author for line in file.lines})
+    file.personas = await _personas(db, place, file.lines)
     if any(line.in_scene for line in file.lines):
         replies = await lines.earlier_replies(db, place, character=0, limit=0)
         chosen = await preferences.resolve(db, [place.conversation])
@@ -108,9 +111,21 @@ def _fields(row: Row, **changed: object) -> dict[str, Any]:
     return fields
 
 
-async def _personas(db: Reader, place: Place, players: Collection[str]) -> list[StoryPersona]:
-    """The story's own, and those that its players brought into it."""
-    chosen = await personas.choices(db, place)
+async def _personas(db: Reader, place: Place, said: Sequence[StoryLine]) -> list[StoryPersona]:
+    """The story's own, and those that its players brought into it.
+
+    If it has a channel that is out of sight, those that were never played here may be from there.
+    """
+    chosen, players = await personas.choices(db, place), {line.author for line in said}
+    played = {(line.author, line.persona) for line in said}
+    sees_all = all(e.is_seen_from(place) for e in await stories.channels(db, place.story or 0))
+
+    def belongs(each: Kept) -> bool:
+        is_chosen = chosen.get(each.person) == each.id
+        if each.story:
+            return sees_all or is_chosen or (each.person, each.name) in played
+        return is_chosen and each.person in players
+
     return [
         StoryPersona(
             person=each.person,
@@ -119,5 +134,5 @@ async def _personas(db: Reader, place: Place, players: Collection[str]) -> list[
             playing=chosen.get(each.person) == each.id,
         )
         for each in await personas.kept_at(db, place, {*players, *chosen})
-        if each.story or (each.person in players and chosen.get(each.person) == each.id)
+        if belongs(each)
     ]

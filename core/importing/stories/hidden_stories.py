@@ -12,13 +12,12 @@ from emorag.core.removal import changes
 from emorag.core.storage.database import Database, Transaction, pages
 from emorag.core.storage.mail import jobs
 from emorag.core.storage.story import stories
-from emorag.core.storage.story.sources import refs
 
 DISCARD = "discard story"
 PAGE = 200
 _ABANDONED_SECONDS = 600
 # It lets another process have SQLite's lock, which is not handed on in turn.
-_PAUSE_SECONDS = 0.03
+PAUSE_SECONDS = 0.03
 _Item = TypeVar("_Item")
 
 
@@ -37,7 +36,7 @@ async def page_of(database: Database, community: str, story_id: int) -> AsyncIte
         await tx.lock(community)
         await discard_later(tx, story_id)
         yield tx
-    await asyncio.sleep(_PAUSE_SECONDS)
+    await asyncio.sleep(PAUSE_SECONDS)
 
 
 async def discard(database: Database, subject: str) -> None:
@@ -46,14 +45,14 @@ async def discard(database: Database, subject: str) -> None:
     async with database.transaction() as tx:
         community = await stories.give_up(tx, story_id)
         if community is not None:
-            await stories.delete_records(tx, story_id)
+            await stories.delete_reports(tx, story_id)
     if community is None:
         return
-    line_ids, memory_ids = await stories.contents(database, community, story_id)
-    # Newest first, so that nothing is worked out again only to be removed.
-    for page in in_pages(refs(sorted(line_ids, reverse=True), memory_ids)):
+    # Newest first, and each record with its lines, so that nothing is worked out again only to be
+    # removed. Replies in other channels may have drawn on them, if the story grew out of play.
+    for page in in_pages(await stories.contents(database, community, story_id)):
         async with page_of(database, community, story_id) as tx:
-            await changes.discard(tx, community, page)
+            await changes.discard(tx, community, [*page, *await stories.citing(tx, story_id, page)])
     async with database.transaction() as tx:
         await stories.delete(tx, community, story_id)
         await jobs.withdraw(tx, DISCARD, subject)

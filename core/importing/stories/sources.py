@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 
-from emorag.core.importing.stories.story_file import FileSource, StoryFile
+from emorag.core.importing.stories.contents import FileSource, StoryFile
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Transaction
 from emorag.core.storage.story import sources

@@ -1,5 +1,6 @@
 """Stores a `StoryFile`'s contents in a hidden story, under new ids and a page at a time."""
 
+import asyncio
 import uuid
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -8,25 +9,23 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from emorag.core.chronicle.line import Line
-from emorag.core.chronicle.record import (
-    Record,
-)
+from emorag.core.chronicle.record import Record
 from emorag.core.errors import ConflictError
 from emorag.core.importing.stories import hidden_stories
-from emorag.core.importing.stories.hidden_stories import in_pages
-from emorag.core.importing.stories.sources import SourceWriter, readers_in
-from emorag.core.importing.stories.story_file import (
+from emorag.core.importing.stories.contents import (
     StoryFile,
     StoryLine,
     StoryMemory,
     StoryRecord,
 )
+from emorag.core.importing.stories.hidden_stories import in_pages
+from emorag.core.importing.stories.sources import SourceWriter, readers_in
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.memory.reencoding import request_record_vectors
 from emorag.core.places.place import Person, Place
 from emorag.core.removal import changes
-from emorag.core.storage.database import Database, Transaction
+from emorag.core.storage.database import Database, Transaction, pages
 from emorag.core.storage.memory import memories, mutes
 from emorag.core.storage.people import erasure, personas
 from emorag.core.storage.story import backlogs, lines, records, stories, variables
@@ -91,6 +90,10 @@ class StoryWriter:
         for some_records in in_pages(file.records):
             async with self._page() as tx:
                 await self._add_records(tx, some_records)
+        # A version that was worked out again can be newer than the one that replaces it.
+        for pairs in pages(await asyncio.to_thread(self._replacements)):
+            async with self._page() as tx:
+                await stories.add_replacements(tx, pairs)
         stored = self._records | {
             Ref(kind, old or 0): new
             for kind, ids in ((LINE, self._lines), (MEMORY, self._memories))
@@ -208,14 +211,12 @@ class StoryWriter:
             known_by = {self.keys[name] for name in each.witnesses if name in self.keys}
             if not known_by or each.person in self.left_out:
                 continue
-            old = (self._records.get(Ref(RECORD, number)) for number in each.replaces)
             record = Record(
                 **each.model_dump(include=_SAME_IN_A_RECORD),
                 about=" ".join(each.about.split()),
                 conversation=self.place.conversation,
                 scope=self.place.scope,
                 scene=_scene(each.scene),
-                replaces=frozenset(filter(None, old)),
             )
             said, remembered = (
                 map(self._lines.get, each.lines),
@@ -223,6 +224,11 @@ class StoryWriter:
             )
             cited = refs(filter(None, said), filter(None, remembered))
             self._records[Ref(RECORD, each.id)] = await records.add(tx, record, known_by, cited)
+
+    def _replacements(self) -> list[tuple[int, int]]:
+        new = {ref.id: number for ref, number in self._records.items()}
+        pairs = {(each.id, old) for each in self.file.records for old in each.replaces}
+        return sorted((new[a], new[b]) for a, b in pairs if a in new and b in new)
 
     async def _add_personas(self, tx: Transaction) -> None:
         people = self.file.people.difference(self.left_out)

@@ -27,20 +27,22 @@ async def put(tx: Transaction, community: str, audiences: Mapping[str, str]) -> 
 async def open_conversations(db: Reader, community: str) -> list[str]:
     scopes = [community_scope(community), *await _story_scopes(db, community)]
     found = [await distinct(db, "memories", "conversation", "scope = $1", s) for s in scopes]
+    found.append(await stories.open_channels(db, community))
     # What is imported for the community as a whole belongs to no channel.
     return sorted(each for each in set().union(*found) if not each.startswith(f"{WEB}:"))
 
 
 async def _story_scopes(db: Reader, community: str) -> list[str]:
     return [
-        Place(story.conversation, community, story=story.id).shared_scope
-        for story in await stories.in_community(db, community)
+        Place(community, community, story=story).shared_scope
+        for story in await stories.ids_in(db, community)
     ]
 
 
 async def move_into_room(tx: Transaction, place: Place) -> None:
     await tx.lock(place.community)
-    for story in (None, *(each.id for each in await stories.told_in(tx, place.chain))):
+    await stories.note_room(tx, place)
+    for story in {None, *(each.id for each in await stories.told_in(tx, place.chain))}:
         await _narrow(tx, replace(place, story=story))
 
 

@@ -12,17 +12,21 @@ from emorag.core.storage.database import Reader, Row, placeholders
 from emorag.core.storage.people import personas, preferences
 from emorag.core.storage.people.personas import Kept
 from emorag.core.storage.story import lines
+from emorag.core.storage.story.stories import PLAYING
 
 _MOST_LINKED = 10
 # $1 is the conversation, $2 its channel, $3 the community, $4 the room and $5 a message.
 _QUERY = f"""
-WITH told AS (SELECT id, conversation FROM stories WHERE conversation IN ($1, $2) AND running > 0),
+WITH told AS (SELECT story AS id, conversation FROM story_channels
+        WHERE conversation IN ($1, $2) AND state = '{PLAYING}'),
+    rooms AS (SELECT room FROM audiences WHERE community = $3
+        AND audience = (SELECT audience FROM audiences WHERE community = $3 AND room = $4)),
     outside (place) AS (SELECT CAST($1 AS TEXT) UNION SELECT $2 UNION SELECT $3),
-    chain AS (SELECT place FROM outside UNION SELECT place || '{STORY}' || id FROM outside, told)
+    chain AS (SELECT place FROM outside UNION SELECT place || '{STORY}' || id FROM outside, told
+        UNION SELECT room || '{STORY}' || id FROM rooms, told)
 SELECT 'story' AS kind, conversation AS place, '' AS name, '' AS value, '' AS author, id,
     CAST(0 AS BIGINT) AS number FROM told
-UNION ALL SELECT 'room', room, '', '', '', 0, 0 FROM audiences WHERE community = $3
-    AND audience = (SELECT audience FROM audiences WHERE community = $3 AND room = $4)
+UNION ALL SELECT 'room', room, '', '', '', 0, 0 FROM rooms
 UNION ALL SELECT 'preference', place, name, value, author, 0, 0 FROM preferences
     WHERE place IN (SELECT place FROM chain)
 UNION ALL SELECT 'preference', place, name, value, author, 0, 0 FROM preferences
@@ -125,7 +129,8 @@ async def read_context(
     # A thread is part of its channel's story, unless it has its own.
     stories = {row["place"]: row["id"] for row in rows["story"]}
     story = stories.get(place.conversation, stories.get(channel))
-    place = replace(place, peers=(), story=story, linked=())
+    follows = bool(story) and place.conversation not in stories
+    place = replace(place, peers=(), story=story, follows_parent=follows, linked=())
     if not place.private and (rooms := sorted(row["place"] for row in rows["room"])):
         place = replace(place, room=room, peers=tuple(each for each in rooms if each != room))
     own = preferences.nearest_of(rows["preference"], [place.community])
@@ -138,3 +143,19 @@ async def read_context(
 async def located(db: Reader, place: Place) -> Place:
     """A place that waited in the inbox or in a schedule may be older than a change to it."""
     return (await read_context(db, place)).place
+
+
+async def is_overtaken(db: Reader, place: Place, erasures: Mapping[str, int]) -> bool:
+    """Whether someone was erased since those counts were read, or a story has begun in the place.
+
+    A turn from before its channel's play became a story must not be stored outside that story.
+    """
+    outside = () if place.story else (place.conversation, place.parent or place.conversation)
+    rows = await db.fetch(
+        f"SELECT community, count FROM erasures WHERE community IN ({placeholders([*erasures])})"
+        f" UNION ALL SELECT '', 1 FROM story_channels WHERE state = '{PLAYING}'"
+        f" AND conversation IN ({placeholders(outside, len(erasures) + 1)})",
+        *erasures,
+        *outside,
+    )
+    return dict.fromkeys(erasures, 0) | {row["community"]: row["count"] for row in rows} != erasures

@@ -106,7 +106,12 @@ async def choose(
             f" AND place NOT LIKE '%{STORY}%'",
             [(person, place.community) for person in chosen],
         )
-    target = place.community if community_wide else place.story_chain[0]
+    target = place.community if community_wide else place.key_for_words
+    if hiding := () if community_wide else place.overridden_at(target):
+        await tx.execute_many(
+            "DELETE FROM persona_choices WHERE person = $1 AND place = $2",
+            [(person, nearer) for person in chosen for nearer in hiding],
+        )
     await tx.execute_many(
         "INSERT INTO persona_choices VALUES ($1, $2, $3, $4)"
         " ON CONFLICT (person, place) DO UPDATE SET persona_id = excluded.persona_id",

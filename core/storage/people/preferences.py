@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 
 from emorag.core.memory.scope import story_of
+from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, Transaction, fetch_in, placeholders
 
 OPTED_OUT = "opted_out"
@@ -83,3 +84,12 @@ async def put(
             author,
             time.time(),
         )
+
+
+async def choose(
+    tx: Transaction, place: Place, at: str, name: str, value: str | None, author: str | None = None
+) -> None:
+    """Whoever chooses must see it take effect, so nearer choices in the chain are cleared."""
+    for nearer in place.overridden_at(at):
+        await put(tx, nearer, name, None)
+    await put(tx, at, name, value, place.community, author)

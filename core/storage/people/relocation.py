@@ -15,7 +15,8 @@ _KEYS = {
     "scenes": ["conversation"],
     "records": ["conversation", "community"],
     "backlogs": ["conversation", "community"],
-    "stories": ["conversation", "community"],
+    "stories": ["conversation", "community", "gathering"],
+    "story_channels": ["conversation"],
     "asides": ["conversation", "community"],
     "initiatives": ["conversation", "community"],
     "takes": ["conversation"],
@@ -49,7 +50,7 @@ async def move_community(tx: Transaction, old: str, new: str, was_listed: bool) 
             await tx.execute(f"DELETE FROM {table} WHERE {columns[0]} = $1", new)
         for column in columns:
             await tx.execute(f"UPDATE {table} SET {column} = $2 WHERE {column} = $1", old, new)
-    for story in (None, *(each.id for each in await stories.in_community(tx, new))):
+    for story in (None, *await stories.ids_in(tx, new)):
         scopes = [Place(chat, chat, story=story).scope for chat in (old, new)]
         await tx.execute(
             "UPDATE memories SET conversation = $2 WHERE conversation = $1 AND scope = $3",

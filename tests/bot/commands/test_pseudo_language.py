@@ -77,7 +77,9 @@ RUN = """
 /character add bob|/character remove bob community|/create Боб: повар|/edit bob greeting Ну?
 /edit bob greeting|/edit bob щ щ|/edit bob memory Любит суп.|/edit bob open yes|/edit bob open no
 /delete bob|/delete bob yes|/import|/export ivy json|/export ivy|/export ivy zip|/story Щ
-/story new Ограбление|/story export|/story archive|/story|/story resume 1|/story resume 99
+/story keep|/story keep Щ|/story keep Ограбление yes|/story keep|/story join 1|/story leave
+/story resume 1|/story new Ограбление
+/story export|/story archive|/story|/story resume 1|/story resume 99
 /story archive|/story delete 1|/story delete 1 yes|/story import|/channel length|/channel length щ
 /channel length short|/channel answer everything community|/channel щ щ|/model default|/model щ
 /model character=ivy sampling=temperature 0.7|/model character=ivy sampling=щ|/time Europe/Paris

@@ -45,8 +45,10 @@ async def test_a_plain_turn_reads_who_and_where_once(home, model, statements):
         made = list(statements)
     assert len(made) <= MOST_STATEMENTS
     reads = Counter(table for sql in made for table in set(re.findall(r"FROM (\w+)", sql)))
-    for table in ("preferences", "members", "stories", "audiences", "personas", "characters"):
+    for table in ("preferences", "members", "audiences", "personas", "characters"):
         assert reads[table] == 1, table
+    # Storing the turn looks again, along with the erasures, in case a story has begun meanwhile.
+    assert reads["story_channels"] == 2
     # The only repeat is the look for a message that has followed during the pause.
     repeated = [
         sql for sql, times in Counter(made).items() if times > 1 and sql.startswith("SELECT")

@@ -6,7 +6,7 @@ from emorag.core.places.place import Place
 from emorag.core.storage.postgres import PostgresDatabase
 from emorag.core.storage.sqlite import SqliteDatabase
 from tests.core.storage.test_released_schemas import restored  # noqa: F401
-from tests.support.club import ADMIN, HALL, MARA
+from tests.support.club import ADMIN, GARDEN, HALL, MARA
 
 STAIR = Place("discord:109", HALL.community)
 THREAD = Place("discord:110", HALL.community, parent="discord:120")
@@ -46,6 +46,11 @@ async def test_running_stories_play_on_unchanged(restored, model, tmp_path):  # 
             assert kept in model.prompt()
         assert "A wide lawn." in await club.say(THREAD, ADMIN, "/scene")
         assert "Real time is off" in await club.say(THREAD, MARA, "/time")
+        assert "can join" in await club.say(GARDEN, ADMIN, "/story join 7")
+        await club.say(GARDEN, ADMIN, "/story join 1")
+        await club.say(GARDEN, MARA, "Hello")
+        for kept in ("A beekeeper.", "A secret stair.", "Kit: Hello", "A sweep."):
+            assert kept in model.prompt()
         await club.say(STAIR, ADMIN, "/story archive")
         assert "secret" not in await club.say(STAIR, ADMIN, "/scene")
         assert "Present: Tom." in await club.say(STAIR, ADMIN, "/story resume 8")

@@ -176,7 +176,7 @@ async def test_play_goes_on_during_an_import_and_sees_none_of_it(dialect, club, 
 
     midway(monkeypatch, play)
     assert "250 memories" in await bring(club, HALL, written(long_story(250)))
-    assert seen == [stories.Shelf(None, [])]
+    assert seen == [stories.Shelf(None, [], [])]
     assert "at door" not in model.prompt()
     await club.say(HALL, MARA, "Hello")
     assert "Knock 0." in model.prompt() and "Who knocks?" not in model.prompt()
