@@ -95,6 +95,7 @@ class StoryRecord(BaseModel):
     scene: int = Field(default=0, ge=0, le=MAX_MEMORIES)
     person: Name = ""
     persona: Name = ""
+    is_past: bool = False
     is_claim: bool = False
     is_over: bool = False
     by_hand: bool = False

@@ -42,6 +42,7 @@ _SAME_IN_A_RECORD = {
     "since",
     "person",
     "persona",
+    "is_past",
     "is_claim",
     "is_over",
     "by_hand",

@@ -162,6 +162,7 @@ async def play_a_story(club, model):
         await add("player", "Mara", "Noor says she sings.", person=MARA.id, is_claim=True)
         await add("place", "Harbour", "Always foggy.", (), by_hand=True)
         closed = await add("thread", "The debt", "It is paid.", is_over=True)
+        await add("person", "Osk", "Was buried at the ford.", is_past=True)
         # It is newer than what replaces it, as after an edit of an old line.
         opened = await add("thread", "The debt", "Noor owes a crown.", since=first.since)
         await tx.execute("INSERT INTO replacements VALUES ($1, $2)", closed, opened)
@@ -193,7 +194,8 @@ async def test_every_kind_of_record_makes_the_round_trip(dialect, club, model):
     await bring(club, ELSEWHERE, first)
     await club.engine.worker.drain()
     before = without_ids(first)
-    assert len(before) == 13 and without_ids(await exported(club, ELSEWHERE)) == before
+    assert len(before) == 14 and without_ids(await exported(club, ELSEWHERE)) == before
+    assert [each["about"] for each in before if each.get("is_past")] == ["Osk"]
     story, facts = await next_prompt(club, model, ELSEWHERE)
     assert re.findall(r"A key came|The \w+ is", story) == [
         "A key came",

@@ -153,6 +153,16 @@ schedule: 0 9 1 1 *, next on Sat 01 Jan 2028 at 09:00 UTC
 schedule: off
 schedule: 0 18 * * 0
 """.strip().splitlines()
+NEVER_IN_WORDS = {
+    Did.KEPT_STORY,
+    Did.JOINED_STORY,
+    Did.LEFT_STORY,
+    Did.ADDED_NOTE,
+    Did.ADDED_ENTRY,
+    Did.CORRECTED_ENTRY,
+    Did.DELETED_ENTRY,
+    Did.CHRONICLED,
+}
 
 
 async def test_every_audit_entry_reads_as_before_and_can_be_erased(restored, monkeypatch):  # noqa: F811
@@ -165,7 +175,7 @@ async def test_every_audit_entry_reads_as_before_and_can_be_erased(restored, mon
 
     async def trail():
         found = (await access.audit_trail(club.engine, Caller(OWNER, HALL)))[::-1]
-        assert {each.action for each in found} == set(Did)
+        assert {each.action for each in found} == set(Did) - NEVER_IN_WORDS
         assert [each.action for each in found].count(Did.OTHER) == 1
         return [str(each.sentence(named=str)) for each in found]
 

@@ -21,6 +21,7 @@ RESTRICTED = {
     "undo": "",
     "rewrite": "Never.",
     "story": "new",
+    "chronicle": "yes",
     "strategy": "c-a",
     "character": "add anne",
     "create": "Ivy",
