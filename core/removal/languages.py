@@ -31,10 +31,12 @@ _BANDS = 700
 def language_of(words: Sequence[str], script: str) -> tuple[str, bool]:
     """Returns the likeliest language that has a word list, and whether the words bear it out."""
     votes = defaultdict(float, {_USUAL.get(script, ""): _HEAD_START})
-    known = [_commonest().get(word, ()) for word in words]
-    for languages in known:
-        for language in languages:
-            votes[language] += 1 / len(languages)
+    known = [_commonest().get(word, {}) for word in words]
+    for languages in dict(zip(words, known, strict=True)).values():
+        # Many lists have borrowed words, so each word votes once, for those that use it most.
+        total = sum(languages.values())
+        for language, uses in languages.items():
+            votes[language] += uses / total
     language = max(votes, key=votes.__getitem__)
     share = (1 + sum(language in each for each in known)) / max(len(words), 1)
     return language, bool(language) and share >= _LEAST_SHARE
@@ -77,13 +79,13 @@ def _roots(language: str) -> dict[str, float]:
 
 
 @cache
-def _commonest() -> dict[str, list[str]]:
+def _commonest() -> dict[str, dict[str, float]]:
     import wordfreq
 
-    languages = defaultdict(list)
+    languages: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for language in sorted(wordfreq.available_languages("small")):
-        for word in {word for word, _ in islice(_counted(language, "small"), _TELLING_WORDS)}:
-            languages[word].append(language)
+        for word, uses in islice(_counted(language, "small"), _TELLING_WORDS):
+            languages[word].setdefault(language, uses)
     return dict(languages)
 
 

@@ -47,7 +47,9 @@ class Loss:
 
         def keys(wanted: Keys, kept: Collection[str]) -> Keys:
             hits = (t.keys for t in found if t.keys & wanted.keys() and t.keys.isdisjoint(kept))
-            return {key: SURE for each in hits for key in each}
+            # Two names may start alike, and the one that stays must not go by that key.
+            staying = {key for t in found if not t.keys.isdisjoint(kept) for key in t.keys}
+            return {key: SURE for each in hits for key in each - staying}
 
         return cls(keys(lost, spared), keys(names, namesakes))
 

@@ -162,9 +162,10 @@ class Trail:
                 kept[whose] |= dict.fromkeys(words, SURE)
             elif new := words - followed[each.ref]:
                 followed[each.ref] |= new
-                behind = [(e, had) for e in self._held[each.ref] if (had := new & e.keys.keys())]
-                todo += behind
-                given = set[str]().union(*(had for _, had in behind))
+                behind = self._held[each.ref]
+                todo += ((e, had) for e in behind if (had := new & e.keys.keys()))
+                # The model made a word up only if it was given no spelling of it at all.
+                given = set[str]().union(*(own.keys() & e.keys.keys() for e in behind))
                 given.update(*(term.keys for term in found if term.keys & given))
                 kept[NO_ID, ""] |= dict.fromkeys(new - given, SURE)
         after = [each for each in self._listed[reader] if each.words is None]
