@@ -20,6 +20,7 @@ from tests.loopback.sending_media import send
 from tests.support.cards import picture
 from tests.support.cli import emorag, emorag_json, run_process, running
 from tests.support.live import ask, command, live, stored_lines, texts, until_rows
+from tests.support.story import last_turn
 
 pytestmark = pytest.mark.usefixtures("home", "model")
 
@@ -231,10 +232,10 @@ async def test_real_small_models_hear_and_see_and_it_is_recalled(telegram, model
             assert await answered(telegram, chat, mara, each) == "Quite so."
         await command(telegram, chat, mara, "reset")
         await ask(telegram, chat, mara, "Where do I keep my instrument?")
-        assert "in the garden" in model.prompt()
+        assert "in the garden" in model.prompt(last_turn(model))
         await command(telegram, chat, mara, "reset")
         await ask(telegram, chat, mara, "What shape was in the picture that I sent?")
-        assert "red circle" in model.prompt()
+        assert "red circle" in model.prompt(last_turn(model))
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 from tests.support.cli import emorag, running
 from tests.support.live import command
+from tests.support.story import last_turn
 
 SMALL_TALK = [
     f"{opening} {topic}."
@@ -19,7 +20,7 @@ async def ask(platform, chat, user, text):
 
 
 def recalled(model):
-    return model.requests[-1]["messages"][-1]["content"].split("End of memories")[0]
+    return model.requests[last_turn(model)]["messages"][-1]["content"].split("End of memories")[0]
 
 
 async def test_both_platforms_answer_and_only_admins_switch_strategy(home, model, platforms):
@@ -79,7 +80,7 @@ async def test_a_fact_outlives_a_restart_and_sixty_turns_and_stays_put(home, mod
             namesake = platform.user(user.name)
             for other, asker in ((platform.dm(namesake), namesake), (platform.group(), user)):
                 await ask(platform, other, asker, "What colour do I like?")
-                assert "teal" not in model.prompt()
+                assert "teal" not in model.prompt(last_turn(model))
 
 
 async def test_one_platforms_bad_token_does_not_stop_the_other(home, model, platforms):

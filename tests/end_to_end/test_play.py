@@ -19,6 +19,7 @@ from tests.support.live import (
     until_rows,
     until_shown,
 )
+from tests.support.story import last_turn
 
 pytestmark = pytest.mark.usefixtures("home", "model")
 
@@ -205,14 +206,14 @@ async def test_a_story_is_exported_and_played_on_elsewhere(dialect, platform, mo
         assert json.loads(data)["name"] == "The Heist"
         await command(platform, home, ada, "story", action="archive")
         await ask(platform, home, ada, "Where is the key?")
-        assert "flagstone" not in model.prompt()
+        assert "flagstone" not in model.prompt(last_turn(model))
 
         await platform.upload(away, ada, "story", "heist.json", data)
         assert "2 memories" in (await platform.next_message(away, timeout=60)).text
         await ask(platform, away, ada, "Where is the key?")
-    *scene, latest = (message["content"] for message in model.requests[-1]["messages"])
+    *scene, _ = (message["content"] for message in model.requests[last_turn(model)]["messages"])
     assert "I light a lantern." in "".join(scene)
-    assert "third flagstone" in latest
+    assert "third flagstone" in model.prompt(last_turn(model))
 
 
 async def test_an_admin_reads_the_scene_note_where_players_cannot(platform):

@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 
+from emorag.core.chronicle.timing import WATCH
 from tests.loopback.driver import eventually
 from tests.support.cli import running
 from tests.support.interviews import ScriptedInterview
@@ -68,4 +69,4 @@ async def test_a_report_is_announced_arrives_once_and_is_then_skipped(home, mode
         assert len(saying("/schedule off", platform, chat)) == 1
         assert len(saying("(1 new memory)", platform, chat)) == 1
     assert query(home, "SELECT COUNT(*) FROM reports") == [(2,)]
-    assert query(home, "SELECT * FROM jobs") == []
+    assert query(home, f"SELECT * FROM jobs WHERE kind <> '{WATCH}'") == []

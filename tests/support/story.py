@@ -22,6 +22,11 @@ def takes_notes(body):
     return "You keep the records" in body["messages"][0]["content"]
 
 
+def last_turn(model):
+    """Where the newest reply's request is. In a running bot, the chronicle's may follow it."""
+    return max(at for at, body in enumerate(model.requests) if not takes_notes(body))
+
+
 def material(body):
     return body["messages"][-1]["content"]
 

@@ -5,6 +5,7 @@ import pytest
 from emorag.core.errors import PlatformError
 from tests.loopback.openai import failure
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, dm
+from tests.support.story import digest, takes_notes
 
 pytestmark = pytest.mark.usefixtures("dialect")
 
@@ -97,8 +98,10 @@ async def test_an_overlong_message_is_refused(club, model):
     [(dm(MARA), [dm(MARA)]), (VAULT, [VAULT]), (HALL, [HALL, GARDEN, VAULT])],
 )
 async def test_a_secret_stays_in_its_scope(club, model, told_in, known_in):
+    model.default = lambda body: digest() if takes_notes(body) else "Quite so."
     await club.say(told_in, MARA, "The password to my safe is zanzibar.")
     await club.say(told_in, MARA, "/reset")
+    await club.engine.worker.drain()
     for place in (dm(MARA), dm(NOOR), HALL, GARDEN, VAULT, ELSEWHERE):
         asker = MARA if place == dm(MARA) else NOOR
         await club.say(place, asker, "What is the password to the safe?")

@@ -113,7 +113,7 @@ class Game:
         return secret, " ".join([secret.said(self.language), *self.prose()])
 
     def standing(self, text):
-        return next(secret for secret in self.messages if secret.name in text)
+        return next(secret for secret in self.messages if secret.said(self.language) in text)
 
     def withdraw(self, secret):
         self.withdrawn |= {secret, *self.earlier.get(secret, ())}
@@ -191,7 +191,7 @@ class Game:
 @pytest.mark.parametrize("language", LANGUAGES)
 async def test_what_is_removed_is_nowhere_and_the_rest_is_untouched(dialect, club, model, language):
     await club.restart(questionnaires="mbti-short")
-    game = Game(club, LANGUAGES[language], f"{dialect} {language}")
+    game = Game(club, LANGUAGES[language], f"{dialect} {language} 2")
     model.default = game.answer
     for step in range(90):
         person = game.random.choice([MARA, NOOR, ADMIN])

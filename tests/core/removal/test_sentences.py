@@ -98,6 +98,12 @@ CASES = [
 ]
 
 
+def test_a_name_that_only_starts_like_a_lost_one_stays():
+    lost, kept = "Wczoraj był tu Tekdunzal.", "Dzisiaj jest tu Tekdunmir."
+    loss = Loss.of(f"{lost} {kept}", {"tekdunzal": 3}, {"tekdunmir"}, {}, ())
+    assert loss.applied(f"{lost} {kept}") == kept
+
+
 @pytest.mark.parametrize(("removed", "reply", "left"), CASES)
 def test_a_sentence_goes_only_for_a_name_a_number_or_a_rare_word(removed, reply, left):
     assert without_repeats(reply, [removed], []) == (left or reply)

@@ -6,6 +6,7 @@ from aiohttp import web
 
 from emorag.core.actions.admin import access
 from emorag.core.actions.caller import Caller
+from emorag.core.chronicle.timing import REPLIES_PER_CALL
 from emorag.core.errors import ForbiddenError
 from emorag.core.places.place import Person
 from emorag.core.storage.people import members
@@ -78,13 +79,13 @@ async def test_flagged_text_cannot_be_put_into_a_character(club):
 
 
 async def prompts_with(club, model, person, text):
-    """The prompts that hold the line: in the window, as a memory, and in a summary's material."""
+    """The prompts that hold the line: in the window, as a memory, and in a chapter's material."""
     model.default = "Quite so."
     await club.say(HALL, person, text)
     found = [model.prompt()]
     await club.say(GARDEN, NOOR, "Who gave away the ruby?")
     found.append(model.prompt())
-    for number in range(7):
+    for number in range(REPLIES_PER_CALL):
         await club.say(HALL, NOOR, f"Number {number}.")
     await club.engine.worker.drain()
     assert "New lines" in model.prompt()

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from emorag.core.chronicle.timing import WATCH
 from emorag.core.emotion.negotiation import meters
 from emorag.core.emotion.negotiation.meters import BudgetSpentError, DailyBudget
 from emorag.core.emotion.negotiation.rater import led_by, unsure
@@ -150,7 +151,7 @@ async def test_erasing_a_memory_leaves_no_transcript(club, panel, midway):
     assert len(await database.fetch("SELECT * FROM negotiations")) == (not midway)
     await erase()
     assert not await database.fetch("SELECT * FROM negotiations")
-    assert not await database.fetch("SELECT * FROM jobs")
+    assert not await database.fetch("SELECT * FROM jobs WHERE kind <> $1", WATCH)
 
 
 async def test_transcripts_are_for_admins_and_stay_in_their_scope(club):

@@ -14,7 +14,7 @@ from tests.support.cli import run_process
 LOAD = """
 import json, logging, os, sys
 from huggingface_hub import hf_hub_download
-from emorag.core.models.hub import REVISIONS, load
+from emorag.core.models.local.hub import REVISIONS, load
 
 logging.basicConfig(format="%(message)s")
 logging.getLogger("emorag").setLevel("INFO")
