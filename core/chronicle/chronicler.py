@@ -71,10 +71,8 @@ class Chronicler:
 
     async def catch_up(self, subject: str) -> None:
         """Stops at a bad answer. Its lines wait, and the next call starts with the newest ones."""
-        db, backlog = (
-            self._database,
-            await backlogs.with_id(self._database, int(subject.split()[0])),
-        )
+        db = self._database
+        backlog = await backlogs.with_id(db, int(subject.split()[0]))
         rows = backlog and await backlogs.waiting_in(
             db, backlog.conversation, backlog.after_line, _LINES_AT_ONCE
         )

@@ -33,10 +33,15 @@ async def note_said(tx: Transaction, place: Place, said: Sequence[Line], context
 
 
 async def ask_now(tx: Transaction, conversation: str) -> None:
+    if backlog := await _request_chapter(tx, conversation):
+        await jobs.add(tx, WATCH, [backlog.id], after=QUIET_SECONDS)
+
+
+async def _request_chapter(tx: Transaction, conversation: str) -> backlogs.Backlog | None:
     if backlog := await backlogs.reset(tx, conversation):
         # A job with the same subject may be just finishing, and would take this one along.
         await jobs.add(tx, WRITE, [f"{backlog.id} {uuid.uuid4().hex}"])
-        await jobs.add(tx, WATCH, [backlog.id], after=QUIET_SECONDS)
+    return backlog
 
 
 async def watch(database: Database, subject: str) -> float | None:
@@ -47,8 +52,7 @@ async def watch(database: Database, subject: str) -> float | None:
         wait = QUIET_SECONDS if backlog.replies >= _FEWEST_REPLIES else _LONG_QUIET_SECONDS
         if time.time() - backlog.last_at < wait:
             return QUIET_SECONDS
-        await backlogs.reset(tx, backlog.conversation)
-        await jobs.add(tx, WRITE, [f"{backlog.id} {uuid.uuid4().hex}"])
+        await _request_chapter(tx, backlog.conversation)
     return None
 
 
