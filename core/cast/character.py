@@ -40,6 +40,8 @@ class Profile(BaseModel):
     system_prompt: str = ""
     post_history: str = ""
     adult: bool = False
+    narrator: bool = False
+    """Whether it tells the story and plays its minor figures, instead of being someone in it."""
     open: bool = False
     """Whether its author lets everyone read what they wrote for the model."""
     lorebook: dict[str, Any] | None = None
