@@ -150,9 +150,10 @@ class Engine:
         context = await read_context(self.database, place, people, message_id)
         chosen = context.chosen(*context.place.chain)
         chosen |= {CHARACTER: place.character} if place.character else {}
-        return PlaceSettings(
+        here = PlaceSettings(
             context.place, chosen, context, self.defaults, self.characters, self.models
         )
+        return await here.with_narrator_known()
 
     async def moderate(self, texts: Sequence[str]) -> None:
         """Raises `InputError` for flagged text. Without a moderator, everything passes."""

@@ -140,7 +140,7 @@ class Gatherer:
                 *aside_prompt.quotes(asides, name),
             ],
             requests=[
-                scene.style.reminder(character.name),
+                scene.style.reminder(character.name, character.profile.narrator),
                 *aside_prompt.requests(asides, replaced.text if replaced else ""),
             ],
             style=scene.style,

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from emorag.core.cast.character import Character
 from emorag.core.cast.store import CharacterStore
 from emorag.core.defaults import Defaults
-from emorag.core.errors import ForbiddenError
+from emorag.core.errors import ForbiddenError, InputError
 from emorag.core.models.chat import ChatModel, Sampling
 from emorag.core.models.pool import ModelPool
 from emorag.core.models.sampling import Sampled
@@ -22,7 +22,9 @@ from emorag.core.places.settings import (
     REAL_TIME,
     SETTINGS,
     STRATEGY,
+    TABLES,
     ZONE,
+    Play,
 )
 from emorag.core.places.style import Style
 from emorag.core.storage.people.context import Context
@@ -36,6 +38,34 @@ class PlaceSettings:
     defaults: Defaults
     _characters: CharacterStore
     _models: ModelPool
+    has_narrator: bool = False
+
+    async def with_narrator_known(self) -> "PlaceSettings":
+        """Profiles are cached, so this seldom reads the database."""
+        try:
+            cast = await self.cast()
+        except InputError:
+            return self  # Whatever needs a character will say that none may play here.
+        return replace(self, has_narrator=any(each.profile.narrator for each in cast))
+
+    @property
+    def play(self) -> Play:
+        place = self.place
+        if place.story:
+            return "story"
+        if not self.has_narrator:
+            return "companions"
+        is_only_chat = place.private or place.conversation == place.community
+        own = self.context.chosen(place.conversation, place.parent or place.conversation)
+        return "own narrator" if is_only_chat or CHARACTER in own else "inherited narrator"
+
+    @property
+    def is_table(self) -> bool:
+        """Whether this very place was given over to a story or a narrator.
+
+        A narrator that a channel only inherits does not count, or a whole server would be heard.
+        """
+        return self.play in TABLES
 
     @property
     def strategy(self) -> str:
@@ -75,7 +105,7 @@ class PlaceSettings:
         return self.switch(REAL_TIME) != "off"
 
     def switch(self, name: str) -> str:
-        return self.chosen.get(name, SETTINGS[name].usual(self.defaults))
+        return self.chosen.get(name, SETTINGS[name].usual(self.defaults, self.play))
 
     @property
     def invites(self) -> bool:

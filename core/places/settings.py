@@ -3,7 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from emorag.core.defaults import Defaults
 from emorag.core.memory.ranking.strategies import STRATEGIES
@@ -27,6 +27,10 @@ ZONE, REAL_TIME = preferences.ZONE, preferences.REAL_TIME
 OWN_MODEL, OWN_SAMPLING, OWN_VOICE = "model of ", "sampling of ", "voice of "
 BUDGETS = {"person": PERSON_BUDGET, "community": COMMUNITY_BUDGET}
 
+Play: TypeAlias = Literal["story", "own narrator", "inherited narrator", "companions"]
+"""What kind of play a place has. Some defaults depend on it."""
+TABLES: tuple[Play, ...] = ("story", "own narrator")
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -37,6 +41,8 @@ class Setting:
     values: Sequence[str] = ()
     default: str | Callable[[Defaults], str] = ""
     """Without one, it is the first of the values."""
+    default_in: Mapping[Play, str] = field(default_factory=dict)
+    """The kinds of play that have another default."""
     is_open: bool = False
     """Whether the values are only examples."""
     read: Callable[[str], str | None] | None = None
@@ -58,9 +64,9 @@ class Setting:
     needs_others: bool = False
     """Whether it means nothing in a private chat."""
 
-    def usual(self, defaults: Defaults) -> str:
+    def usual(self, defaults: Defaults, play: Play = "companions") -> str:
         default = self.default(defaults) if callable(self.default) else self.default
-        return default or next(iter(self.values), "")
+        return self.default_in.get(play) or default or next(iter(self.values), "")
 
     def checked(self, typed: str) -> str | None:
         if self.command == "channel":
@@ -111,8 +117,12 @@ _TABLE = (
         Text("Answer"),
         Text("What they answer."),
         ("addressed", "listening", "everything"),
+        default_in=dict.fromkeys(TABLES, "listening"),
         group="listening",
-        hint=Text("Hearing all lets them follow talk that is not meant for them."),
+        hint=Text(
+            "Hearing all lets them follow talk that is not meant for them. It is the default in a "
+            "channel with a story or its own narrator."
+        ),
         value_labels={
             "addressed": Text("when addressed"),
             "listening": Text("when addressed, hearing all"),
@@ -258,8 +268,10 @@ _TABLE = (
         Text("Real time"),
         Text("Whether characters know the date, and how long you were away."),
         (ON, OFF),
+        default_in=dict.fromkeys((*TABLES, "inherited narrator"), OFF),
         group="scene",
         command="time",
+        hint=Text("It is off by default in a story, and where a narrator plays."),
     ),
     Setting(
         ZONE,

@@ -30,10 +30,18 @@ class Style:
         person = "third" if self.person == "third" and self.form != "chat" else "first"
         return f"in the {person} person and in {{{{char}}}}'s own voice, {form}"
 
-    def reminder(self, name: str) -> str:
+    @property
+    def narration(self) -> str:
+        """A narrator's manner. It has no first person, and cannot do with speech alone."""
+        if self.form == "chat":
+            return "as a game master types in a chat: plainly, with speech in quotation marks"
+        return FORMS["prose"]
+
+    def reminder(self, name: str, narrator: bool = False) -> str:
         """A model follows its own earlier replies more than the system text, so this comes last."""
         chosen = self.form != AUTO or self.person != AUTO
-        manner = f"Write {self.manner.replace('{{char}}', name)}." if chosen else ""
+        how = self.narration if narrator else self.manner.replace("{{char}}", name)
+        manner = f"Write {how}." if chosen else ""
         return f"{LENGTHS.get(self.length, '')} {manner}".strip()
 
     @property

@@ -86,8 +86,8 @@ async def change_cast(
 
 async def choices(engine: Engine, caller: Caller) -> dict[str, Choice]:
     """By name. A caller who is in no channel gets those of the community."""
-    await require_member(engine, caller)
-    found = await _read_all(engine, engine.database, caller.place, await _ids(engine, caller))
+    here = await require_member(engine, caller)
+    found = await _read_all(engine, engine.database, here, await _ids(engine, caller))
     if not await authored.is_author_here(engine, caller):
         found.pop(NOTE, None)
     return found
@@ -111,7 +111,7 @@ async def save(
                 "This channel has changed its story since you opened the page. "
                 "Copy your text, and reload the page."
             )
-        found = await _read_all(engine, db, place, ids)
+        found = await _read_all(engine, db, here, ids)
         if not edits.keys() <= found.keys():
             raise InputError("That is not a setting of this place. Reload the page.")
         return changes({name: choice.own for name, choice in found.items()}, edits)
@@ -176,9 +176,10 @@ async def _ids(engine: Engine, caller: Caller) -> list[str]:
 
 
 async def _read_all(
-    engine: Engine, db: Reader, place: Place, ids: Sequence[str]
+    engine: Engine, db: Reader, here: PlaceSettings, ids: Sequence[str]
 ) -> dict[str, Choice]:
     """Its keys are all that can be set in the place."""
+    place = await located(db, here.place)
     set_in: dict[str, dict[str, str]] = {
         name + whose: {}
         for name, setting in SETTINGS.items()
@@ -188,16 +189,15 @@ async def _read_all(
     for row in await preferences.in_community(db, place.community, list(set_in)):
         if text := _as_typed(engine, ids, row["name"], row["value"]):
             set_in[row["name"]][row["place"]] = text
-    place = await located(db, place)
-    return {name: _choice(engine, place, name, found) for name, found in set_in.items()}
+    return {name: _choice(here, place, name, found) for name, found in set_in.items()}
 
 
-def _choice(engine: Engine, place: Place, name: str, set_in: dict[str, str]) -> Choice:
+def _choice(here: PlaceSettings, place: Place, name: str, set_in: dict[str, str]) -> Choice:
     if name not in preferences.OF_A_STORY:
         place = place.outside_story
     set_in = {at: text for at, text in set_in.items() if story_of(at) == place.story}
     chain, setting = place.story_chain, setting_named(name)
-    default = setting.usual(engine.defaults)
+    default = setting.usual(here.defaults, here.play)
     if setting.reach != "channel" or place.platform == WEB:
         return Choice(set_in.pop(chain[-1], ""), default, "default", set_in)
     at = chain.index(place.key_for_words if name == NOTE else place.key_for_choices) + 1
