@@ -30,7 +30,13 @@ _FOR_PLAYERS = {
     },
 }
 _MORE_FOR_PLAYERS = {
-    Text("Play"): ("/start", "/say Good evening.", "/draw scene", "/reset"),
+    Text("Play"): (
+        "/start",
+        "/say Good evening.",
+        "/whisper holmes I took the key.",
+        "/draw scene",
+        "/reset",
+    ),
     Text("Steer"): ("/continue",),
     Text("Memory"): ("/memory owl", "/forget 12", "/notes threads", "/mood"),
     Text("More"): ("/personality", "/usage", "/help retry"),

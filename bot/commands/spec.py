@@ -29,6 +29,8 @@ class CommandSpec:
     options: tuple[Option, ...] = ()
     public: bool = False
     """Whether the whole channel sees the answer on platforms that can answer one person."""
+    secret: bool = False
+    """Whether what is typed should be hidden, on platforms that usually show it."""
 
     @property
     def usage(self) -> str:

@@ -9,7 +9,7 @@ from emorag.bot.commands.arguments import bind
 from emorag.bot.commands.cast import characters, editing, files
 from emorag.bot.commands.command import Call, Command, command
 from emorag.bot.commands.memory import chronicle, memories, negotiation, notes, recalling
-from emorag.bot.commands.play import persona, retry, scene, story
+from emorag.bot.commands.play import persona, retry, scene, story, whisper
 from emorag.bot.commands.reports import personality, schedule
 from emorag.bot.commands.spec import Option
 from emorag.core.actions.caller import Caller
@@ -36,6 +36,7 @@ COMMANDS: dict[str, Command] = {
         _help,
         scene.start,
         scene.say_,
+        whisper.whisper,
         scene.reset,
         scene.scene,
         retry.retry,

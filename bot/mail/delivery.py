@@ -1,13 +1,13 @@
 """Brings one reply to a chat: typing and a preview while it is written, then the outbox."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
 from emorag.bot.mail.messages import Button, Outgoing, Speaker
-from emorag.bot.mail.outbox import Outbox, extra, outgoing, parcels
+from emorag.bot.mail.outbox import Outbox, extra, outgoing, parcels, retract
 from emorag.bot.mail.preview import Preview
 from emorag.core.actions.play import turns
 from emorag.core.cast.character import Character
@@ -40,8 +40,16 @@ async def require_can_post(outbox: Outbox, place: Place) -> None:
 
 class Delivery:
     def __init__(
-        self, engine: Engine, outbox: Outbox, place: Place, reply_to: str | None = None
+        self,
+        engine: Engine,
+        outbox: Outbox,
+        place: Place,
+        reply_to: str | None = None,
+        confide: Callable[[StoredTurn], Awaitable[None]] | None = None,
     ) -> None:
+        """`confide` shows the answer to a whisper, in place of the chat."""
+        self._confide = None if place.private else confide
+        self._tell: Callable[[], Awaitable[None]] | None = None
         self._engine = engine
         self._outbox = outbox
         self._place = place
@@ -55,7 +63,8 @@ class Delivery:
         """Compose the turn inside this. It gives the callback that streams, if this chat does."""
 
         def show(scene: Scene, character: Character, latest: Callable[[], str]) -> None:
-            self._preview.show(self._from(scene, character), latest)
+            if not (scene.whisper and self._confide):
+                self._preview.show(self._from(scene, character), latest)
 
         await require_can_post(self._outbox, self._place)
         typing = self._adapter.typing(self._place)
@@ -91,6 +100,8 @@ class Delivery:
         sending = self._outbox.dispatch(self._place.conversation)
         if self._read_aloud:
             self._read_aloud(payer)
+        if self._tell:
+            await self._tell()
         await asyncio.wait([sending], timeout=_DELIVERY_WAIT_SECONDS)
 
     async def queue(
@@ -109,6 +120,10 @@ class Delivery:
             inbox_rows.finish(tx, finishing) if finishing else inbox_rows.note(tx, self._blank.key)
         ):
             raise OvertakenError
+        if scene.whisper and self._confide:
+            self._tell = partial(self._confide, stored)
+            await retract(place, stored.author, tx, stored.replaced_messages)
+            return
         preview_id = await self._preview.hand_over(tx)
         buttons = _buttons(stored) if scene.buttons else ()
         whole = replace(self._from(scene, character), buttons=buttons)

@@ -8,6 +8,7 @@ from emorag.core.memory.query import (
     ONE_WORD,
     PINNED,
     RELATIONSHIP,
+    WHISPERED,
     Recollection,
 )
 from emorag.core.text.language import Text, say
@@ -16,6 +17,7 @@ from emorag.core.text.language import Text, say
 _KNOWN = {
     PINNED: Text("Pinned"),
     RELATIONSHIP: Text("Behind how they feel about the player"),
+    WHISPERED: Text("One of the player's last whispers"),
     LATER: Text("Said later, and may change another"),
 }
 # These are given only if the hit has them among its grounds.

@@ -44,6 +44,11 @@ class Caller:
     overheard: bool = False
     """Whether others in the chat will see the answer."""
 
+    @property
+    def whisperer(self) -> str:
+        """The person whose whispers the answer may show, if any. No admin reads another's."""
+        return "" if self.overheard else self.person.id
+
 
 def is_owner(engine: Engine, caller: Caller) -> bool:
     person = caller.person

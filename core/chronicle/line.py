@@ -26,6 +26,8 @@ class Line:
     """Whom a player was playing. It is empty for the player themselves."""
     is_roll: bool = False
     """It is known only when the line is said. A roll is in the scene, but is no memory."""
+    is_whisper: bool = False
+    """It passed between its author and one character, in either direction."""
 
 
 def last_player(lines: Sequence[Line]) -> str:

@@ -1,7 +1,7 @@
 """Gathers what a character brings to a turn, apart from the memories that are ranked."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from emorag.core.cast.character import Character
@@ -16,7 +16,7 @@ from emorag.core.emotion import mood, relationship
 from emorag.core.emotion.mood import Mood, mood_after
 from emorag.core.emotion.relationship import Relationship
 from emorag.core.memory.bank import Bank, Opened
-from emorag.core.memory.query import PINNED, RELATIONSHIP, Hit, Recollection
+from emorag.core.memory.query import PINNED, RELATIONSHIP, WHISPERED, Hit, Recollection
 from emorag.core.places.place import Place
 from emorag.core.places.scene import Scene
 from emorag.core.storage.database import Database
@@ -28,6 +28,7 @@ from emorag.core.storage.story.lines import EarlierReplies
 from emorag.core.text.clock import Clock
 
 _PINS_IN_PROMPT = 6
+_WHISPERS_IN_PROMPT = 2
 _LINES_OF_LAST_SCENE = 60
 
 
@@ -69,7 +70,7 @@ class Gatherer:
         opened: Opened | None = None,
     ) -> Relationship:
         key, most = character.key, relationship.TURNS_THAT_COUNT
-        db, scopes = self._database, place.visible_scopes
+        db, scopes = self._database, place.known_scopes
         met = await memories.exchanges(db, key, scopes, person, persona, most)
         counted = [each for each in met if each.memory_id not in hidden]
         return Relationship.after(counted, await self._bank.temperament(key, opened))
@@ -92,7 +93,7 @@ class Gatherer:
             (topic.author, topic.speaker) if topic else (line.author, last_player(window))
         )
         persona = persona_of(person, window)
-        opened = await self._bank.open(character.key, place.visible_scopes)
+        opened = await self._bank.open(character.key, place.known_scopes)
         temperament = await self._bank.temperament(character.key, opened)
         felt = mood_after(replies.feelings, temperament, time.time())
         causes = await self.causes(felt, window)
@@ -140,6 +141,7 @@ class Gatherer:
                 *aside_prompt.quotes(asides, name),
             ],
             requests=[
+                present.whispers(window, name),
                 scene.style.reminder(character.name, character.profile.narrator),
                 *aside_prompt.requests(asides, replaced.text if replaced else ""),
             ],
@@ -159,7 +161,12 @@ class Gatherer:
             asides=asides,
         )
         in_window = {each.memory_id for each in window}
-        reasons = [each for each in standing.turning_points() if each not in in_window]
+        reasons = {n: RELATIONSHIP for n in standing.turning_points() if n not in in_window}
+        # No chapter or fact tells of a whisper, so the latest ones do not wait to be recalled.
+        if secrets := [scope for scope in place.whisper_scopes if scope in opened]:
+            told = await memories.ids_by(db, character.key, secrets, person)
+            left_out = in_window | ignored
+            reasons |= {n: WHISPERED for n in told[:_WHISPERS_IN_PROMPT] if n not in left_out}
         kept = await self._kept_in_mind(place, character, person, hidden, reasons)
         return Gathered(background, sources, felt, opened, kept)
 
@@ -180,14 +187,14 @@ class Gatherer:
         character: Character,
         person: str,
         hidden: Collection[int],
-        reasons: Sequence[int],
+        reasons: Mapping[int, str],
     ) -> list[Recollection]:
-        db, scopes = self._database, place.visible_scopes
-        found = await memories.pinned(db, character.key, scopes, person, along_with=reasons)
+        db, scopes = self._database, place.known_scopes
+        found = await memories.pinned(db, character.key, scopes, person, along_with=[*reasons])
         pinned = [e for e in found if e.pinned_for in (person, EVERYONE) and e.id not in hidden]
         why = {stored.id: (stored, PINNED) for stored in pinned[:_PINS_IN_PROMPT]}
         for stored in (each for each in reversed(found) if each.id in reasons):
-            why.setdefault(stored.id, (stored, RELATIONSHIP))
+            why.setdefault(stored.id, (stored, reasons[stored.id]))
         return [
             Recollection(each, Hit(each.id, 0, 0, {signal: 1})) for each, signal in why.values()
         ]

@@ -31,7 +31,7 @@ from emorag.core.memory.rerating import RERATE
 from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.models.chat import OnText
 from emorag.core.places.place import Place
-from emorag.core.places.scene import Scene
+from emorag.core.places.scene import Scene, Whisper
 from emorag.core.removal.sentences import without_repeats
 from emorag.core.storage.database import Database, Transaction
 from emorag.core.storage.mail import jobs
@@ -132,7 +132,7 @@ class TurnPipeline:
         story = replace(gathered.background.story, subject=subject, vectors=vectors)
         request = ReplyRequest(
             character,
-            place.visible_scopes,
+            place.known_scopes,
             scene.strategy,
             history,
             line,
@@ -202,23 +202,28 @@ class TurnPipeline:
         if quoted := {aside.author for aside in given if aside.author} - erasures.keys():
             erasures |= await erasure.erasures(db, quoted)
         replies = await lines.earlier_replies(
-            db, place, character.key, mood.TURNS_THAT_COUNT, replaces
+            db, place, character.key, mood.TURNS_THAT_COUNT, replaces, with_whispers=True
         )
         bookmark = self._bookmark(replies)
         after = bookmark.first_line - 1
-        window = [*await lines.recent(db, place, character.key, MOST_LINES, replaces, after), *said]
+        stored = await lines.recent(
+            db, place, character.key, MOST_LINES, replaces, after, with_whispers=True
+        )
+        window = _up_to_the_last_for(scene.whisper, [*stored, *said])
         if not window:
             raise ConflictError("The line that was to be answered is gone.")
         hidden = scene.context.muted
         if replaces:
             hidden += await memories.ids_of_lines(db, await lines.with_answers(db, [replaces]))
         replaced = (await lines.by_id(db, [replaces])).get(replaces) if replaces else None
-        kept = await asides.kept_in(db, place)
+        # Asides belong to the table's turn, which a whisper leaves as it is.
+        kept = [] if scene.whisper else await asides.kept_in(db, place)
         beside = _asides_for(kept, given, window[-1], replaced, is_new=bool(said))
         gathered = await self.gatherer.gather(
             scene, character, window, replies, bookmark.from_the_start, hidden, replaced, beside
         )
-        return _Past(window, hidden, gathered, erasures, bool(kept) or replies.has_takes)
+        has_leftovers = bool(kept) or (replies.has_takes and not scene.whisper)
+        return _Past(window, hidden, gathered, erasures, has_leftovers)
 
     async def limited_to(self, turn: Turn, standing: Sources) -> Turn:
         """Leaves out the sentences that draw on sources which no longer stand."""
@@ -232,8 +237,8 @@ class TurnPipeline:
     async def overhear(self, tx: Transaction, scene: Scene, new_lines: Sequence[NewLine]) -> None:
         """Stores lines that get no answer of their own."""
         for new in new_lines:
-            line = await self._store(tx, scene, new.line, new.encoding, scene.keys)
-            await lines.witness(tx, [line.id or 0], scene.keys)
+            line = await self._store(tx, scene, new.line, new.encoding, scene.witnesses)
+            await lines.witness(tx, [line.id or 0], scene.witnesses)
         await timing.note_said(
             tx, scene.place, [new.line for new in new_lines], self._context_tokens
         )
@@ -241,16 +246,16 @@ class TurnPipeline:
     async def record(self, tx: Transaction, turn: Turn) -> int:
         """Stores the new lines, the reply and the memories of both. Returns the reply's id."""
         scene, key, parent = turn.scene, turn.character.key, turn.answered
-        place, others = scene.place, [other for other in scene.keys if other != key]
-        stored = {}
+        place, others = scene.place, [other for other in scene.witnesses if other != key]
+        scope, stored = place.scope_for(bool(scene.whisper)), {}
         for new in turn.new_lines:
             # The speaker remembers the line that it answers together with its reply, below.
-            keys = others if new is turn.new_lines[-1] else scene.keys
+            keys = others if new is turn.new_lines[-1] else scene.witnesses
             parent = stored[new.line] = await self._store(tx, scene, new.line, new.encoding, keys)
         alone = bool(turn.topic) or parent.character_key == key
         felt = joined(replace(turn.of_answered, emotion=turn.of_query.emotion), turn.of_reply)
         if not alone:
-            added = await self.remember(tx, key, place, _memory_of(parent, place, turn.reply), felt)
+            added = await self.remember(tx, key, scope, _memory_of(parent, place, turn.reply), felt)
             if parent.memory_id:
                 await memories.supersede(tx, parent.memory_id, added)
         reply = Line(
@@ -261,8 +266,9 @@ class TurnPipeline:
             key,
             turn=uuid.uuid4().hex if turn.topic else parent.turn,
             answers=None if turn.topic else parent.id,
+            is_whisper=bool(scene.whisper),
         )
-        if turn.has_leftovers or turn.sources.asides:
+        if (turn.has_leftovers or turn.sources.asides) and not scene.whisper:
             await asides.keep_for(tx, place, reply.turn, turn.sources.asides)
         recall = {
             "strategy": scene.strategy,
@@ -274,34 +280,38 @@ class TurnPipeline:
             variables.IN_RECALL: turn.variables,
         }
         reply_id = await lines.add(tx, place, reply, (), json.dumps(recall), felt.emotion)
-        await lines.witness(tx, [*(line.id or 0 for line in stored.values()), reply_id], scene.keys)
+        await lines.witness(
+            tx, [*(line.id or 0 for line in stored.values()), reply_id], scene.witnesses
+        )
         window = [line if line.id else stored[line] for line in turn.sources.window]
         await record(tx, Ref(LINE, reply_id), replace(turn.sources, window=window))
-        for listener in scene.keys if alone else others:
+        for listener in scene.witnesses if alone else others:
             memory = _memory_of(replace(reply, id=reply_id), place)
-            await self.remember(tx, listener, place, memory, turn.of_reply)
-        if not turn.replaces:
+            await self.remember(tx, listener, scope, memory, turn.of_reply)
+        if not (turn.replaces or scene.whisper):
             await timing.note_said(tx, place, [*stored.values(), reply], self._context_tokens)
         return reply_id
 
     async def remember(
-        self, tx: Transaction, key: int, place: Place, memory: Memory, encoding: Encoding
+        self, tx: Transaction, key: int, scope: str, memory: Memory, encoding: Encoding
     ) -> int:
         """Adds a memory formed in play, and queues it for the slower rater if there is one."""
-        ids = await self._bank.add(tx, key, place.scope, [(memory, encoding)])
+        ids = await self._bank.add(tx, key, scope, [(memory, encoding)])
         if self._rerates:
             await jobs.add(tx, RERATE, ids)
         return ids[0]
 
-    async def explain(self, place: Place, reply_id: int | None = None) -> Explanation | None:
+    async def explain(
+        self, place: Place, reply_id: int | None = None, whisperer: str = ""
+    ) -> Explanation | None:
         """Returns what was behind that reply or the last one, as far as it still exists."""
-        row = await lines.last_reply(self._database, place, reply_id)
+        row = await lines.last_reply(self._database, place, reply_id, whisperer)
         if row is None:
             return None
         recall = json.loads(row["recall"])
         hits = [Hit(**hit) for hit in recall["hits"]]
         ids = [hit.memory_id for hit in hits]
-        found = await memories.visible(self._database, ids, place.visible_scopes)
+        found = await memories.visible(self._database, ids, place.scopes_seen_by(whisperer))
         recalled = [Recollection(found[h.memory_id], h) for h in hits if h.memory_id in found]
         noted = await records.by_id(self._database, recall["notes"])
         return Explanation(
@@ -322,14 +332,23 @@ class TurnPipeline:
     ) -> Line:
         """Those in `keys` remember the line by itself, unless it is a roll of dice."""
         line = replace(line, id=await lines.add(tx, scene.place, line))
+        scope = scene.place.scope_for(line.is_whisper)
         for key in () if line.is_roll else keys:
-            await self.remember(tx, key, scene.place, _memory_of(line, scene.place), encoding)
+            await self.remember(tx, key, scope, _memory_of(line, scene.place), encoding)
         return line
 
     def _bookmark(self, replies: EarlierReplies) -> Bookmark:
         left = _BOOKMARK.validate_python(replies.own["bookmark"]) if replies.own else Bookmark()
         holds = replies.own_in_scene and left.context_tokens == self._context_tokens
         return left if holds else Bookmark()
+
+
+def _up_to_the_last_for(whisper: Whisper | None, window: list[Line]) -> list[Line]:
+    """The last line is the one that is answered, so it must have the same hearers as the reply."""
+    whisperer = whisper.person if whisper else None
+    while window and (window[-1].author if window[-1].is_whisper else None) != whisperer:
+        window.pop()
+    return window
 
 
 def _asides_for(

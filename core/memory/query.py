@@ -21,7 +21,7 @@ from emorag.core.memory.passages import TO_THE_END, passages_of
 # Room for the longest message in English. Each term costs time on the thread that all share.
 _READ_CHARACTERS, MOST_TERMS = 10_000, 1000
 
-PINNED, RELATIONSHIP = "pinned", "relationship"
+PINNED, RELATIONSHIP, WHISPERED = "pinned", "relationship", "whispered"
 """The signals of memories that are in a prompt without being ranked."""
 LATER = "later"
 """The signal of a later word: how well it matches the memory that it follows."""

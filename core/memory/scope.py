@@ -2,6 +2,7 @@
 
 CANON = "canon"
 STORY = "/story:"
+WHISPERS = "/whispers"
 
 
 def community_scope(community: str) -> str:
@@ -16,6 +17,16 @@ def story_of(key: str) -> int | None:
     """The story that a scope, or a place in a chain, belongs to."""
     _, in_story, number = key.rpartition(STORY)
     return int(number) if in_story and number.isdecimal() else None
+
+
+def whispers_in(scope: str) -> str:
+    """What is whispered there has a scope of its own, so that no read finds it without asking."""
+    outer, in_story, number = scope.partition(STORY)
+    return f"{outer}{WHISPERS}{in_story}{number}"
+
+
+def is_whispered(scope: str) -> bool:
+    return scope.partition(STORY)[0].endswith(WHISPERS)
 
 
 def part(scope: str, author: str | None) -> str:

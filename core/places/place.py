@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from emorag.core.memory.scope import CANON, STORY, community_scope, part
+from emorag.core.memory.scope import CANON, STORY, community_scope, part, whispers_in
 
 TERMINAL, WEB = "terminal", "web"
 PLATFORM_ID = re.compile(r"discord:\d+|telegram:-?\d+")
@@ -84,6 +84,23 @@ class Place:
         parts = [part(self.community_scope, None)] if self.story else []
         parts += (part(community_scope(each), self.community) for each in self.linked)
         return (CANON, self.shared_scope, *self.room_scopes, *parts)
+
+    @property
+    def whisper_scopes(self) -> tuple[str, ...]:
+        return tuple(map(whispers_in, (self.shared_scope, *self.room_scopes)))
+
+    @property
+    def known_scopes(self) -> tuple[str, ...]:
+        """What a character draws on for a reply. It has witnessed only its own part of that."""
+        return (*self.visible_scopes, *self.whisper_scopes)
+
+    def scopes_seen_by(self, whisperer: str) -> tuple[str, ...]:
+        """With that person's own whispers, if anyone is named."""
+        own = (part(scope, whisperer) for scope in self.whisper_scopes if whisperer)
+        return (*self.visible_scopes, *own)
+
+    def scope_for(self, is_whisper: bool) -> str:
+        return whispers_in(self.scope) if is_whisper else self.scope
 
     def _in_story(self, key: str) -> str:
         return f"{key}{STORY}{self.story}" if self.story else key

@@ -1,13 +1,19 @@
 """Who plays in a place, and how."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from emorag.core.cast.character import Character
 from emorag.core.models.chat import ChatModel
 from emorag.core.places.place import Place
 from emorag.core.places.style import Style
 from emorag.core.storage.people.context import Context
+
+
+class Whisper(NamedTuple):
+    person: str
+    character: int
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,14 @@ class Scene:
     """Whether characters may speak here unasked."""
     zone: str
     follows_real_time: bool
+    whisper: Whisper | None = None
+    """Who alone hear this turn, if it is whispered."""
 
     @property
-    def keys(self) -> list[int]:
-        return [character.key for character in self.cast]
+    def witnesses(self) -> list[int]:
+        return [self.whisper.character] if self.whisper else [each.key for each in self.cast]
+
+    def between(self, person: str, character: Character) -> "Scene":
+        """A button, a voice note or a sticker would be posted where everyone can see it."""
+        whisper = Whisper(person, character.key)
+        return replace(self, whisper=whisper, buttons=False, speaks=False, faces=False)

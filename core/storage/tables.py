@@ -12,14 +12,15 @@ from emorag.core.storage.database import Transaction
 from emorag.core.storage.people import usage
 
 
-def _or_its_stories(scope: str) -> str:
+def _or_under(scope: str) -> str:
+    """Its stories and its whispers are named after it."""
     # Not LIKE, which would read a terminal user's name as a pattern.
-    start = f"{scope} || '/story:'"
+    start = f"{scope} || '/'"
     return f"scope = {scope} OR SUBSTR(scope, 1, LENGTH({start})) = {start}"
 
 
-_OWN_CHATS = "(" + _or_its_stories("'private:' || $1") + ")"
-_OPEN_CHANNELS = _or_its_stories("'community:' || $1")
+_OWN_CHATS = "(" + _or_under("'private:' || $1") + ")"
+_OPEN_CHANNELS = _or_under("'community:' || $1")
 IN_COMMUNITY = f"({_OPEN_CHANNELS} OR {_OWN_CHATS} OR scope LIKE 'room:' || $1 || '/%')"
 
 

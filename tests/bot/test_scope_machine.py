@@ -17,6 +17,8 @@ from tests.support.interviews import ScriptedInterview
 from tests.support.story import digest, go_quiet, takes_notes
 
 MARK = re.compile(r"mark\d+x")
+HUSH = re.compile(r"hush\d+x")
+NAMES = {"holmes": "You are Sherlock Holmes", "anne": "You are Anne"}
 CELLAR = Place("discord:104", HALL.community, room="discord:104", parent=VAULT.conversation)
 people = st.sampled_from([MARA, NOOR, ADMIN])
 places = st.sampled_from([HALL, GARDEN, VAULT, CELLAR, ELSEWHERE, None])
@@ -72,6 +74,8 @@ class Play(RuleBasedStateMachine):
         self.prompts_for = HALL
         # Where each marker of play has been said or repeated: a place, and its story at the time.
         self.said_in = {}
+        # Who whispered each of the other markers to whom, and who alone sees the present answers.
+        self.whispers, self.reader = {}, None
 
     def teardown(self):
         self.runner.run(self.club.__aexit__())
@@ -82,6 +86,8 @@ class Play(RuleBasedStateMachine):
         """Repeats every marker that it is shown, so that a leak would spread."""
         if takes_notes(body):
             return digest(chapter=" ".join(["Told:", *set(MARK.findall(str(body)))]))
+        if "will hear this reply" in str(body):
+            return f"Understood, {HUSH.findall(str(body['messages'][1:]))[-1]}."
         judging = "personality judge" in str(body)
         return self.interview(body) + ("" if judging else " ".join(set(MARK.findall(str(body)))))
 
@@ -99,18 +105,28 @@ class Play(RuleBasedStateMachine):
     def now(self, place):
         return place, self.runner.run(self.club.engine.settings_at(place)).place.story
 
-    def do(self, place, person, text):
-        self.prompts_for = place
-        self.runner.run(self.club.say(place, person, text))
+    def do(self, place, person, text, unseen=False):
+        self.prompts_for, self.reader = place, person if unseen else None
+        self.runner.run(self.club.say(place, person, text, unseen=unseen))
 
     @rule(place=places, person=people)
     def speak(self, place, person):
         self.prompts_for = place = place or dm(person)
+        self.reader = None
         self.club.parents[place.conversation] = place.parent
         message = self.club.message(place, person, f"The secret is {self.marker(place)}.")
         self.messages.append(message)
         self.runner.run(self.club.router.receive(message))
         self.runner.run(self.club.router.settled())
+
+    @rule(place=places, person=people, to=st.sampled_from(list(NAMES)), unseen=st.booleans())
+    def whisper(self, place, person, to, unseen):
+        place = place or dm(person)
+        self.do(place, person if place.private else ADMIN, "/character add anne")
+        self.nothing_crossed()
+        marker = self.marker(place)
+        self.whispers[marker.replace("mark", "hush")] = person, to
+        self.do(place, person, f"/whisper {to} Keep {marker.replace('mark', 'hush')}.", unseen)
 
     @rule(
         place=places, person=people, command=st.sampled_from(["/remember secret", "/scene secret"])
@@ -134,9 +150,11 @@ class Play(RuleBasedStateMachine):
             self.runner.run(self.club.router.edited(changed))
             self.runner.run(self.club.router.settled())
 
-    @rule(place=places, person=people, command=st.sampled_from(LOOKS + CHANGES))
-    def command(self, place, person, command):
-        self.do(place or dm(person), person, command)
+    @rule(
+        place=places, person=people, command=st.sampled_from(LOOKS + CHANGES), unseen=st.booleans()
+    )
+    def command(self, place, person, command, unseen):
+        self.do(place or dm(person), person, command, unseen)
 
     @rule(
         place=places,
@@ -193,8 +211,22 @@ class Play(RuleBasedStateMachine):
             return may_know(told, place) or told.conversation == place.parent
         return may_know(told, place) and story in [each for _, each in self.said_in[marker]]
 
+    def no_whisper_spread(self):
+        for request in self.model.requests:
+            for each in set(HUSH.findall(str(request))):
+                assert NAMES[self.whispers[each][1]] in request["messages"][0]["content"]
+                assert "Interviewer" not in str(request)
+                assert self.may_show(each.replace("hush", "mark"), *self.now(self.prompts_for))
+        for place, message in self.club.deliveries:
+            # A story's file is whole, and goes to its admin alone.
+            files = (f for f in message.files if b"emorag-story" not in f.data)
+            for each in HUSH.findall(message.text + "".join(str(f.data) for f in files)):
+                whisperer, _ = self.whispers[each]
+                assert place == dm(whisperer) or self.reader == whisperer
+
     @invariant()
     def nothing_crossed(self):
+        self.no_whisper_spread()
         # The chronicle is written later, for any place, and is checked wherever it is then shown.
         asked = (request for request in self.model.requests if not takes_notes(request))
         seen = [(self.prompts_for, str(request)) for request in asked]

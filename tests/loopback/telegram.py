@@ -19,6 +19,8 @@ class TelegramLoopback(BotApi, Loopback):
     - `await change_status(chat, old, new)`: the bot's, such as `member` or `kicked`.
     - `await silence(chat, who)`: "bot", "everyone" or None may not write. `await add_bot(chat)`.
     - `await react(message, **fields)`: arrives as an edit that changes nothing.
+    - `await say_unseen(chat, user, text)`: an ephemeral message, as a client sends for a command
+      that is registered as one. With `is_late` set, only an admin bot may answer it in kind.
     - `await push(**update)`. `spinning`: the presses that have had no answer.
     - `is_admin`: whether the bot is an admin of its groups, and so may ask about members.
     - `pending`: the updates that the bot has not acknowledged. They survive its restart.
@@ -36,6 +38,7 @@ class TelegramLoopback(BotApi, Loopback):
         super().__init__()
         self.privacy = privacy
         self.is_admin = False
+        self.is_late = False
         self.webhook = webhook
         self.pending = []
         self.spinning = {}
@@ -98,8 +101,13 @@ class TelegramLoopback(BotApi, Loopback):
         await self.push(message=raw)
         return self._last
 
+    async def say_unseen(self, chat, user, text):
+        await self.say(chat, user, text, message_id=0, ephemeral_message_id=next(self._ids))
+
     async def command(self, chat, user, name, /, **options):
-        await self.say(chat, user, " ".join([f"/{name}", *map(str, options.values())]))
+        is_ephemeral = self.commands.get(name, {}).get("is_ephemeral") and not chat.private
+        say = self.say_unseen if is_ephemeral else self.say
+        await say(chat, user, " ".join([f"/{name}", *map(str, options.values())]))
 
     async def upload(self, chat, user, name, filename, data, into=None):
         number = str(next(self._ids))

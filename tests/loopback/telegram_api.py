@@ -189,6 +189,12 @@ class BotApi:
         if problem := self._problem(body):
             return self._error(400, f"Bad Request: {problem}")
         chat = self._chat(body)
+        if "ephemeral_message_parameters" in body:
+            if self.is_late and not self.is_admin:
+                return self._error(400, "Bad Request: BOT_NOT_ADMIN")
+            raw = self._store(chat, BOT, text=body["text"], message_id=0, ephemeral_message_id=1)
+            self._record(chat, Message(0, "", raw["text"], body, ephemeral=True))
+            return self._ok(raw)
         raw = self._store(chat, BOT, text=body["text"], entities=body.get("entities"))
         self._record(chat, self._posted(raw, raw["text"], body))
         return self._ok(raw)
@@ -274,7 +280,7 @@ class BotApi:
             return "can't parse entities"
         if any(not 0 < len(data.encode()) <= 64 for data in actions(body).values()):
             return "BUTTON_DATA_INVALID"
-        gone = reply and reply["message_id"] not in self._messages
+        gone = reply and reply.get("message_id", 0) not in self._messages
         if gone and not reply.get("allow_sending_without_reply"):
             return "message to be replied not found"
         return None

@@ -8,7 +8,7 @@ from telegram import Bot, BotCommand, Message
 from telegram.error import TelegramError
 
 from emorag.bot.adapters.telegram import api, rendering
-from emorag.bot.adapters.telegram.events import Command, fetch
+from emorag.bot.adapters.telegram.events import Command, ephemeral_number, fetch
 from emorag.bot.adapters.telegram.rights import Rights
 from emorag.bot.adapters.telegram.sending import Sender
 from emorag.bot.commands.spec import CommandSpec
@@ -21,7 +21,12 @@ _MENU_SECONDS = 5
 
 async def register(bot: Bot, specs: Sequence[CommandSpec]) -> None:
     menu = [
-        BotCommand(spec.name, str(spec.summary)[: BotCommand.MAX_DESCRIPTION]) for spec in specs
+        BotCommand(
+            spec.name,
+            str(spec.summary)[: BotCommand.MAX_DESCRIPTION],
+            api_kwargs={"is_ephemeral": True} if spec.secret else None,
+        )
+        for spec in specs
     ]
     try:
         await bot.set_my_commands(menu, read_timeout=_MENU_SECONDS)
@@ -40,13 +45,18 @@ def invocation(
     bot: Bot, sender: Sender, rights: Rights, message: Message, line: Incoming, command: Command
 ) -> Invocation:
     manages = partial(rights.manages, message.chat)
+    ephemeral = None if line.place.private else ephemeral_number(message)
 
     async def respond(reply: Reply) -> None:
         reply_to = None if line.place.private else line.id
         parts = rendering.split(reply.text)
         for number, part in enumerate(parts, start=1):
             files = reply.files if number == len(parts) else ()
-            await sender.send(line.place, Outgoing(part, f"{line.id}/{number}", reply_to, files))
+            answer = Outgoing(part, f"{line.id}/{number}", reply_to, files)
+            if ephemeral is None:
+                await sender.send(line.place, answer)
+            else:
+                await sender.send_unseen(line, answer, ephemeral)
             reply_to = None
 
     quoted = (
@@ -60,6 +70,7 @@ def invocation(
         command.arguments,
         partial(manages, line.sender.id),
         respond,
+        unseen=ephemeral is not None,
         attachment=_attachment(bot, message) or _attachment(bot, message.reply_to_message),
         about=f"telegram:{quoted.id}" if quoted and not quoted.is_bot else None,
         replied_to=line.replied_to if quoted == bot.bot else None,

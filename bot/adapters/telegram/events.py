@@ -76,7 +76,17 @@ class Command:
     arguments: str
 
 
+def ephemeral_number(message: Message) -> int | None:
+    """Of a message that only its sender and the bot see. The library does not know them yet."""
+    number = message.api_kwargs.get("ephemeral_message_id")
+    return number if isinstance(number, int) else None
+
+
 def message_key(message: Message) -> str:
+    # An ephemeral message has no id, and its number can be used again.
+    if (number := ephemeral_number(message)) is not None:
+        sender = message.from_user.id if message.from_user else 0
+        return f"telegram:ephemeral:{message.chat_id}:{sender}:{number}:{message.date:%Y%m%d%H%M%S}"
     return f"telegram:{message.chat_id}:{message.message_id}"
 
 
@@ -197,7 +207,8 @@ def command(message: Message) -> Command | None:
     match = _COMMAND.fullmatch((message.text or message.caption or "").strip())
     # Forwarding someone's command is quoting it, not giving it.
     if match is None or message.forward_origin:
-        return None
+        # A reply to a whisper's answer is hidden too, and must not be taken for a line said aloud.
+        return None if ephemeral_number(message) is None else Command("whisper", None, "")
     return Command(match[1].lower(), match[2].lower() if match[2] else None, match[3] or "")
 
 

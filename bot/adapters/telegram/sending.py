@@ -13,11 +13,12 @@ from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, Tele
 
 from emorag.bot.adapters.telegram import api, buttons, events, rendering
 from emorag.bot.mail.adapter import Host, UndeliverableError
-from emorag.bot.mail.messages import File, Outgoing
+from emorag.bot.mail.messages import File, Incoming, Outgoing
 from emorag.bot.words import markdown
 from emorag.core.errors import PlatformError, StorageError
 from emorag.core.media.sound import VoiceNote
 from emorag.core.places.place import Place
+from emorag.core.text.language import say
 
 _ATTEMPTS = 6
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
@@ -55,6 +56,36 @@ class Sender:
         for file in message.files[1 if captioned else 0 :]:
             await self._send_one(place, Outgoing("", message.key), file)
         return sent
+
+    async def send_unseen(self, asked: Incoming, message: Outgoing, ephemeral: int) -> None:
+        """Answers an ephemeral message in kind, or else in its sender's DM.
+
+        Telegram allows the first for 15 seconds, unless the bot is an admin of the group.
+        """
+        person = asked.sender.id
+
+        async def request(chat: int, text: str, entities: list[MessageEntity] | None) -> Message:
+            return await self._bot.send_message(
+                chat,
+                text,
+                entities=entities,
+                link_preview_options=_NO_PREVIEW,
+                message_thread_id=events.address(asked.place)[1],
+                api_kwargs={
+                    "ephemeral_message_parameters": {"receiver_user_id": int(person.split(":")[1])},
+                    "reply_parameters": {"ephemeral_message_id": ephemeral},
+                },
+            )
+
+        with suppress(UndeliverableError):
+            if not message.files:
+                await self._persist(asked.place, message.text, request)
+                return
+        try:
+            await self.send(Place(person, person, private=True), message)
+        except UndeliverableError:
+            notice = say("I cannot send you a DM. Message me first, then ask again.")
+            await self.send(asked.place, Outgoing(notice, message.key))
 
     async def edit(self, place: Place, message_id: str, message: Outgoing) -> None:
         async def request(chat: int, text: str, entities: list[MessageEntity] | None) -> None:

@@ -5,8 +5,9 @@ from functools import partial
 
 from emorag.bot.commands.arguments import whole_number
 from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.play.whisper import delivery_for
 from emorag.bot.commands.spec import Option
-from emorag.bot.mail.delivery import Delivery, require_can_post
+from emorag.bot.mail.delivery import require_can_post
 from emorag.bot.mail.outbox import retract
 from emorag.core.actions.play import retry as actions
 from emorag.core.actions.play.turns import OnReply
@@ -25,7 +26,7 @@ async def _reply_meant(call: Call, pressed: str) -> int | None:
 
 
 async def _speak_again(call: Call, compose: Callable[[OnReply | None], Awaitable[Turn]]) -> None:
-    delivery = Delivery(call.engine, call.outbox, call.place)
+    delivery = delivery_for(call)
     try:
         async with delivery.writing() as on_reply:
             turn = await compose(on_reply)
@@ -49,7 +50,7 @@ async def retry(call: Call, hint: str = "", take: str = "") -> None:
     if not take and hint.isdecimal():
         take = hint
     if take:
-        delivery = Delivery(engine, call.outbox, call.place)
+        delivery = delivery_for(call)
         async with actions.choosing_take(engine, caller, whole_number(take), reply_id) as (
             tx,
             stored,
@@ -82,7 +83,7 @@ async def rewrite(call: Call, text: str, message: str = "") -> None:
         shown = f"discord:{number}" if call.place.platform == "discord" else f"{chat}:{number}"
         reply_id = await actions.reply_shown_by(call.engine, shown)
     await require_can_post(call.outbox, call.place)
-    delivery = Delivery(call.engine, call.outbox, call.place)
+    delivery = delivery_for(call)
     async with actions.rewriting(call.engine, call.caller, text, reply_id) as (tx, stored):
         await delivery.queue(tx, stored)
     await delivery.dispatch(call.caller.person.id)

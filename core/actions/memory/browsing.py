@@ -17,8 +17,9 @@ from emorag.core.memory.index.terms import terms
 from emorag.core.memory.memory import StoredMemory
 from emorag.core.memory.query import Hit, Query, Recollection
 from emorag.core.memory.ranking.strategies import STRATEGIES
-from emorag.core.memory.scope import CANON, part, whole
+from emorag.core.memory.scope import CANON, is_whispered, part, whole
 from emorag.core.storage.memory import memories, memory_lists, mutes
+from emorag.core.storage.people.context import located
 
 Wanted: TypeAlias = memory_lists.Wanted
 Only: TypeAlias = Literal["", "pinned", "muted"]
@@ -68,21 +69,26 @@ async def browse(
 ) -> Page:
     """Lists memories newest first, or best match first. Admins can also search canon."""
     who = await characters.find(engine, caller, character)
-    scopes = await visible_scopes(engine, caller)
+    place = await located(engine.database, caller.place)
+    scopes = place.scopes_seen_by(caller.whisperer)
     if search:
         readable = await _readable(engine, caller, who)
         exact, near = await _search(engine, caller, who, readable, search)
         hits = [each.hit for each in exact or near[:_NEAREST]]
     else:
         author = None if await is_admin(engine, caller) else caller.person.id
-        listed = [scope for scope in scopes if scope != CANON]
+        listed = [scope for scope in place.visible_scopes if scope != CANON]
         ids = await memories.ids_by(engine.database, who.key, listed, author)
         if author is None and not (await authored.sight(engine, caller, who)).additions:
             added = await memories.visible_ids(
                 engine.database, ids, [part(scope, None) for scope in listed]
             )
             ids = [each for each in ids if each not in added]
-        hits = [Hit(each, 0, 0) for each in ids]
+        if caller.whisperer:
+            ids += await memories.ids_by(
+                engine.database, who.key, place.whisper_scopes, caller.whisperer
+            )
+        hits = [Hit(each, 0, 0) for each in sorted(ids, reverse=True)]
     pages = max(math.ceil(len(hits) / _CHAT_PAGE), 1)
     if not 1 <= page <= pages:
         raise InputError("Choose a page from 1 to {last}.", last=pages)
@@ -193,12 +199,14 @@ async def _readable(
     engine: Engine, caller: Caller, character: Character | None = None
 ) -> list[str]:
     """For a player, their own part of each scope. So nothing else is even ranked."""
-    scopes = (await require_member(engine, caller)).place.visible_scopes
+    scopes = (await require_member(engine, caller)).place.scopes_seen_by(caller.whisperer)
     if await is_admin(engine, caller):
         hides_canon = character and not (await authored.sight(engine, caller, character)).original
         return [scope for scope in scopes if not (hides_canon and scope == CANON)]
-    played = (scope for scope in scopes if scope != CANON and whole(scope)[1] is None)
-    return [part(scope, caller.person.id) for scope in played]
+    played = (
+        s for s in scopes if s != CANON and (whole(s)[1] is None or is_whispered(whole(s)[0]))
+    )
+    return [part(whole(scope)[0], caller.person.id) for scope in played]
 
 
 async def _search(

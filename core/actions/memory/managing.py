@@ -15,7 +15,6 @@ from emorag.core.actions.caller import (
     require_admin,
     require_member,
     require_player,
-    visible_scopes,
 )
 from emorag.core.actions.forms import Edit, changes
 from emorag.core.actions.play import message_changes, personas
@@ -31,6 +30,7 @@ from emorag.core.removal import changes as removal
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.memory import memories, mutes
 from emorag.core.storage.people import erasure
+from emorag.core.storage.people.context import located
 from emorag.core.storage.story import lines
 from emorag.core.storage.story.sources import refs
 from emorag.core.text.language import Text
@@ -56,7 +56,7 @@ async def remember(engine: Engine, caller: Caller, text: str, character: str = "
     async with engine.database.transaction() as tx:
         await erasure.lock_people(tx, [person])
         for each in cast:
-            added.append(await engine.pipeline.remember(tx, each.key, place, note, encoding))
+            added.append(await engine.pipeline.remember(tx, each.key, place.scope, note, encoding))
             await memories.pin(tx, added[-1], person)
     engine.worker.wake()
     return added
@@ -184,7 +184,8 @@ async def unmute(engine: Engine, caller: Caller, ids: Sequence[int] = ()) -> lis
 
 async def _visible(engine: Engine, caller: Caller, ids: Sequence[int]) -> dict[int, StoredMemory]:
     """Leaves out other places' memories, and the canon of other communities' characters."""
-    found = await memories.visible(engine.database, ids, await visible_scopes(engine, caller))
+    scopes = (await located(engine.database, caller.place)).scopes_seen_by(caller.whisperer)
+    found = await memories.visible(engine.database, ids, scopes)
     keys = {stored.character_key for stored in found.values()}
     here = {key for key in keys if await engine.characters.with_key(caller.place.community, key)}
     return {number: stored for number, stored in found.items() if stored.character_key in here}

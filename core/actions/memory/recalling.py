@@ -53,8 +53,8 @@ async def last_recall(engine: Engine, caller: Caller, reply_id: int | None = Non
     """Only a player and the admins see the notes on that player."""
     here = await require_member(engine, caller)
     place = here.place
-    reply = await lines.reply_in(engine.database, place, reply_id)
-    found = await engine.pipeline.explain(place, reply.id) if reply else None
+    reply = await lines.reply_in(engine.database, place, reply_id, caller.whisperer)
+    found = await engine.pipeline.explain(place, reply.id, caller.whisperer) if reply else None
     if not (reply and found):
         return None
     speaker = await engine.characters.with_key(place.community, reply.character_key or 0)

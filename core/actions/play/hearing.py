@@ -135,6 +135,8 @@ async def _quoted(engine: Engine, place: Place, message: PlayerMessage) -> list[
     """The platform's text comes first, because a player may quote just a part of a message."""
     quote, replied_to = message.quote, message.replied_to
     line = await quoted_line(engine, quote, replied_to)
+    if line and line.is_whisper:
+        return []
     if line:
         author, speaker = line.author, line.speaker
     elif quote:

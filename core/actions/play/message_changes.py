@@ -19,6 +19,7 @@ from emorag.core.errors import (
     StorageError,
 )
 from emorag.core.memory.reencoding import request_reencoding
+from emorag.core.memory.scope import whispers_in
 from emorag.core.places.place import Place
 from emorag.core.removal import changes as removal
 from emorag.core.storage.database import Transaction
@@ -64,7 +65,8 @@ async def edit_line(engine: Engine, caller: Caller, line_id: int, edit: Edit) ->
         await erasure.lock_people(tx, [caller.person.id])
         await tx.lock(caller.place.community)
         scope = (await located(tx, caller.place)).scope
-        if not (caller.place.private and await lines.is_in_scope(tx, line_id, [scope])):
+        own = [scope, whispers_in(scope)]
+        if not (caller.place.private and await lines.is_in_scope(tx, line_id, own)):
             raise NotFoundError("There is no such line in this chat.")
         line = (await lines.by_id(tx, [line_id]))[line_id]
         is_stale = line.character_key and outdated({"text": line.text}, {"text": edit})

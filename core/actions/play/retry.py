@@ -132,7 +132,7 @@ async def rewriting(
     """Gives the last reply, or any other in this chat, the caller's words. Memory follows."""
     here = await require_player(engine, caller)
     place, person = here.place, caller.person.id
-    reply = await lines.reply_in(engine.database, place, reply_id)
+    reply = await lines.reply_in(engine.database, place, reply_id, person)
     if reply is None or reply.id is None:
         raise NotFoundError("There is no such reply in this chat.")
     if reply.author != person:
@@ -169,7 +169,8 @@ async def undo(
     async with engine.database.transaction() as tx:
         shown = await outbox_rows.messages_showing(tx, ids)
         await changes.discard(tx, caller.place.community, refs(ids))
-        await asides.keep_for(tx, caller.place, "", ())
+        if not turn[-1].is_whisper:
+            await asides.keep_for(tx, caller.place, "", ())
         if also:
             await also(tx, shown)
     engine.worker.wake()
@@ -179,8 +180,10 @@ async def undo(
 async def _own_last_turn(
     engine: Engine, caller: Caller, here: PlaceSettings, reply_id: int | None
 ) -> list[Line]:
-    """`reply_id` must be in it."""
-    turn = await lines.last_turn(engine.database, here.place)
+    """`reply_id` must be in it. A whisper is the last turn only for the one who whispered."""
+    turn = await lines.last_turn(engine.database, here.place, caller.person.id)
+    if reply_id is not None and not _replies(turn, reply_id):
+        turn = await lines.last_turn(engine.database, here.place)
     if reply_id is not None and not _replies(turn, reply_id):
         raise ConflictError(_MOVED_ON)
     if not turn:
@@ -199,4 +202,4 @@ async def _speaker_of(here: PlaceSettings, reply: Line) -> tuple[Scene, Characte
     character = next((each for each in scene.cast if each.key == reply.character_key), None)
     if character is None:
         raise ConflictError("That character has left the scene.")
-    return scene, character
+    return scene.between(reply.author, character) if reply.is_whisper else scene, character

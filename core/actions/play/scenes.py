@@ -53,7 +53,9 @@ async def transcript(engine: Engine, caller: Caller, before: int | None = None) 
     """The end of the present scene, as its first character has seen it."""
     db, here = engine.database, await require_member(engine, caller)
     character = await here.character(caller.place.character)
-    found = await lines.recent(db, here.place, character.key, _LINES_SHOWN + 1, before)
+    found = await lines.recent(
+        db, here.place, character.key, _LINES_SHOWN + 1, before, with_whispers=here.place.private
+    )
     shown = found[-_LINES_SHOWN:]
     kept = await takes.of(db, shown[-1].id or 0) if shown else []
     chosen = next((number for number, take in enumerate(kept, start=1) if take.chosen), 0)
@@ -114,7 +116,7 @@ async def _greet(
             await timing.ask_now(tx, place.conversation)
             if not place.private:
                 await audit(tx, caller, Did.RESET_SCENE)
-        so_far = await lines.recent(tx, place, host.key, limit=2)
+        so_far = await lines.recent(tx, place, host.key, limit=2, with_whispers=True)
         opens = all(each.character_key and each.answers is None for each in so_far)
         if opens:
             await variables.open_scene(tx, place, line.author, macros.variables)

@@ -261,7 +261,8 @@ class PromptBuilder:
         if line.character_key == self._character.key:
             return {"role": "assistant", "content": defused(line.text)}
         gap = line.said_at - before.said_at if before and self._clock else 0
-        return _from_user([gap_mark(gap), spoken(line.speaker, line.text)])
+        speaker = f"{line.speaker} (whispering to you alone)" if line.is_whisper else line.speaker
+        return _from_user([gap_mark(gap), spoken(speaker, line.text)])
 
 
 def _latest(lines: Sequence[Line]) -> dict[str, str]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from emorag.core.memory.index.terms import asks
 from emorag.core.memory.memory import Memory, Passage
 from emorag.core.memory.passages import TO_THE_END, passages_of
-from emorag.core.memory.query import FIRST, LATER, RELATIONSHIP, WORTH_ROOM, Recollection
+from emorag.core.memory.query import FIRST, LATER, RELATIONSHIP, WHISPERED, WORTH_ROOM, Recollection
+from emorag.core.memory.scope import is_whispered
 from emorag.core.models import tokens
 from emorag.core.text.clock import DAY, Clock
 from emorag.core.text.quoting import quoted, spoken
@@ -16,6 +17,7 @@ _OPEN = (
     "[{name}'s memories, oldest first. They are from the past, not the present scene. "
     "Where two disagree, the later one is true now.]"
 )
+_WHISPERED = "in whispers that nobody else heard"
 _CLOSE = "[End of memories.]"
 # In standard deviations. A memory below this is only the best of what there was.
 _ON_THE_SUBJECT = 3.0
@@ -35,7 +37,7 @@ class _Entry:
     def bearing(self) -> float:
         """How much it bears on the message. Only `adaptive` says."""
         hit = self.recollection.hit
-        if RELATIONSHIP in hit.signals:
+        if RELATIONSHIP in hit.signals or WHISPERED in hit.signals:
             return _ON_THE_SUBJECT
         if not ("meaning" in hit.signals or hit.follows):
             return math.inf
@@ -123,7 +125,8 @@ class MemoryPrompt:
             parts.append(quoted(said))
         if reply:
             parts.append(f"{self._name}: {quoted(reply)}")
-        when = self._when(memory)
+        secret = _WHISPERED if is_whispered(entry.recollection.stored.scope) else ""
+        when = ", ".join(filter(None, (self._when(memory), secret)))
         return (f"- ({when}) " if when else "- ") + "\n  ".join(parts)
 
     def _when(self, memory: Memory) -> str | None:

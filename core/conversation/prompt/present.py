@@ -1,5 +1,7 @@
 """Tells the model how things stand this turn: who is speaking, the time and the mood."""
 
+from collections.abc import Sequence
+
 from emorag.core.chronicle.line import Line
 from emorag.core.emotion.mood import Mood
 from emorag.core.emotion.relationship import Relationship
@@ -13,6 +15,17 @@ _QUOTED_CHARACTERS = 80
 def standing(name: str, relationship: Relationship) -> str:
     feeling = relationship.in_words()
     return f"Over time you have come to feel {feeling} towards {name}." if feeling else ""
+
+
+def whispers(window: Sequence[Line], name: str) -> str:
+    if window[-1].is_whisper:
+        return f"Only {name} will hear this reply. Nobody else present takes part in it."
+    if any(line.is_whisper for line in window):
+        return (
+            "Everyone present hears this reply. A whisper and your answer to it are known only to "
+            "you and whoever whispered, so do not let them slip."
+        )
+    return ""
 
 
 def time_now(name: str, last_met: float | None, clock: Clock | None) -> str:

@@ -55,6 +55,7 @@ class StoryLine(BaseModel):
     scene: int = Field(default=0, ge=0, le=MAX_MEMORIES)
     """The same for the lines of one scene."""
     in_scene: bool = False
+    is_whisper: bool = False
     emotion: _Emotion | None = None
     witnesses: list[Name] = []
     sources: list[FileSource] = []
@@ -81,6 +82,7 @@ class StoryMemory(BaseModel):
     emotion: _Emotion | None = None
     rater: Name | None = None
     aimed_elsewhere: bool = False
+    is_whisper: bool = False
 
 
 class StoryRecord(BaseModel):

@@ -15,6 +15,7 @@ from emorag.core.importing.stories.contents import (
     StoryPersona,
     StoryRecord,
 )
+from emorag.core.memory.scope import is_whispered, whispers_in
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row
 from emorag.core.storage.memory import memories, mutes
@@ -31,7 +32,8 @@ def scopes_of(place: Place) -> list[str]:
     unless the place has the same audience.
     """
     rooms = filter(None, (place.conversation, place.parent, place.room, *place.peers))
-    return list({place.shared_scope, *(replace(place, room=room).scope for room in rooms)})
+    aloud = {place.shared_scope, *(replace(place, room=room).scope for room in rooms)}
+    return [*aloud, *map(whispers_in, aloud)]
 
 
 async def read_out(db: Reader, place: Place, ids: Mapping[int, str], file: StoryFile) -> None:
@@ -104,7 +106,7 @@ async def _records(
 
 
 def _fields(row: Row, **changed: object) -> dict[str, Any]:
-    fields = dict(row) | changed
+    fields = dict(row) | changed | {"is_whisper": is_whispered(row["scope"])}
     if row["emotion"] is not None:
         scores = memories.unpack(row["emotion"]).clip(LOWEST, HIGHEST)
         fields["emotion"] = [round(float(score), 3) for score in scores]

@@ -12,7 +12,8 @@ from emorag.core.importing.stories import earlier
 from emorag.core.importing.stories.contents import StoryFile
 from emorag.core.text.decoding import decode, parse_json, validated
 
-FORMAT, VERSION = "emorag-story", 3
+FORMAT, VERSION = "emorag-story", 4
+_FIRST_WITH_RECORDS = 3
 MAX_SENT_BYTES = 10 * 2**20
 """The most that Discord takes, so that a file can go to either platform."""
 MAX_UNPACKED_BYTES = 64 * 2**20
@@ -75,7 +76,7 @@ def read_story(data: bytes, name: str) -> StoryFile:
         each.reply = each.reply or said.get(each.reply_line)
         if not (each.text or each.reply):
             raise InputError("{file} is damaged: memory {id} has no text.", file=name, id=each.id)
-    if file.version < VERSION:
+    if file.version < _FIRST_WITH_RECORDS:
         earlier.convert(file, record, name)
     _check_records(file, name)
     return file

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 
@@ -84,8 +85,9 @@ class StoryWriter:
         for some_lines in in_pages(said):
             async with self._page() as tx:
                 await self._add_lines(tx, some_lines)
-        for name in self.keys:
-            for own in in_pages([each for each in file.memories if each.character == name]):
+        for name, is_whisper in product(self.keys, (False, True)):
+            bank = [e for e in file.memories if (e.character, e.is_whisper) == (name, is_whisper)]
+            for own in in_pages(bank):
                 async with self._page() as tx:
                     await self._add_memories(tx, self.keys[name], own, encodings)
         for some_records in in_pages(file.records):
@@ -166,6 +168,7 @@ class StoryWriter:
                 turn=f"story {self.story.id} {each.turn[-180:]}",
                 answers=self._lines.get(each.answers),
                 persona=each.persona,
+                is_whisper=each.is_whisper,
             )
             witnesses = list({self.keys[name] for name in each.witnesses if name in self.keys})
             felt = np.array(each.emotion, np.float32) if each.emotion else None
@@ -181,7 +184,8 @@ class StoryWriter:
         encodings: Mapping[Memory, Encoding],
     ) -> None:
         items = [(self._memory(e), _as_rated(encodings[what_is_encoded(e)], e)) for e in listed]
-        added = await self.bank.add(tx, character, self.place.scope, items)
+        scope = self.place.scope_for(listed[0].is_whisper)
+        added = await self.bank.add(tx, character, scope, items)
         for each, number in zip(listed, added, strict=True):
             self._memories[each.id] = number
             if each.aimed_elsewhere:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from emorag.core.memory.scope import community_of, community_scope
+from emorag.core.memory.scope import community_of, community_scope, whispers_in
 from emorag.core.places.place import WEB, Place
 from emorag.core.storage.database import Reader, Transaction, distinct
 from emorag.core.storage.memory import memories
@@ -26,6 +26,7 @@ async def put(tx: Transaction, community: str, audiences: Mapping[str, str]) -> 
 
 async def open_conversations(db: Reader, community: str) -> list[str]:
     scopes = [community_scope(community), *await _story_scopes(db, community)]
+    scopes += [whispers_in(scope) for scope in scopes]
     found = [await distinct(db, "memories", "conversation", "scope = $1", s) for s in scopes]
     found.append(await stories.open_channels(db, community))
     # What is imported for the community as a whole belongs to no channel.
@@ -43,11 +44,12 @@ async def move_into_room(tx: Transaction, place: Place) -> None:
     await tx.lock(place.community)
     await stories.note_room(tx, place)
     for story in {None, *(each.id for each in await stories.told_in(tx, place.chain))}:
-        await _narrow(tx, replace(place, story=story))
+        told = replace(place, story=story)
+        await _narrow(tx, place, told.shared_scope, told.scope)
+        await _narrow(tx, place, whispers_in(told.shared_scope), whispers_in(told.scope))
 
 
-async def _narrow(tx: Transaction, place: Place) -> None:
-    old = place.shared_scope
+async def _narrow(tx: Transaction, place: Place, old: str, new: str) -> None:
     rows = await tx.fetch(
         "SELECT id, character_key FROM memories WHERE scope = $1 AND conversation = $2",
         old,
@@ -55,8 +57,8 @@ async def _narrow(tx: Transaction, place: Place) -> None:
     )
     for character in {row["character_key"] for row in rows}:
         ids = [row["id"] for row in rows if row["character_key"] == character]
-        await memories.move(tx, character, ids, old, place.scope)
-    moved = (place.conversation, old, place.scope)
+        await memories.move(tx, character, ids, old, new)
+    moved = (place.conversation, old, new)
     await tx.execute("UPDATE lines SET scope = $3 WHERE conversation = $1 AND scope = $2", *moved)
     # An arc that tells of this channel among others goes into the room with it.
     await tx.execute(

@@ -1,6 +1,7 @@
 """Follows a Telegram group to its new id, as when it becomes a supergroup."""
 
 import json
+from itertools import product
 
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Transaction
@@ -50,8 +51,8 @@ async def move_community(tx: Transaction, old: str, new: str, was_listed: bool) 
             await tx.execute(f"DELETE FROM {table} WHERE {columns[0]} = $1", new)
         for column in columns:
             await tx.execute(f"UPDATE {table} SET {column} = $2 WHERE {column} = $1", old, new)
-    for story in (None, *await stories.ids_in(tx, new)):
-        scopes = [Place(chat, chat, story=story).scope for chat in (old, new)]
+    for story, is_whisper in product((None, *await stories.ids_in(tx, new)), (False, True)):
+        scopes = [Place(chat, chat, story=story).scope_for(is_whisper) for chat in (old, new)]
         await tx.execute(
             "UPDATE memories SET conversation = $2 WHERE conversation = $1 AND scope = $3",
             old,

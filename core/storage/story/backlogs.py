@@ -7,10 +7,13 @@ from dataclasses import dataclass
 
 from emorag.core.chronicle.record import CHAPTER
 from emorag.core.memory.memory import StoredMemory
+from emorag.core.memory.scope import WHISPERS
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
 from emorag.core.storage.memory import memories
 from emorag.core.storage.memory.hidden import SHOWN
+
+ALOUD = f"scope NOT LIKE '%{WHISPERS}%'"
 
 
 def in_no_chapter(column: str, own_id: str) -> str:
@@ -68,8 +71,12 @@ async def move_on(tx: Transaction, number: int, after_line: int, has_failed: boo
 
 
 async def waiting_in(db: Reader, conversation: str, after: int, limit: int) -> list[Row]:
-    """The oldest lines, as rows that also have `witnesses` and `in_scene`."""
-    return await _waiting(db, "l.conversation = $1 AND l.id > $2", [conversation, after], limit)
+    """The oldest lines, as rows that also have `witnesses` and `in_scene`.
+
+    Everyone at the table reads the chronicle, so no whisper waits for it.
+    """
+    within = f"l.conversation = $1 AND l.id > $2 AND {ALOUD}"
+    return await _waiting(db, within, [conversation, after], limit)
 
 
 async def history_of(db: Reader, place: Place, after: int, limit: int) -> list[Row]:

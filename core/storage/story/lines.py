@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from emorag.core.arrays import Floats
 from emorag.core.chronicle.line import Line
 from emorag.core.emotion.vector import Feeling
+from emorag.core.memory.scope import is_whispered
 from emorag.core.places.place import Place
 from emorag.core.storage.database import (
     Reader,
@@ -19,7 +20,7 @@ from emorag.core.storage.database import (
     placeholders,
 )
 from emorag.core.storage.memory import memories
-from emorag.core.storage.story.backlogs import in_no_chapter
+from emorag.core.storage.story.backlogs import ALOUD, in_no_chapter
 
 _COLUMNS = (
     "speaker",
@@ -33,7 +34,7 @@ _COLUMNS = (
     "persona",
     "id",
 )
-_SELECTED = ", ".join(f"l.{name}" for name in _COLUMNS)
+_SELECTED = ", ".join(f"l.{name}" for name in (*_COLUMNS, "scope"))
 _SCENE_START = "COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)"
 _WITNESSED = (
     f"SELECT {_SELECTED}, l.conversation, l.scene,"
@@ -44,7 +45,8 @@ _NO_END = 2**62
 
 
 def from_row(row: Row, memory_id: int | None = None) -> Line:
-    return Line(**{name: row[name] for name in _COLUMNS}, memory_id=memory_id)
+    stored = {name: row[name] for name in _COLUMNS}
+    return Line(**stored, memory_id=memory_id, is_whisper=is_whispered(row["scope"]))
 
 
 async def add(
@@ -62,7 +64,7 @@ async def add(
         | {name: getattr(line, name) for name in _COLUMNS[:-1]}
         | {
             "community": place.community,
-            "scope": place.scope,
+            "scope": place.scope_for(line.is_whisper),
             "recall": recall,
             "emotion": None if emotion is None else memories.pack(emotion),
         }
@@ -83,20 +85,27 @@ async def witness(tx: Transaction, ids: Sequence[int], characters: Sequence[int]
 
 
 async def recent(
-    db: Reader, place: Place, character: int, limit: int, before: int | None = None, after: int = 0
+    db: Reader,
+    place: Place,
+    character: int,
+    limit: int,
+    before: int | None = None,
+    after: int = 0,
+    with_whispers: bool = False,
 ) -> list[Line]:
     """The current scene's last lines that the character was there for, oldest first."""
+    scopes = place.known_scopes if with_whispers else place.visible_scopes
     rows = await db.fetch(
         f"{_WITNESSED} WHERE l.conversation = $1 AND l.id < $4 AND l.id > $5"
         f" AND l.id > {_SCENE_START}"
-        f" AND l.scope IN ({placeholders(place.visible_scopes, 6)})"
+        f" AND l.scope IN ({placeholders(scopes, 6)})"
         " ORDER BY l.id DESC LIMIT $3",
         place.conversation,
         character,
         limit,
         before or _NO_END,
         after,
-        *place.visible_scopes,
+        *scopes,
     )
     return [from_row(row, row["memory_id"]) for row in reversed(rows)]
 
@@ -150,15 +159,20 @@ class EarlierReplies(NamedTuple):
     """The `recall` of its last one, or nothing."""
     own_in_scene: bool
     latest: Mapping[str, Any]
-    """The `recall` of this scene's last reply by anyone, or nothing."""
+    """The `recall` of this scene's last reply aloud by anyone, or nothing."""
     scene_start: int
     has_takes: bool
 
 
 async def earlier_replies(
-    db: Reader, place: Place, character: int, limit: int, before: int | None = None
+    db: Reader,
+    place: Place,
+    character: int,
+    limit: int,
+    before: int | None = None,
+    with_whispers: bool = False,
 ) -> EarlierReplies:
-    scopes = place.visible_scopes
+    scopes = place.known_scopes if with_whispers else place.visible_scopes
     here = f"l.conversation = $1 AND l.id < $4 AND l.scope IN ({placeholders(scopes, 5)})"
     last = "l.id, said_at, emotion, recall, 0 FROM lines l WHERE recall IS NOT NULL"
     rows = await db.fetch(
@@ -171,7 +185,7 @@ async def earlier_replies(
         f" UNION ALL SELECT * FROM (SELECT 'own', {last} AND {here} AND character_key = $2"
         " ORDER BY l.id DESC LIMIT 1) AS own"
         f" UNION ALL SELECT * FROM (SELECT 'latest', {last} AND {here} AND l.id > {_SCENE_START}"
-        " ORDER BY l.id DESC LIMIT 1) AS latest"
+        f" AND {ALOUD} ORDER BY l.id DESC LIMIT 1) AS latest"
         f" UNION ALL SELECT 'scene', {_SCENE_START}, 0, NULL, '',"
         " (SELECT COUNT(*) FROM takes WHERE conversation = $1)",
         place.conversation,
@@ -214,21 +228,29 @@ async def emotions(db: Reader, ids: Sequence[int]) -> dict[int, Floats]:
     return {row["id"]: memories.unpack(row["emotion"]) for row in await db.fetch(query, *ids)}
 
 
-async def last_reply(db: Reader, place: Place, reply_id: int | None = None) -> Row | None:
-    """That reply if it was given here, or without an id the last one."""
+async def last_reply(
+    db: Reader, place: Place, reply_id: int | None = None, whisperer: str = ""
+) -> Row | None:
+    """That reply if it was given here, or without an id the last one.
+
+    The answer to a whisper is found only for the person who whispered.
+    """
     rows = await db.fetch(
         "SELECT * FROM lines WHERE conversation = $1 AND id BETWEEN $2 AND $3"
-        f" AND recall IS NOT NULL AND scope IN ({placeholders(place.visible_scopes, 4)})"
-        " ORDER BY id DESC LIMIT 1",
+        f" AND recall IS NOT NULL AND scope IN ({placeholders(place.known_scopes, 5)})"
+        f" AND ({ALOUD} OR author = $4) ORDER BY id DESC LIMIT 1",
         place.conversation,
         *((0, _NO_END) if reply_id is None else (reply_id, reply_id)),
-        *place.visible_scopes,
+        whisperer,
+        *place.known_scopes,
     )
     return rows[0] if rows else None
 
 
-async def reply_in(db: Reader, place: Place, reply_id: int | None) -> Line | None:
-    return from_row(row) if (row := await last_reply(db, place, reply_id)) else None
+async def reply_in(
+    db: Reader, place: Place, reply_id: int | None, whisperer: str = ""
+) -> Line | None:
+    return from_row(row) if (row := await last_reply(db, place, reply_id, whisperer)) else None
 
 
 async def last_reply_to(db: Reader, place: Place, person: str, since: float) -> Line | None:
@@ -236,7 +258,7 @@ async def last_reply_to(db: Reader, place: Place, person: str, since: float) -> 
     rows = await db.fetch(
         "SELECT * FROM (SELECT * FROM lines WHERE conversation = $1 ORDER BY id DESC LIMIT 50)"
         " AS latest WHERE author = $2 AND said_at >= $3 AND recall IS NOT NULL"
-        f" AND id > {_SCENE_START} ORDER BY id DESC LIMIT 1",
+        f" AND {ALOUD} AND id > {_SCENE_START} ORDER BY id DESC LIMIT 1",
         place.conversation,
         person,
         since,
@@ -258,9 +280,9 @@ async def players_in_scene(db: Reader, conversation: str) -> set[str]:
     return {row["author"] for row in rows}
 
 
-async def last_turn(db: Reader, place: Place) -> list[Line]:
+async def last_turn(db: Reader, place: Place, whisperer: str = "") -> list[Line]:
     """The lines of the latest turn that got an answer, if it is in the current scene."""
-    reply = await last_reply(db, place)
+    reply = await last_reply(db, place, whisperer=whisperer)
     rows = reply and await db.fetch(
         "SELECT * FROM lines WHERE conversation = $1 AND turn = $2"
         f" AND id > {_SCENE_START} ORDER BY id",

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from emorag.core.memory.scope import STORY
+from emorag.core.memory.scope import STORY, whispers_in
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, Transaction, fetch_in, insert, placeholders
 from emorag.core.storage.memory.hidden import SHOWN
@@ -188,10 +188,11 @@ async def begin_scene_at(tx: Transaction, place: Place, line_id: int, scene: int
     """Makes the imported scene with that number, and that first line, the present one."""
     query = "UPDATE scenes SET starts_after = $2 WHERE conversation = $1"
     await tx.execute(query, place.conversation, line_id - 1)
-    within = "WHERE conversation = $1 AND scope = $3 AND scene = $4"
+    within = "WHERE conversation = $1 AND scope IN ($3, $4) AND scene = $5"
+    scopes = place.scope, whispers_in(place.scope)
     for change in ("lines SET", "records SET edits = edits + 1,"):
         query = f"UPDATE {change} scene = $2 {within}"
-        await tx.execute(query, place.conversation, line_id - 1, place.scope, scene)
+        await tx.execute(query, place.conversation, line_id - 1, *scopes, scene)
 
 
 async def contents(db: Reader, community: str, story_id: int) -> list[Ref]:
@@ -229,7 +230,7 @@ async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, 
     return {
         "lines": await db.fetch(
             "SELECT id, speaker, text, author, said_at, turn, answers, persona, character_key,"
-            f" conversation, scene, emotion, (conversation = ${len(values) + 1}"
+            f" conversation, scope, scene, emotion, (conversation = ${len(values) + 1}"
             " AND id > COALESCE((SELECT starts_after"
             "  FROM scenes WHERE scenes.conversation = lines.conversation), 0)) AS in_scene"
             f" FROM lines WHERE {within} ORDER BY id",
@@ -242,7 +243,7 @@ async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, 
         ),
         "memories": await db.fetch(
             "SELECT id, character_key, text, speaker, reply, time, time_label, author, line_id,"
-            " story, source_id, digest, pinned_for, emotion, rater, aimed_elsewhere"
+            " story, source_id, digest, pinned_for, emotion, rater, aimed_elsewhere, scope"
             " FROM memories"
             " WHERE (character_key, scope) IN (SELECT character_key, scope FROM banks"
             f" WHERE scope IN ({placeholders(scopes)})) AND {SHOWN} ORDER BY id",
