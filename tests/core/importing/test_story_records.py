@@ -223,7 +223,7 @@ async def test_a_damaged_file_is_refused_and_changes_nothing(club, monkeypatch):
         ),
         (new | {"records": {"id": 1}}, "records"),
         (new | {"version": "three"}, "version"),
-        (new | {"version": 4}, "newer release"),
+        (new | {"version": 5}, "newer release"),
         (old | {"notes": old["notes"] * 2}, "same id"),
         (old | {"summaries": [{"id": 1}]}, "is missing"),
     ):

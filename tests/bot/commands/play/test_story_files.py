@@ -248,3 +248,12 @@ async def test_an_import_is_moderated(club, monkeypatch):
     assert await nothing_is_left(club)
     await bring(club, HALL, VERSION_1.read_bytes())
     assert {"lives in Leeds", "The password is thistle.", "Vey"} <= set(checked)
+
+
+async def test_a_file_of_version_3_opens_whole(club):
+    await bring(club, HALL, VERSION_1.with_name("story-file-3.json").read_bytes())
+    assert [text for text, _ in await club.remembered()] == [
+        "The bridge is broken.",
+        "The ferry is late.",
+    ]
+    assert "Now broken" in await club.say(HALL, ADMIN, "/notes bridge")
