@@ -59,7 +59,7 @@ PLAY = """
 /help|/help all|/help admin|/help retryщ|/help щщщ|/say|/undo|/retry|/continue|/why|/memory|/notes
 /start|/scene|/say Мне страшно, я в ужасе!|/why|/why figures|/why щ|/retry|/retry 1|/retry take=9
 /continue|/mood|/rewrite Кивает.|/rewrite|/undo|/roll 2d6+3 прыжок|/roll 9999d9999
-/draw|/draw character
+/draw|/draw character|/whisper щ Тише.|/whisper holmes Тише.
 /draw щ|/persona|/persona Вей: моряк|/persona Юна where=community|/persona -|/persona delete=Вей
 /persona delete=Щ|/remember Я боюсь сов.|/remember 999|/memory|/memory сов|/memory шторм
 /memory page=9|/forget 999|/forget щ|/notes 1|/notes delete 999|/mood|/mood щ|/strategy|/reset
