@@ -50,6 +50,7 @@ from emorag.core.personality.judges.chat import ChatJudge
 from emorag.core.personality.judges.entailment import EntailmentJudge
 from emorag.core.personality.judges.judge import Judge
 from emorag.core.places.budget import Ledger, Metered, Work, billed_to
+from emorag.core.places.hosts import Hosts
 from emorag.core.places.owners import Owners
 from emorag.core.places.place import Place
 from emorag.core.places.place_settings import PlaceSettings
@@ -90,6 +91,7 @@ class Engine:
         self.moderator = moderator
         self.media = media or MediaModels()
         self.owners = Owners(database, defaults.owners)
+        self.hosts = Hosts(database, self.owners, defaults.allow)
         self.traffic = Traffic()
         self.ledger = Ledger(database, defaults.user_daily_tokens, defaults.community_daily_tokens)
         self.models = ModelPool(lambda spec: Metered(open_model(spec), self.ledger), defaults.model)
@@ -148,6 +150,7 @@ class Engine:
     ) -> PlaceSettings:
         """With the context of those people and that message."""
         context = await read_context(self.database, place, people, message_id)
+        context = await self.hosts.confirmed(context, message_id)
         chosen = context.chosen(*context.place.chain)
         chosen |= {CHARACTER: place.character} if place.character else {}
         here = PlaceSettings(

@@ -98,6 +98,9 @@ class TerminalAdapter:
     async def is_member(self, community: str) -> bool | None:
         return None
 
+    async def can_play(self, community: str, person: str) -> bool | None:
+        return None
+
     async def threads_of(self, channel: Place, among: Sequence[str]) -> Sequence[str]:
         return []
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from emorag.bot.commands.command import ANYONE, Call, Command
 from emorag.bot.words.markup import plain
+from emorag.core.actions.account import private_play
 from emorag.core.actions.admin import settings
 from emorag.core.errors import NotFoundError
 from emorag.core.text.language import Text, say, say_list
@@ -39,7 +40,7 @@ _MORE_FOR_PLAYERS = {
     ),
     Text("Steer"): ("/continue",),
     Text("Memory"): ("/memory owl", "/forget 12", "/notes threads", "/mood"),
-    Text("More"): ("/personality", "/usage", "/help retry"),
+    Text("More"): ("/personality", "/usage", "/private", "/help retry"),
 }
 _FOR_ADMINS = {
     Text("Scenes"): (
@@ -123,8 +124,11 @@ async def _first_steps(call: Call) -> list[str]:
             names=names,
         )
     ]
+    if not call.place.private and (await private_play.access(call.engine, call.caller)).hosts:
+        said.append(say("You can also play in private: send me a DM."))
     for subject, examples in _FOR_PLAYERS.items():
-        said += ["", f"**{subject}**", *(f"`{e}`: {does}" for e, does in examples.items())]
+        offered = {e: does for e, does in examples.items() if call.web_address or e != "/web"}
+        said += ["", f"**{subject}**", *(f"`{e}`: {does}" for e, does in offered.items())]
     return [
         *said,
         "",

@@ -145,6 +145,9 @@ class Adapter(Protocol):
     async def is_member(self, community: str) -> bool | None:
         """Asks the platform whether the bot is in a server or group. None for no clear answer."""
 
+    async def can_play(self, community: str, person: str) -> bool | None:
+        """Asks whether the person is a member who may write to the bot there. None if unclear."""
+
     async def name_of(self, community: str) -> str | None:
         """A server's or group's name, if the platform gives it."""
 

@@ -52,6 +52,7 @@ class Router:
         self._engine = engine
         self._web_address = settings.web_address
         by_platform = {each.platform: each for each in adapters}
+        engine.hosts.platforms = by_platform
         self._outbox = Outbox(engine, by_platform, settings.stream, receipts or Receipts())
         self._lanes = Lanes("turns", engine.database)
         self._limits = Limits(engine, self._lanes)

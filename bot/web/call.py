@@ -16,6 +16,7 @@ from emorag.bot.web.site import Site
 from emorag.core.actions.account import places
 from emorag.core.actions.account.logins import Credential
 from emorag.core.actions.account.places import Channel
+from emorag.core.actions.account.private_play import Access
 from emorag.core.actions.admin import access
 from emorag.core.actions.caller import Caller, is_admin, is_owner
 from emorag.core.actions.cast import characters
@@ -72,6 +73,7 @@ class Call:
     """The form of a POST, or the query of a GET."""
     kept: Mapping[str, str]
     """The part of the query that names the place, which every link carries on."""
+    private: Access
 
     @property
     def engine(self) -> Engine:
@@ -80,6 +82,13 @@ class Call:
     @property
     def is_owner(self) -> bool:
         return is_owner(self.engine, self.caller)
+
+    def chat_with(self, character: Character) -> str:
+        """The address of the person's own chat with the character, or empty if they have none."""
+        own_id = character.id
+        if self.where.is_community and not character.shared_canon:
+            own_id = self.private.borrowed.get(character.key, "")
+        return self.url(f"/chat/{quote(own_id)}") if own_id and self.private.is_open else ""
 
     async def count(self, costly: bool) -> None:
         """Counts the request against the person's rate limit."""

@@ -13,7 +13,7 @@ from emorag.bot.web.call import EVERYWHERE, OWN, Call, Handler, Route, locate
 from emorag.bot.web.errors import limited, status_of, words_for
 from emorag.bot.web.fields import BASED_ON, Fields
 from emorag.bot.web.site import Site
-from emorag.core.actions.account import logins
+from emorag.core.actions.account import logins, private_play
 from emorag.core.actions.forms import version
 from emorag.core.errors import EditConflictError, EmoragError, InputError
 
@@ -34,7 +34,10 @@ async def _handle(
         login = await logins.logged_in(site.engine, request.cookies.get(site.cookie, ""))
         caller = logins.caller_of(login)
         at_home = await locate(site, caller, OWN, "")
-        call = Call(site, request, answer, login, caller, at_home, Fields(request.query), {})
+        private = await private_play.access(site.engine, caller)
+        call = Call(
+            site, request, answer, login, caller, at_home, Fields(request.query), {}, private
+        )
         await _count(call, route)
         call = await _in_its_place(call, route)
         if route.method == "POST":
@@ -52,6 +55,9 @@ async def _count(call: Call, route: Route) -> None:
 
 async def _in_its_place(call: Call, route: Route) -> Call:
     kept = {name: value for name in ("at", "in") if (value := call.fields.text(name))}
+    if not (call.private.is_open or call.login.asked_in == call.caller.person.id):
+        # They have no chats of their own to start in.
+        kept.setdefault("at", call.login.asked_in)
     if route.place == "own":
         # The place is needed only for the menu, and the person's own pages work without it.
         with suppress(EmoragError):

@@ -89,6 +89,7 @@ TEMPLATES.filters |= {
     "without_hidden": to_markdown,
     "reason": reason_for,
     "tokens": tokens.estimate,
+    "as_html": sentences.as_html,
     "as_label": sentences.as_label,
     "local": _local,
     "day": _day,

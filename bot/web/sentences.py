@@ -32,7 +32,7 @@ class _Escaping(Language):
         return escape(super().format_field(value, unescape(format_spec)))
 
 
-def _as_html(text: Text) -> Markup:
+def as_html(text: Text) -> Markup:
     spoken = current_language()
     html = str(escape(text.translated(spoken)))
     opens = _ELSEWHERE if str(text.values.get("link")).startswith("https://") else ""
@@ -46,11 +46,11 @@ def _as_html(text: Text) -> Markup:
 
 
 def say(template: str, /, **values: object) -> Markup:
-    return _as_html(Text(template, **values))
+    return as_html(Text(template, **values))
 
 
 def say_count(one: str, many: str, count: int, /, **values: object) -> Markup:
-    return _as_html(Count(one, many, count, **values))
+    return as_html(Count(one, many, count, **values))
 
 
 def say_list(items: Iterable[object], joined_by: Literal["list", "and", "or"] = "list") -> Markup:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from emorag.core.cast.character import EVERYWHERE
-from emorag.core.defaults import EVERYONE
 from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, InputError
 from emorag.core.places.place import TERMINAL, Person, Place
@@ -15,7 +14,7 @@ from emorag.core.storage.people import preferences
 from emorag.core.storage.people.context import Context, located
 from emorag.core.text.language import Text
 
-ALLOWED, OPTED_OUT = "allowed", preferences.OPTED_OUT
+ALLOWED, OPTED_OUT = preferences.ALLOWED, preferences.OPTED_OUT
 SHARED = Place(f"{TERMINAL}:", EVERYWHERE, private=True)
 """Where the operator works on the characters that every community shares, and on their canon."""
 _ONLY_ADMINS = Text("Only an admin of this community can do that.")
@@ -59,12 +58,34 @@ async def _here(engine: Engine, caller: Caller) -> PlaceSettings:
     return await engine.settings_at(caller.place, [caller.person.id, *caller.roles])
 
 
-def _is_let_in(engine: Engine, caller: Caller, context: Context) -> bool:
-    keys = (caller.person.id, *caller.place.chain)
-    if is_owner(engine, caller) or caller.person.is_terminal_user:
-        return True
-    by_operator = not engine.defaults.allow.isdisjoint((EVERYONE, *keys))
-    return by_operator or ALLOWED in context.choices(*keys)
+def refusal(engine: Engine, caller: Caller, context: Context) -> Text | None:
+    """The one rule on who is let in. It gives None for those who are."""
+    person, place = caller.person, caller.place
+    if is_owner(engine, caller) or person.is_terminal_user or context.hosts:
+        return None
+    if engine.hosts.is_named(context, person.id, *place.chain):
+        return None
+    if not place.private:
+        return Text(
+            "This bot is private. To be let in, give its owner this chat's id `{chat}` "
+            "(or your id `{person}`).",
+            chat=place.community,
+            person=person.id,
+        )
+    if context.host:
+        return Text(
+            "Your private play has ended, because your community no longer has it, or I cannot "
+            "confirm that you can still play there. If it is open, say something to me there. "
+            "Otherwise the bot's owner can open it with `/private open`, or let you in with "
+            "`/allow {person}`. Your chats are kept, and /privacy exports or erases them.",
+            person=person.id,
+        )
+    return Text(
+        "This bot is private, and its DMs, web chat and API keys are not open to you. Its owner "
+        "can open them with `/private open` in a server or group where you play, or for you alone "
+        "with `/allow {person}`.",
+        person=person.id,
+    )
 
 
 async def is_admin(engine: Engine, caller: Caller, here: PlaceSettings | None = None) -> bool:
@@ -85,18 +106,8 @@ async def require_member(
     Like the other checks, it reads who and where unless it is given that, and returns it.
     """
     here, person, place = here or await _here(engine, caller), caller.person, caller.place
-    if not _is_let_in(engine, caller, here.context):
-        if place.private:
-            raise ForbiddenError(
-                "This bot is private. To be let in, give its owner your id `{person}`.",
-                person=person.id,
-            )
-        raise ForbiddenError(
-            "This bot is private. To be let in, give its owner this chat's id `{chat}` "
-            "(or your id `{person}`).",
-            chat=place.community,
-            person=person.id,
-        )
+    if words := refusal(engine, caller, here.context):
+        raise ForbiddenError(words)
     can_be_blocked = not (place.private or is_owner(engine, caller))
     is_blocked = can_be_blocked and here.context.is_blocked(person.id)
     if is_blocked and not await caller.is_platform_admin():
@@ -117,11 +128,11 @@ async def require_player(
 
 
 async def require_admin(
-    engine: Engine, caller: Caller, refusal: Text = _ONLY_ADMINS
+    engine: Engine, caller: Caller, words: Text = _ONLY_ADMINS
 ) -> PlaceSettings:
     here = await require_member(engine, caller)
     if not await is_admin(engine, caller, here):
-        raise ForbiddenError(refusal)
+        raise ForbiddenError(words)
     return here
 
 

@@ -7,10 +7,13 @@ import regex
 from pydantic import BaseModel, ConfigDict, Field
 
 from emorag.core.errors import InputError
+from emorag.core.text.language import Text
 from emorag.core.text.words import fold
 
 EVERYWHERE = ""
 """The owner of a character that every community can use."""
+OPEN, CLOSED, ENDED = "open", "closed", "ended"
+"""The states of a loan. It ends when the community deletes the character."""
 ID_LENGTH = 48
 ARTICLES = regex.compile("the|an?|el|l[aeo]s?|il|der|die|das|your|my|our")
 TITLES = regex.compile(
@@ -100,6 +103,32 @@ class Character:
     """Whether other communities recall the same canon."""
     trimmed: bool = False
     """Whether the stored profile is over the limits, so that `profile` is only what fits."""
+    loan: str = ""
+    """Its state, if this is a community's character in a member's private chats."""
+
+    @property
+    def is_borrowed(self) -> bool:
+        return self.loan in (OPEN, CLOSED)
+
+    @property
+    def absence(self) -> Text | None:
+        """Why it cannot be played, if its community has taken it back."""
+        if self.loan == CLOSED:
+            return Text(
+                "{character} is no longer open for your private chats. Your history is kept, and "
+                "goes on if their community opens them to you again. Until then, choose another "
+                "character.",
+                character=self.name,
+            )
+        if self.loan == ENDED:
+            return Text(
+                "{character} has been deleted from their community. Your history is kept, but "
+                "their profile and past are gone. To play on, describe them yourself with "
+                "`/edit {id} description` or in the web app, or choose another character.",
+                character=self.name,
+                id=self.id,
+            )
+        return None
 
     @property
     def name(self) -> str:

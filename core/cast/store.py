@@ -7,30 +7,34 @@ memories carry on and no other community sees the edit.
 import asyncio
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
 
 from emorag.core.cast.byte_cache import ByteCache
-from emorag.core.cast.character import EVERYWHERE, Character, Profile
+from emorag.core.cast.character import CLOSED, ENDED, EVERYWHERE, OPEN, Character, Profile
 from emorag.core.cast.limits import check_profile
 from emorag.core.cast.name_forms import Phrase, forms_of, is_part_of, phrase, whole_names
 from emorag.core.cast.sizes import bytes_of
 from emorag.core.cast.sprite_store import SpriteStore
-from emorag.core.errors import ConflictError, InputError, NotFoundError
+from emorag.core.errors import ConflictError, ForbiddenError, InputError, NotFoundError
 from emorag.core.storage.database import Database, Reader, Row, Transaction
-from emorag.core.storage.memory import characters
+from emorag.core.storage.memory import characters, loans
 from emorag.core.text.words import fold
 
 MAX_PER_COMMUNITY = 100
 CACHE_BYTES = 128 * 2**20
 _MOST_CHOICES = 8
+# A loan shares the profile of its original.
+_LOAN_BYTES = 4096
 
 
 @dataclass(frozen=True)
 class Listing:
     id: str
     name: str
+    is_closed: bool = False
+    """Whether its community has taken it back from these private chats."""
 
 
 class CharacterStore:
@@ -42,7 +46,7 @@ class CharacterStore:
 
     async def listings(self, community: str) -> list[Listing]:
         rows = await characters.available(self._database, community)
-        return [Listing(row["id"], row["name"]) for row in rows]
+        return [Listing(row["id"], row["name"], row["loan"] in (CLOSED, ENDED)) for row in rows]
 
     async def with_id(self, community: str, character_id: str) -> Character | None:
         rows = await characters.available(self._database, community)
@@ -110,7 +114,8 @@ class CharacterStore:
         return next((row["source"] for row in rows if row["id"] == character.id), None)
 
     async def check_room(self, db: Reader, owner: str, character_id: str) -> None:
-        own = [row["id"] for row in await characters.available(db, owner) if row["owner"] == owner]
+        rows = await characters.available(db, owner)
+        own = [row["id"] for row in rows if row["owner"] == owner and not row["loan"]]
         if owner != EVERYWHERE and len(own) >= MAX_PER_COMMUNITY and character_id not in own:
             raise ConflictError(
                 "A community can have {most} characters. See /delete.", most=MAX_PER_COMMUNITY
@@ -127,6 +132,8 @@ class CharacterStore:
         marks_open: bool = False,
     ) -> Row:
         """Only a profile from before the limits may be over them, with a `playable` part."""
+        if editing:
+            check_editable(editing)
         await self.check_room(tx, owner, character_id)
         await asyncio.to_thread(check_profile, playable or profile, profile.name)
         if editing and editing.trimmed:
@@ -142,9 +149,11 @@ class CharacterStore:
 
         whole = await asyncio.to_thread(as_json, profile)
         part = await asyncio.to_thread(as_json, playable) if playable else whole
-        return await characters.save(
+        row = await characters.save(
             tx, owner, character_id, profile.name, whole, base_key, None if part == whole else part
         )
+        await loans.follow(tx, row["key"], profile.name, profile.adult)
+        return row
 
     async def _fitting(self, community: str, typed: str) -> list[tuple[Row, bool]]:
         """Each row comes with whether the typed words are the whole of one of its names."""
@@ -169,8 +178,20 @@ class CharacterStore:
         if row is None:
             return None
         character, size = await asyncio.to_thread(_opened, row)
+        if row["loan"] == OPEN:
+            if (original := await self.loaded(row["base_key"], row["base_revision"])) is None:
+                return None
+            character, size = replace(character, profile=original.profile), _LOAN_BYTES
         self._loaded.put(row["key"], character, size)
         return character
+
+
+def check_editable(character: Character) -> None:
+    if character.is_borrowed:
+        raise ForbiddenError(
+            "{character} belongs to a community, and only its admins can change or delete them.",
+            character=character.name,
+        )
 
 
 async def whole_profile(db: Reader, character: Character) -> Profile:
@@ -189,5 +210,7 @@ def _opened(row: Row) -> tuple[Character, int]:
     forms_of(profile)
     shared = row["owner"] == EVERYWHERE or row["base_key"] is not None
     key, cut = row["base_key"] or row["key"], bool(row["playable"])
-    character = Character(key, row["id"], row["owner"], row["revision"], profile, shared, cut)
+    character = Character(
+        key, row["id"], row["owner"], row["revision"], profile, shared, cut, loan=row["loan"] or ""
+    )
     return character, bytes_of(dict(profile))

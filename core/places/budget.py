@@ -24,6 +24,10 @@ log = logging.getLogger(__name__)
 
 PERSON_BUDGET, COMMUNITY_BUDGET = "person_budget", "community_budget"
 _COMMUNITY_SPENT = Text("This community's budget for today is used up. It renews at 00:00 UTC.")
+_HOST_SPENT = Text(
+    "The community that pays for your private chats has used up its budget for today. "
+    "It renews at 00:00 UTC."
+)
 _PERSON_SPENT = Text("Your budget for today is used up. It renews at 00:00 UTC.")
 
 
@@ -35,6 +39,8 @@ class Work(StrEnum):
     EMOTION = "emotion"
     REPORTS = "reports"
     MEDIA = "media"
+    PRIVATE = "private"
+    """All that members' private chats cost the community that pays for them."""
 
 
 @dataclass(frozen=True, order=True)
@@ -45,6 +51,12 @@ class _Payer:
     work: Work
     began: float
     of_turn: Context | None = field(compare=False)
+    host: str = ""
+    """The community that pays, if this is a member's private chat."""
+
+    @property
+    def account(self) -> str:
+        return self.host or self.community
 
 
 _PAYER: ContextVar[_Payer | None] = ContextVar("payer", default=None)
@@ -88,40 +100,61 @@ class Ledger:
         self._recording = asyncio.Lock()
 
     async def limits(self, community: str, known: Context | None = None) -> Limits:
-        """A community's admins can tighten the operator's limits, and never loosen them."""
-        chosen = (
-            known.chosen(community)
-            if known
-            else await preferences.resolve(self._database, [community])
+        """A community's admins can tighten the operator's limits, and never loosen them.
+
+        A private chat has the limits of its host, which the person can tighten in turn.
+        """
+        chosen, own = await self._chosen(community, known), []
+        if host := chosen.get(preferences.HOST):
+            own = [int(chosen.get(name, 0)) for name in (PERSON_BUDGET, COMMUNITY_BUDGET)]
+            chosen = await self._chosen(host, known)
+        return Limits(
+            _tightest(self._per_community, int(chosen.get(COMMUNITY_BUDGET, 0))),
+            _tightest(int(chosen.get(PERSON_BUDGET, 0)), *own),
+            self._per_person,
         )
-        caps = [self._per_community, int(chosen.get(COMMUNITY_BUDGET, 0))]
-        community_limit = min(filter(None, caps), default=0)
-        return Limits(community_limit, int(chosen.get(PERSON_BUDGET, 0)), self._per_person)
 
     async def check(self) -> None:
-        if (payer := _PAYER.get()) is None:
-            return
-        limits = await self.limits(payer.community, payer.of_turn)
-        if not any(vars(limits).values()):
-            return
-        spent = await usage.today(self._database, payer.community, payer.person)
-        owed = self._owed_by(payer)
-        for name, limit in vars(limits).items():
-            if limit and getattr(spent, name) + owed[name] >= limit:
-                raise BudgetError(_COMMUNITY_SPENT if name == "community" else _PERSON_SPENT)
+        await self._check(await self._payer())
 
     @asynccontextmanager
     async def metering(self) -> AsyncIterator[None]:
         """Refuses if a budget is spent, and otherwise charges what the calls inside it cost."""
-        await self.check()
+        await self._check(payer := await self._payer())
         with spending.counting() as spent:
             try:
                 yield
             finally:
-                await self.charge(sum(spent))
+                await self._charge(payer, sum(spent))
 
     async def charge(self, tokens: int) -> None:
-        if (payer := _PAYER.get()) and tokens:
+        await self._charge(await self._payer(), tokens)
+
+    async def _chosen(self, place: str, known: Context | None) -> dict[str, str]:
+        return known.chosen(place) if known else await preferences.resolve(self._database, [place])
+
+    async def _payer(self) -> _Payer | None:
+        """All work for a member's private chats is theirs, whoever or whatever set it off."""
+        if (payer := _PAYER.get()) is None:
+            return None
+        if host := (await self._chosen(payer.community, payer.of_turn)).get(preferences.HOST):
+            return replace(payer, host=host, person=payer.community, work=Work.PRIVATE)
+        return payer
+
+    async def _check(self, payer: _Payer | None) -> None:
+        if payer is None:
+            return
+        limits = await self.limits(payer.community, payer.of_turn)
+        if not any(vars(limits).values()):
+            return
+        spent = await usage.today(self._database, payer.account, payer.person)
+        owed, all_spent = self._owed_by(payer), _HOST_SPENT if payer.host else _COMMUNITY_SPENT
+        for name, limit in vars(limits).items():
+            if limit and getattr(spent, name) + owed[name] >= limit:
+                raise BudgetError(all_spent if name == "community" else _PERSON_SPENT)
+
+    async def _charge(self, payer: _Payer | None, tokens: int) -> None:
+        if payer and tokens:
             TOKENS.labels("background" if payer.background else "live").inc(tokens)
             self._owed[payer] += tokens
         if not (payer and payer.of_turn):
@@ -175,7 +208,7 @@ class Ledger:
         """What counts against each of the payer's `Limits` and is not recorded yet."""
         owed: Counter[str] = Counter()
         for debtor, tokens in self._owed.items():
-            here = debtor.community == payer.community
+            here = debtor.account == payer.account
             same = bool(payer.person) and debtor.person == payer.person
             owed["community"] += tokens * here
             owed["person_here"] += tokens * (here and same)
@@ -183,12 +216,16 @@ class Ledger:
         return owed
 
 
+def _tightest(*limits: int) -> int:
+    return min(filter(None, limits), default=0)
+
+
 async def _add(tx: Transaction, bills: Iterable[tuple[_Payer, int]]) -> None:
     by_work: Counter[tuple[str, str]] = Counter()
     # In one order, so that two processes cannot wait for each other's rows.
-    for payer, tokens in sorted(bills):
-        await usage.add(tx, payer.community, payer.person, tokens, payer.background)
-        by_work[payer.community, payer.work.value] += tokens
+    for payer, tokens in sorted(bills, key=lambda bill: (bill[0].account, bill[0].person)):
+        await usage.add(tx, payer.account, payer.person, tokens, payer.background)
+        by_work[payer.account, payer.work.value] += tokens
     for (community, work), tokens in sorted(by_work.items()):
         await usage.add_work(tx, community, work, tokens)
 

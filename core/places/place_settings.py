@@ -143,6 +143,8 @@ class PlaceSettings:
 
     async def scene(self) -> Scene:
         cast = await self.cast()
+        if absence := next(filter(None, (each.absence for each in cast)), None):
+            raise ForbiddenError(absence)
         return Scene(
             self.place,
             cast,

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from emorag.core.memory.scope import CANON, community_of
 from emorag.core.removal.sentences import Loss
 from emorag.core.removal.terms import (
     MAYBE,
@@ -64,8 +65,14 @@ class Trail:
         return sorted(ref for ref in refs if ref in self.texts)
 
     async def readers(self, refs: Collection[Ref]) -> list[Ref]:
-        held = [(ref, self.texts[ref]) for ref in await self.load(refs)]
-        return await self.load(await sources.readers_of(self.db, held))
+        """A community's changes to a character's past stop short of its members' private chats."""
+        held = {ref: self.texts[ref] for ref in await self.load(refs)}
+        canon = [pair for pair in held.items() if self.community and pair[1].scope == CANON]
+        found = await sources.readers_of(self.db, held.items() - canon)
+        for ref in await self.load(await sources.readers_of(self.db, canon)):
+            if community_of(self.texts[ref].scope) in ("", self.community):
+                found.add(ref)
+        return await self.load(found)
 
     async def keys(self, refs: Collection[Ref]) -> dict[Ref, Keys]:
         found = await self.load(refs)

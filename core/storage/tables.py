@@ -19,9 +19,9 @@ def _or_under(scope: str) -> str:
     return f"scope = {scope} OR SUBSTR(scope, 1, LENGTH({start})) = {start}"
 
 
-_OWN_CHATS = "(" + _or_under("'private:' || $1") + ")"
+OWN_CHATS = "(" + _or_under("'private:' || $1") + ")"
 _OPEN_CHANNELS = _or_under("'community:' || $1")
-IN_COMMUNITY = f"({_OPEN_CHANNELS} OR {_OWN_CHATS} OR scope LIKE 'room:' || $1 || '/%')"
+IN_COMMUNITY = f"({_OPEN_CHANNELS} OR {OWN_CHATS} OR scope LIKE 'room:' || $1 || '/%')"
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ TABLES: Mapping[str, Table] = {
             " pinned_for, emotion FROM memories m JOIN characters c ON c.key = m.character_key"
             " WHERE m.id IN (SELECT id FROM memories WHERE author = $1 UNION"
             " SELECT id FROM memories WHERE (character_key, scope) IN (SELECT character_key, scope"
-            f" FROM banks WHERE {_OWN_CHATS} OR scope = 'canon'"
+            f" FROM banks WHERE {OWN_CHATS} OR scope = 'canon'"
             " AND character_key IN (SELECT key FROM characters WHERE owner = $1))) ORDER BY m.id"
         },
         erase=["DELETE FROM memories WHERE author = $1"],
@@ -116,8 +116,7 @@ TABLES: Mapping[str, Table] = {
     "interview_sources": Table(goes_with="memories"),
     "assessments": Table(
         export={
-            "assessments": "SELECT id, kind, started_at, result FROM assessments"
-            f" WHERE {_OWN_CHATS}"
+            "assessments": f"SELECT id, kind, started_at, result FROM assessments WHERE {OWN_CHATS}"
         },
         # A baseline goes too if it was made for this community's reports and nobody else's.
         story=f"{IN_COMMUNITY} OR (result IS NULL"
@@ -128,7 +127,7 @@ TABLES: Mapping[str, Table] = {
     "answers": Table(
         export={
             "interview_answers": "SELECT assessment_id, question, text, score FROM answers"
-            f" WHERE assessment_id IN (SELECT id FROM assessments WHERE {_OWN_CHATS})"
+            f" WHERE assessment_id IN (SELECT id FROM assessments WHERE {OWN_CHATS})"
         },
         goes_with="assessments",
     ),

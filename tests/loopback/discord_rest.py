@@ -37,6 +37,7 @@ class RestApi:
             ("clear", "DELETE", f"{own}/messages/@original", self._clear),
             ("dm", "POST", "/users/@me/channels", self._open_dm),
             ("guild", "GET", "/guilds/{guild}", self._get_guild),
+            ("channels", "GET", "/guilds/{guild}/channels", self._get_channels),
             ("member", "GET", "/guilds/{guild}/members/{user}", self._get_member),
             ("in_thread", "GET", "/channels/{channel}/thread-members/{user}", self._in_thread),
             ("channel", "GET", "/channels/{channel}", self._get_channel),
@@ -142,6 +143,9 @@ class RestApi:
         if int(guild) in self._removed or int(guild) not in self._guilds:
             return self._error(404, "Unknown Guild", 10004)
         return self._json(self._guild(int(guild)))
+
+    def _get_channels(self, _, guild):
+        return self._json(self._guild(int(guild))["channels"])
 
     def _get_member(self, _, guild, user):
         if (person := self._users.get(int(user))) is None or (int(guild), person.id) in self._left:

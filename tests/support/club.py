@@ -100,6 +100,9 @@ class Club:
     async def is_member(self, community):
         return None
 
+    async def can_play(self, community, person):
+        return person in self.members.get(community, ())
+
     async def name_of(self, community):
         return {HALL.community: "The Lantern Club", ELSEWHERE.community: "Elsewhere"}.get(community)
 

@@ -117,6 +117,12 @@ class DiscordAdapter:
         with errors.translated():
             return await rights.membership(guild, person, at) if guild else None
 
+    async def can_play(self, community: str, person: str) -> bool | None:
+        client = self._clients.get(self._shards[0])
+        if client is None or not client.identified.is_set():
+            return None
+        return await rights.can_play(client, events.snowflake(community), events.snowflake(person))
+
     async def is_member(self, community: str) -> bool | None:
         client = self._clients.get(self._shards[0])
         if client is None or not client.identified.is_set():

@@ -25,6 +25,32 @@ async def is_member(client: discord.Client, guild_id: int) -> bool | None:
     return True
 
 
+async def can_play(client: discord.Client, guild_id: int, user: int) -> bool | None:
+    """Whether their roles let them write in some channel that the bot reads."""
+    try:
+        # The server may be another shard's, or still loading.
+        cached = client.get_guild(guild_id)
+        loaded = cached if cached and not cached.unavailable else None
+        guild = loaded or await client.fetch_guild(guild_id, with_counts=False)
+        member = await guild.fetch_member(user)
+        channels = guild.channels if loaded else await guild.fetch_channels()
+        bot = guild.me or await guild.fetch_member(client.user.id if client.user else 0)
+    except (discord.NotFound, discord.Forbidden):
+        return False
+    except FAILURES:
+        return None
+    return not member.pending and any(
+        _can_write(member, each) and each.permissions_for(bot).view_channel
+        for each in channels
+        if not isinstance(each, discord.CategoryChannel)
+    )
+
+
+def _can_write(member: discord.Member, channel: discord.abc.GuildChannel) -> bool:
+    granted = channel.permissions_for(member)
+    return granted.view_channel and (granted.send_messages or granted.send_messages_in_threads)
+
+
 async def can_post(guild: discord.Guild, channel_id: int) -> bool:
     if guild.unavailable or guild.get_member(guild._state.self_id or 0) is None:
         return True

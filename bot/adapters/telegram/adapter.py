@@ -85,6 +85,10 @@ class TelegramAdapter:
             return True
         return await self._rights.can_post(events.address(place)[0])
 
+    async def can_play(self, community: str, person: str) -> bool | None:
+        chat, user = (int(each.removeprefix("telegram:")) for each in (community, person))
+        return await self._rights.can_play(chat, user) if self._rights else None
+
     async def is_member(self, community: str) -> bool | None:
         chat = int(community.removeprefix("telegram:"))
         return await self._rights.is_member(chat) if self._rights else None

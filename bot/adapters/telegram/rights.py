@@ -82,6 +82,15 @@ class Rights:
             return replace(member, is_confirmed=False)
         return member if is_present(standing) else None
 
+    async def can_play(self, chat: int, user: int) -> bool | None:
+        try:
+            standing = await self._bot.ask("getChatMember", chat_id=chat, user_id=user)
+            return is_present(standing) and standing.get("can_send_messages") is not False
+        except Forbidden:
+            return False
+        except _UNCLEAR:
+            return None
+
     async def can_post(self, chat: int) -> bool:
         if chat in self._may_post:
             return True

@@ -11,7 +11,7 @@ from emorag.bot.web.guard import LOOPBACK
 from emorag.bot.words.erasing import TRACES_REMAIN, what_goes
 from emorag.bot.words.markup import plain
 from emorag.bot.words.results import login_link, where_media_goes, where_text_goes
-from emorag.core.actions.account import logins
+from emorag.core.actions.account import logins, private_play
 from emorag.core.actions.account import privacy as actions
 from emorag.core.errors import InputError
 from emorag.core.text.language import Text, say, say_count
@@ -63,6 +63,8 @@ async def _explain(call: Call) -> None:
             days=policy.retention_days,
         )
     more = [say("**Contact:** {contact}", contact=plain(policy.contact))] if policy.contact else []
+    if (await private_play.access(call.engine, call.caller)).is_open:
+        more.insert(0, say("/privacy link lets your DMs recall what you said in open channels."))
     # Players could not open an address that leads only to the bot's own machine.
     if call.web_address and urlsplit(call.web_address).hostname not in LOOPBACK:
         link = f"{call.web_address}/privacy"
@@ -77,10 +79,7 @@ async def _explain(call: Call) -> None:
         f"{kept} " + say("A DM is never recalled anywhere else."),
         say("**Sent, to write replies:** {servers}.", servers=where_text_goes(policy)),
         say("**Media:** {sentences}", sentences=where_media_goes(policy)),
-        say(
-            "/privacy export sends it to you, opt-out stops it, and erase removes it everywhere. "
-            "/privacy link lets your DMs recall what you said in open channels."
-        ),
+        say("/privacy export sends it to you, opt-out stops it, and erase removes it everywhere."),
         *more,
     )
 

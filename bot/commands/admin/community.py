@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from emorag.bot.commands.account.private_play import whether_open
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
 from emorag.bot.words.markup import plain
@@ -95,7 +96,10 @@ async def _set_allowed(call: Call, typed: str, allowed: bool) -> str:
 
 @command("allow", Text("Let a chat or person in"), _TARGET, who=Text("owners"))
 async def allow(call: Call, id: str = "") -> None:
-    await call.reply(say("`{id}` is let in.", id=await _set_allowed(call, id, True)))
+    target = await _set_allowed(call, id, True)
+    is_here = target == call.place.community and not call.place.private
+    more = [await whether_open(call)] if is_here else []
+    await call.reply(say("`{id}` is let in.", id=target), *more)
 
 
 @command("disallow", Text("Take back /allow"), _TARGET, who=Text("owners"))

@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from emorag.bot.commands.account.private_play import who_pays
 from emorag.bot.commands.arguments import WHERE, is_wide
 from emorag.bot.commands.cast.characters import character_names
 from emorag.bot.commands.command import Call, command
@@ -187,6 +188,7 @@ async def usage(call: Call) -> None:
             tokens=_of(spent.community, limits.community),
             background=spent.background,
         ),
+        *(await who_pays(call) if call.place.private else ()),
     )
 
 

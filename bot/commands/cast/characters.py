@@ -50,6 +50,7 @@ async def _list(call: Call) -> None:
     lines = []
     for each in await characters.available(call.engine, call.caller):
         name = plain(each.name)
+        name = say("{character} (closed)", character=name) if each.is_closed else name
         name = say("{character} (here now)", character=name) if each.id in present else name
         lines.append(f"• `{each.id}` {name}")
     await call.reply(*lines)
@@ -93,6 +94,7 @@ async def _change_cast(call: Call, action: str, name: str, where: str) -> None:
         say("Now playing in this community: **{names}**. Use /start for a greeting.", names=names)
         if is_wide(where) and not call.place.private
         else say("Now playing here: **{names}**. Use /start for a greeting.", names=names),
+        *(str(each.absence) for each in cast if each.absence),
         *await warnings_about(call, [each.profile for each in cast]),
     )
 

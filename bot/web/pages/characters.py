@@ -10,6 +10,7 @@ from aiohttp import web
 from emorag.bot.web.call import MIB, Call, Route, download
 from emorag.bot.web.fields import BASED_ON
 from emorag.bot.words.results import for_readers
+from emorag.core.actions.account import private_play
 from emorag.core.actions.cast import authored, characters, files, lore, profiles
 from emorag.core.cast.character import Character
 from emorag.core.errors import ConflictError, ForbiddenError
@@ -78,7 +79,7 @@ async def show(call: Call) -> web.Response:
     engine, caller, character = call.engine, call.caller, await in_path(call)
     profile = (await authored.as_seen(engine, caller, character)).profile
     is_whole = (await authored.sight(engine, caller, character)).profile
-    if not call.where.is_admin:
+    if not call.where.is_admin or character.is_borrowed:
         about = (profile.description, profile.personality, profile.notes)
         texts = await asyncio.to_thread(for_readers, profile, about)
         return await call.page(
@@ -97,7 +98,16 @@ async def show(call: Call) -> web.Response:
         is_whole=is_whole,
         formats=FORMATS,
         can_delete=can_delete,
+        opening=private_play.can_be_offered(caller, character)
+        and await private_play.opening(engine, caller),
     )
+
+
+@shared_route("POST", f"{ONE}/private-play")
+async def offer(call: Call) -> web.StreamResponse:
+    offered = one_of(call.fields.text("change"), ("open", "close")) == "open"
+    await private_play.offer(call.engine, call.caller, (await in_path(call)).id, offered)
+    return await call.done(say("Saved."))
 
 
 @shared_route("POST", ONE, most_bytes=16 * MIB)

@@ -13,6 +13,8 @@ _SCREENS = ("characters", "journal", "memory", "strategies", "personality", "com
 @Route("GET", "/", place="own")
 async def home(call: Call) -> web.Response:
     first = "/setup" if call.is_owner and call.site.settings.needs_setting_up else "/chat"
+    if not call.private.is_open:
+        first = "/journal" if call.where.is_community else "/my-data"
     return web.Response(status=303, headers={"Location": call.url(first)})
 
 

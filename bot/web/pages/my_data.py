@@ -6,7 +6,7 @@ from emorag.bot.web.call import NAMES, OWN, Call, Route, download
 from emorag.bot.web.public import UNKNOWN_BROWSER
 from emorag.bot.words.erasing import TRACES_REMAIN, what_goes
 from emorag.bot.words.results import where_media_goes, where_text_goes
-from emorag.core.actions.account import keys, logins, own_data, privacy
+from emorag.core.actions.account import keys, logins, own_data, privacy, private_play
 from emorag.core.text.language import say
 
 
@@ -16,6 +16,7 @@ async def show(call: Call) -> web.Response:
     overview = await own_data.overview(engine, caller)
     communities = {each.community for each in overview.remembered}
     communities.update(community for community, _ in overview.personas)
+    communities.update(call.private.hosts)
     names = {each: await call.site.name_of(each) for each in communities - {caller.person.id}}
     return await call.page(
         "my_data.html",
@@ -38,6 +39,8 @@ async def choose(call: Call) -> web.StreamResponse:
         await privacy.set_opted_out(call.engine, call.caller, bool(call.fields.text("opted_out")))
     if "linked" in call.fields:
         await privacy.set_linked(call.engine, call.caller, bool(call.fields.text("linked")))
+    if host := call.fields.text("host"):
+        await private_play.choose_host(call.engine, call.caller, host)
     return await call.done(say("Saved."))
 
 

@@ -7,8 +7,10 @@ from contextlib import suppress
 from aiohttp import web
 
 from emorag.bot.web.call import Call, Route
+from emorag.core.actions.account import private_play
 from emorag.core.actions.admin import access
 from emorag.core.actions.audit import Change
+from emorag.core.defaults import EVERYONE
 from emorag.core.errors import NotFoundError
 from emorag.core.places.settings import setting_named
 from emorag.core.text.language import Text, say
@@ -55,11 +57,17 @@ async def change_standing(call: Call) -> web.StreamResponse:
 @Route("GET", "/community/access")
 async def show_access(call: Call) -> web.Response:
     page = await access.let_in(call.engine, call.caller, call.fields.text("after"))
-    names = await asyncio.gather(*map(call.site.name_of, page.ids))
+    paying = await private_play.paying(call.engine, call.caller)
+    ids = sorted({*page.ids, *paying, *call.engine.defaults.allow} - {EVERYONE})
+    found = await asyncio.gather(*map(call.site.name_of, ids))
+    # Only a server or group that the bot is in has a name.
+    names = {id: name for id, name in zip(ids, found, strict=True) if name != id}
     return await call.page(
         "people_access.html",
         page=page,
-        names={id: name for id, name in zip(page.ids, names, strict=True) if name != id},
+        names=names,
+        communities=[id for id in ids if id in names or id in paying],
+        paying=paying,
         owners=call.engine.owners.named | call.engine.owners.claimed,
         always=call.engine.defaults.allow,
     )
@@ -73,6 +81,15 @@ async def change_access(call: Call) -> web.StreamResponse:
     if allowed:
         return await call.done(say("{id} is let in.", id=target))
     return await call.done(say("{id} is shut out, unless EMORAG_ALLOW lets it in.", id=target))
+
+
+@Route("POST", "/community/private-play")
+async def change_private_play(call: Call) -> web.StreamResponse:
+    is_open = one_of(call.fields.text("change"), ("open", "close")) == "open"
+    await private_play.set_open(call.engine, call.caller, call.fields.text("who"), is_open)
+    return await call.done(
+        say("Private play is open.") if is_open else say("Private play is closed.")
+    )
 
 
 @Route("GET", "/community/audit")

@@ -4,7 +4,7 @@ import asyncio
 
 from aiohttp import web
 
-from emorag.bot.web.call import EVERYWHERE, Call, Route
+from emorag.bot.web.call import EVERYWHERE, OWN, Call, Route
 from emorag.core.actions.admin import access, settings, spending
 from emorag.core.places.settings import BUDGETS
 
@@ -15,6 +15,7 @@ _USUAL_DAYS = 30
 async def show(call: Call) -> web.Response:
     engine, caller, history, names = call.engine, call.caller, None, {}
     spent, limits = await spending.today(engine, caller)
+    hosts = call.private.hosts if call.where.at == OWN else ()
     if call.where.is_admin:
         history = await spending.history(engine, caller, call.fields.number("days") or _USUAL_DAYS)
         if call.where.at == EVERYWHERE:
@@ -24,6 +25,7 @@ async def show(call: Call) -> web.Response:
             names = await access.names_of(engine, caller, history.spenders)
     return await call.page(
         "usage.html",
+        host=await call.site.name_of(hosts[0]) if hosts else "",
         spent=spent,
         limits=limits,
         history=history,

@@ -1,8 +1,9 @@
 """API keys. Each belongs to one person, and gives no more than that person's private chats."""
 
 import secrets
+from dataclasses import replace
 
-from emorag.core.actions.account.logins import MOST_OF_A_KIND, Credential
+from emorag.core.actions.account.logins import MOST_OF_A_KIND, Credential, own_place
 from emorag.core.actions.caller import Caller, check_size, require_member
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, NotFoundError, NotLoggedInError
@@ -14,7 +15,7 @@ _MOST_LABEL_CHARACTERS = 60
 
 async def create(engine: Engine, caller: Caller, label: str = "") -> tuple[str, Credential]:
     """Returns the key itself, which cannot be read again."""
-    await require_member(engine, caller)
+    await require_member(engine, replace(caller, place=own_place(caller.person)))
     check_size(label := " ".join(label.split()), _MOST_LABEL_CHARACTERS)
     person, secret = caller.person, f"emorag-{secrets.token_hex(32)}"
     async with engine.database.transaction() as tx:

@@ -7,9 +7,10 @@ from typing import TypeAlias
 from emorag.core.actions.caller import Caller, require_member
 from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, NotFoundError, NotLoggedInError
-from emorag.core.places.place import WEB, Place
+from emorag.core.places.place import WEB, Person, Place
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.people import credentials
+from emorag.core.storage.story.lines import all_communities_of
 
 Credential: TypeAlias = credentials.Credential
 LINK, LOGIN, CODE = "link", "login", "owner code"
@@ -18,8 +19,12 @@ MOST_OF_A_KIND = 20
 
 
 async def make_link(engine: Engine, caller: Caller, as_owner: bool = False) -> str:
-    """Returns the link's secret. Only the operator can make one `as_owner`."""
-    await require_member(engine, caller)
+    """Returns the link's secret. Only the operator can make one `as_owner`.
+
+    Whoever has played anywhere may ask in a DM, since a log-in gives no rights by itself.
+    """
+    if not (caller.place.private and await all_communities_of(engine.database, caller.person.id)):
+        await require_member(engine, caller)
     if caller.person.is_chat:
         raise ForbiddenError("You are writing anonymously. Message me directly for a link.")
     if as_owner and not caller.person.is_operator:
@@ -51,8 +56,11 @@ async def logged_in(engine: Engine, secret: str) -> Credential:
 
 def caller_of(held: Credential) -> Caller:
     """The holder in their own private place, which shares its memory with their DMs."""
-    place = Place(f"{WEB}:{held.person.id}", held.person.id, private=True)
-    return Caller(held.person, place, has_owner_login=held.is_owner)
+    return Caller(held.person, own_place(held.person), has_owner_login=held.is_owner)
+
+
+def own_place(person: Person) -> Place:
+    return Place(f"{WEB}:{person.id}", person.id, private=True)
 
 
 async def own(engine: Engine, caller: Caller) -> list[Credential]:

@@ -14,10 +14,11 @@ from emorag.core.actions.caller import (
     require_member,
     require_owner,
 )
+from emorag.core.defaults import EVERYONE
 from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, InputError, RateLimitError
 from emorag.core.places.place import PLATFORM_ID
-from emorag.core.storage.people import members, preferences
+from emorag.core.storage.people import members, openings, preferences
 from emorag.core.storage.story import lines
 
 Standing: TypeAlias = members.Standing
@@ -56,6 +57,9 @@ async def set_allowed(engine: Engine, caller: Caller, target: str, allowed: bool
         raise InputError("Give an id such as discord:123 or telegram:-100123.")
     async with audited(engine, caller, Did.LET_IN if allowed else Did.SHUT_OUT) as tx:
         await preferences.put(tx, target, ALLOWED, "yes" if allowed else None)
+        if not allowed and engine.defaults.allow.isdisjoint((EVERYONE, target)):
+            await preferences.put(tx, target, preferences.PRIVATE_PLAY, None)
+        await openings.note_change(tx)
 
 
 async def let_in(engine: Engine, caller: Caller, after: str = "") -> IdPage:
@@ -91,6 +95,7 @@ async def set_standing(
     given, taken = _ACTIONS[standing]
     async with audited(engine, caller, given if on else taken, person=member) as tx:
         await members.set_standing(tx, community, member, standing, on)
+        await openings.note_change(tx)
         return await members.having(tx, community, standing)
 
 

@@ -36,10 +36,10 @@ class History:
 
 
 async def today(engine: Engine, caller: Caller) -> tuple[usage.Spent, Limits]:
-    await require_member(engine, caller)
-    community = caller.place.community
-    spent = await usage.today(engine.database, community, caller.person.id)
-    return spent, await engine.ledger.limits(community)
+    """In a private chat that a community pays for, it is that community's spending."""
+    context, community = (await require_member(engine, caller)).context, caller.place.community
+    spent = await usage.today(engine.database, context.host or community, caller.person.id)
+    return spent, await engine.ledger.limits(community, context)
 
 
 async def history(engine: Engine, caller: Caller, days: int) -> History:

@@ -52,6 +52,8 @@ async def is_author_here(engine: Engine, caller: Caller) -> bool:
 
 
 async def sight(engine: Engine, caller: Caller, character: Character) -> Sight:
+    if character.is_borrowed:
+        return Sight(character.profile.open, not caller.overheard, is_copy=False)
     is_local = character.owner == caller.place.community
     additions = (is_local and character.profile.open) or await is_author_here(engine, caller)
     if not character.shared_canon:
@@ -135,7 +137,7 @@ async def original_of(engine: Engine, character: Character) -> Character:
 
 
 def _is_copy(character: Character) -> bool:
-    return character.shared_canon and character.owner != EVERYWHERE
+    return character.shared_canon and character.owner != EVERYWHERE and not character.loan
 
 
 async def _parts(engine: Engine, copy: Character) -> tuple[Profile, Profile]:

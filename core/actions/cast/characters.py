@@ -13,7 +13,7 @@ from emorag.core.actions.caller import (
 )
 from emorag.core.cast.character import EVERYWHERE, Character, Profile
 from emorag.core.cast.lore.activation import Lorebook
-from emorag.core.cast.store import Listing
+from emorag.core.cast.store import Listing, check_editable
 from emorag.core.conversation.prompt.builder import LORE_SHARE
 from emorag.core.conversation.prompt.profile import tokens_needed
 from emorag.core.engine import Engine
@@ -22,7 +22,7 @@ from emorag.core.importing import bundled
 from emorag.core.importing.formats.cards.writing import avatar_png
 from emorag.core.models.chat import ChatModel
 from emorag.core.removal import changes
-from emorag.core.storage.memory import characters, memories
+from emorag.core.storage.memory import characters, loans, memories
 from emorag.core.storage.story import lines, records
 from emorag.core.storage.story.sources import RECORD, Ref, refs
 from emorag.core.text.language import Count, Text, in_english
@@ -60,7 +60,7 @@ async def gallery(engine: Engine, caller: Caller) -> list[tuple[Character, bool]
     listed, here = await available(engine, caller), await engine.settings_at(caller.place)
     found = [await engine.characters.with_id(caller.place.community, each.id) for each in listed]
     in_order = sorted(filter(None, found), key=lambda each: fold(each.name))
-    return [(each, here.admits(each)) for each in in_order]
+    return [(each, here.admits(each) and not each.absence) for each in in_order]
 
 
 async def to_show(engine: Engine, caller: Caller, character_id: str) -> Character:
@@ -171,6 +171,7 @@ async def deletable(engine: Engine, caller: Caller, typed: str) -> Character:
             "{character} is shared by every community, and cannot be deleted here.",
             character=found.name,
         )
+    check_editable(found)
     return found
 
 
@@ -179,6 +180,8 @@ async def delete(engine: Engine, caller: Caller, typed: str) -> Character:
     found = await deletable(engine, caller, typed)
     async with audited(engine, caller, Did.DELETED, found.id) as tx:
         if not found.shared_canon:
+            await tx.lock(found.owner)
+            await loans.end(tx, found.owner, found.key)
             spoken = await lines.ids_spoken_by(tx, found.owner, found.key)
             heard = await memories.ids_of_players(tx, found.key)
             known = [

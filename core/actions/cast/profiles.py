@@ -13,7 +13,7 @@ from emorag.core.actions.caller import SHARED, Caller, is_owner, require_admin, 
 from emorag.core.actions.cast import authored
 from emorag.core.actions.forms import Edit, changed_list, changes
 from emorag.core.cast.character import Character, Profile, id_from_name
-from emorag.core.cast.store import Listing, whole_profile
+from emorag.core.cast.store import Listing, check_editable, whole_profile
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError
 from emorag.core.importing.formats.cards.writing import with_avatar
@@ -58,7 +58,9 @@ async def create(engine: Engine, caller: Caller, name: str, description: str = "
 
 async def to_edit(engine: Engine, caller: Caller, typed: str) -> Character:
     await require_admin(engine, caller)
-    return await engine.characters.named(caller.place.community, typed, by_part=False)
+    found = await engine.characters.named(caller.place.community, typed, by_part=False)
+    check_editable(found)
+    return found
 
 
 async def edit(engine: Engine, caller: Caller, typed: str, field: str, text: str | None) -> Profile:

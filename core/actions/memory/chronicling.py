@@ -65,9 +65,11 @@ async def _budgets(engine: Engine, caller: Caller) -> list[tuple[int, int]]:
     budgets = [(limits.community, spent.community)]
     # A private chat has only one person to pay for it, and chapters are not charged to a person.
     if caller.place.private:
+        is_hosted = (await engine.settings_at(caller.place)).context.host
+        own = spent.person_here if is_hosted else spent.community
         elsewhere = spent.person_everywhere - spent.person_here
         budgets += [
-            (limits.person_here, spent.community),
-            (limits.person_everywhere, spent.community + elsewhere),
+            (limits.person_here, own),
+            (limits.person_everywhere, own + elsewhere),
         ]
     return [(limit, used) for limit, used in budgets if limit]

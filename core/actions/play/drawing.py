@@ -35,7 +35,8 @@ async def draw(engine: Engine, caller: Caller, subject: str = "") -> bytes:
     await engine.moderate([prompt])
     with billed_to(here.place.community, caller.person.id, work=Work.MEDIA):
         async with engine.ledger.metering():
-            drawn = await _within_the_cap(engine, here.place.community, painter, prompt)
+            payer = here.context.host or here.place.community
+            drawn = await _within_the_cap(engine, payer, painter, prompt)
     try:
         return await asyncio.to_thread(
             lambda: pictures.as_jpeg(pictures.read(drawn, _LONGEST_SIDE))

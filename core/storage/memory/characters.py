@@ -16,8 +16,8 @@ _ASSETS = (
 async def available(db: Reader, community: str) -> Sequence[Row]:
     """One row per id, without the profile. A community's own character hides a shared one."""
     rows = await db.fetch(
-        "SELECT key, base_key, owner, id, name, bundle, source, folder, revision FROM characters"
-        " WHERE owner IN ($1, $2) ORDER BY id, owner",
+        "SELECT key, base_key, owner, id, name, bundle, source, folder, revision, loan"
+        " FROM characters WHERE owner IN ($1, $2) ORDER BY id, owner",
         EVERYWHERE,
         community,
     )
@@ -25,7 +25,11 @@ async def available(db: Reader, community: str) -> Sequence[Row]:
 
 
 async def load(db: Reader, key: int) -> Row | None:
-    rows = await db.fetch("SELECT * FROM characters WHERE key = $1", key)
+    rows = await db.fetch(
+        "SELECT c.*, b.revision AS base_revision FROM characters c"
+        " LEFT JOIN characters b ON b.key = c.base_key WHERE c.key = $1",
+        key,
+    )
     return rows[0] if rows else None
 
 
@@ -55,7 +59,7 @@ async def save(
         "INSERT INTO characters (owner, id, name, profile, playable, base_key, copied_from)"
         " VALUES ($1, $2, $3, $4, $6, $5, (SELECT profile FROM characters WHERE key = $5))"
         " ON CONFLICT (owner, id) DO UPDATE SET name = $3, profile = $4, playable = $6,"
-        " bundle = NULL, revision = characters.revision + 1 RETURNING key, base_key",
+        " bundle = NULL, loan = NULL, revision = characters.revision + 1 RETURNING key, base_key",
         owner,
         character_id,
         name,

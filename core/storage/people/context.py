@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from emorag.core.cast.character import EVERYWHERE
+from emorag.core.cast.character import EVERYWHERE, OPEN
 from emorag.core.memory.scope import STORY
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, placeholders
-from emorag.core.storage.people import personas, preferences
+from emorag.core.storage.people import openings, personas, preferences
 from emorag.core.storage.people.personas import Kept
 from emorag.core.storage.story import lines
 from emorag.core.storage.story.stories import PLAYING
@@ -31,14 +31,17 @@ UNION ALL SELECT 'preference', place, name, value, author, 0, 0 FROM preferences
     WHERE place IN (SELECT place FROM chain)
 UNION ALL SELECT 'preference', place, name, value, author, 0, 0 FROM preferences
     WHERE place IN ({{people}})
+UNION ALL SELECT 'preference', place, name, value, author, 0, 0 FROM preferences WHERE place =
+    (SELECT value FROM preferences WHERE place = $3 AND name = '{preferences.HOST}')
+UNION ALL SELECT 'openings', '', '', value, '', 0, 0 FROM meta WHERE name = '{openings.VERSION}'
 UNION ALL SELECT 'member', '', member, '', '', manager, blocked FROM members
     WHERE community = $3 AND member IN ({{people}})
 UNION ALL SELECT 'persona', '', name, CASE WHEN person IN ({{people}}) THEN text END, person,
     id, story FROM personas WHERE community = $3
 UNION ALL SELECT 'choice', place, '', '', person, persona_id, 0 FROM persona_choices
     WHERE person IN ({{people}}) AND place IN (SELECT place FROM chain)
-UNION ALL SELECT 'character', owner, id, '', '', key, revision FROM characters
-    WHERE owner IN ('{EVERYWHERE}', $3)
+UNION ALL SELECT 'character', owner, id, CASE WHEN loan = '{OPEN}' THEN CAST(base_key AS TEXT) END,
+    '', key, revision FROM characters WHERE owner IN ('{EVERYWHERE}', $3)
 UNION ALL SELECT 'erasures', community, '', '', '', 0, count FROM erasures
     WHERE community IN ($3, {{people}})
 UNION ALL SELECT 'muted', '', '', '', '', memory_id, 0 FROM mutes WHERE community = $3
@@ -57,6 +60,8 @@ class Context:
     """The ids of the people and roles that it was read for."""
     _rows: Mapping[str, Sequence[Row]]
     read_at: float = field(default_factory=time.monotonic)
+    hosts: Sequence[str] = ()
+    """In a private chat, the communities that would pay for it, with the one that does first."""
 
     def chosen(self, *places: str) -> dict[str, str]:
         """Each preference from the first of those places or people that has it."""
@@ -90,6 +95,20 @@ class Context:
         """The key and revision of each character with that id. The community's own is last."""
         rows = sorted(self._rows["character"], key=lambda row: row["place"] != EVERYWHERE)
         return [(row["id"], row["number"]) for row in rows if row["name"] == character_id]
+
+    @property
+    def borrowed(self) -> dict[int, str]:
+        """The id here of each character that a community has opened for this chat, by its key."""
+        return {int(row["value"]): row["name"] for row in self._rows["character"] if row["value"]}
+
+    @property
+    def host(self) -> str:
+        """The community that a private chat's tokens are billed to, if any."""
+        return self.chosen(self.place.community).get(preferences.HOST, "")
+
+    @property
+    def openings(self) -> str:
+        return next((row["value"] for row in self._rows["openings"]), "")
 
     @property
     def erasures(self) -> dict[str, int]:

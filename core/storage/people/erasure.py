@@ -7,6 +7,8 @@ from collections.abc import Collection, Sequence
 from emorag.core.memory.scope import community_of
 from emorag.core.places.place import Person
 from emorag.core.storage.database import Reader, Row, Transaction, placeholders
+from emorag.core.storage.memory import loans
+from emorag.core.storage.people import openings
 from emorag.core.storage.story import sources
 from emorag.core.storage.story.sources import LINE, MEMORY, RECORD, Ref
 from emorag.core.storage.tables import IN_COMMUNITY, TABLES
@@ -60,7 +62,7 @@ async def count_losses(db: Reader, person: str) -> dict[str, int]:
 
 async def own_characters(db: Reader, person: str) -> Sequence[Row]:
     """Those of a person's own chats. One with a `base_key` is their edit of a shared one."""
-    query = "SELECT name, base_key FROM characters WHERE owner = $1 ORDER BY name"
+    query = "SELECT name, base_key FROM characters WHERE owner = $1 AND loan IS NULL ORDER BY name"
     return await db.fetch(query, person)
 
 
@@ -84,6 +86,7 @@ async def remove_story(tx: Transaction, community: str) -> None:
 async def remove_community(tx: Transaction, community: str) -> None:
     await tx.lock(community)
     await count_erasure(tx, community)
+    await loans.end(tx, community)
     await remove_story(tx, community)
     for name, table in TABLES.items():
         if table.community:
@@ -117,6 +120,7 @@ async def set_departed(tx: Transaction, community: str, departed: bool) -> None:
         )
     else:
         await tx.execute("DELETE FROM departures WHERE community = $1", community)
+    await openings.note_change(tx)
 
 
 async def has_departed(db: Reader, community: str) -> bool:

@@ -7,7 +7,11 @@ from emorag.core.memory.scope import story_of
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, Transaction, fetch_in, placeholders
 
-OPTED_OUT = "opted_out"
+ALLOWED, OPTED_OUT = "allowed", "opted_out"
+PRIVATE_PLAY = "private play"
+"""An owner's choice to let a community's members play in private, on its budget."""
+HOST, CHOSEN_HOST = "host", "chosen host"
+"""The community that pays for a person's private chats, and the one that they would have pay."""
 LINKED = "linked"
 """A person's choice to have their own lines from open channels recalled in their private chats."""
 NOTE = "note"

@@ -5,7 +5,7 @@ from itertools import product
 
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Transaction
-from emorag.core.storage.people import preferences
+from emorag.core.storage.people import openings, preferences
 from emorag.core.storage.story import stories
 
 # Such a group has no topics, so its conversation and its community are the same key.
@@ -75,4 +75,12 @@ async def move_community(tx: Transaction, old: str, new: str, was_listed: bool) 
     # A turn under way has read the old id, and must start again.
     await tx.execute("INSERT INTO erasures VALUES ($1, -1)", old)
     if was_listed:
-        await preferences.put(tx, new, "allowed", "yes")
+        await preferences.put(tx, new, preferences.ALLOWED, "yes")
+    await tx.execute(
+        "UPDATE preferences SET value = $2 WHERE value = $1 AND name IN ($3, $4)",
+        old,
+        new,
+        preferences.HOST,
+        preferences.CHOSEN_HOST,
+    )
+    await openings.note_change(tx)

@@ -65,6 +65,7 @@ PLAY = """
 /memory page=9|/forget 999|/forget щ|/notes 1|/notes delete 999|/mood|/mood щ|/strategy|/reset
 /recap|/recap missed|/recap щ|/notes щ|/notes add щ|/notes add Щ: щ|/notes threads
 /reset yes|/character|/character show|/character show щ|/story|/usage|/personality|/time|/model
+/private|/private use|/private open
 /channel|/web|/web log-out|/privacy|/privacy link|/privacy unlink|/privacy export|/privacy erase
 """
 REFUSED = """
@@ -76,6 +77,7 @@ RUN = """
 /scene Ночь.|/scene -|/strategy s-s|/strategy default community|/strategy щ|/character add
 /character add bob|/character remove bob community|/create Боб: повар|/edit bob greeting Ну?
 /edit bob greeting|/edit bob щ щ|/edit bob memory Любит суп.|/edit bob open yes|/edit bob open no
+/private open bob|/private|/private close bob|/private open|/private close
 /delete bob|/delete bob yes|/import|/export ivy json|/export ivy|/export ivy zip|/story Щ
 /story keep|/story keep Щ|/story keep Ограбление yes|/story keep|/story join 1|/story leave
 /story resume 1|/story new Ограбление

@@ -11,7 +11,7 @@ from emorag.core.actions.admin import access
 from emorag.core.actions.caller import Caller
 from emorag.core.storage import sqlite
 from tests.loopback.driver import eventually
-from tests.support.club import HALL, MARA, OWNER, Club
+from tests.support.club import HALL, MARA, OWNER, Club, dm
 
 MOST_STATEMENTS = 35
 
@@ -71,3 +71,15 @@ async def test_a_message_that_waited_obeys_what_changed_meanwhile(club, model, s
     release.set()
     await club.router.settled()
     assert [text for text, _ in await club.remembered()] == ["Good evening."]
+
+
+async def test_a_members_private_turn_costs_no_more(home, model, statements):
+    async with Club(allow="", pause_seconds=0.3) as club:
+        for typed in ("/allow", "/private open", "/create Bob: a cook", "/private open bob"):
+            await club.say(HALL, OWNER, typed)
+        await club.say(dm(MARA), MARA, "/character switch bob")
+        for number in range(4):
+            await club.say(dm(MARA), MARA, f"The gale took {number} hives, and I am furious.")
+        statements.clear()
+        assert await club.say(dm(MARA), MARA, "What shall we do about the bees?") == "Quite so."
+        assert len(statements) <= MOST_STATEMENTS

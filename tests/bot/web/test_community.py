@@ -126,12 +126,12 @@ async def test_the_owner_lets_a_server_in_and_shuts_it_out(club, visit):
     await page.get_by_role("link", name="Access").click()
     await page.get_by_label("Id to let in").fill(HALL.community)
     await page.get_by_role("button", name="Let in").click()
-    await expect(page.get_by_role("listitem")).to_contain_text("The Lantern Club")
+    await expect(page.get_by_role("listitem").first).to_contain_text("The Lantern Club")
     await look(page, "access")
     assert await club.say(HALL, MARA, "Good evening.") == "Quite so."
     await page.get_by_role("button", name="Shut out").click()
     await page.get_by_role("dialog").get_by_role("button", name="Shut out").click()
-    await expect(page.get_by_role("listitem")).to_contain_text("let nobody in")
+    await expect(page.get_by_role("listitem").first).to_contain_text("let nobody in")
     assert "private" in await club.say(HALL, MARA, "/usage")
 
 

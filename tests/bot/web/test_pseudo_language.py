@@ -274,6 +274,10 @@ async def run_the_community(club, read, owner, ada, mara):
     for change in ("allow", "disallow"):
         await read.post(owner, "/community/access", {"change": change, "who": "discord:77"})
         await read.get(owner, "/community/access")
+    for change in ("open", "close"):
+        await read.post(owner, "/community/private-play", {"change": change, "who": HALL.community})
+        await read.post(ada, f"/characters/борис/private-play?{AT}", {"change": change})
+        await read.get(ada, f"/characters/борис?{AT}")
     await read.post(ada, f"/community/settings?{AT}", edited("length", "", "short"))
     await read.get(ada, f"/community/audit?{AT}")
     for part in ("", "/models", "/usage"):

@@ -84,6 +84,8 @@ def samples(ids):
         f"POST {one}/faces": (ADMINS, {"label": "fear", "picture": picture()}),
         f"GET {one}/faces/{{face}}/picture": (MEMBERS, {}),
         f"POST {one}/faces/remove": (ADMINS, {"label": "joy", "key": ids["face"]}),
+        # The sample is a shared character, which even an admin cannot open.
+        f"POST {one}/private-play": (NOBODY_ELSE, {"change": "open"}),
         f"POST {one}/delete": (ADMINS, {}),
         "GET /memory": (MEMBERS, {"character": "anne", "person": MARA.id}),
         "POST /memory": (ADMINS, {"how": "pin", "memory": ids["memory"]}),
@@ -128,6 +130,7 @@ def samples(ids):
         "GET /community/audit": (ADMINS, {}),
         "GET /community/access": (OWNER_ONLY, {}),
         "POST /community/access": (OWNER_ONLY, {"change": "allow", "who": "discord:77"}),
+        "POST /community/private-play": (OWNER_ONLY, {"change": "open", "who": HALL.community}),
         "GET /setup": (OWNER_ONLY, {}),
         "GET /setup/state": (OWNER_ONLY, {}),
         "POST /setup/models": (OWNER_ONLY, {}),

@@ -154,6 +154,10 @@ schedule: off
 schedule: 0 18 * * 0
 """.strip().splitlines()
 NEVER_IN_WORDS = {
+    Did.OPENED_PRIVATE_PLAY,
+    Did.CLOSED_PRIVATE_PLAY,
+    Did.OPENED_CHARACTER,
+    Did.CLOSED_CHARACTER,
     Did.KEPT_STORY,
     Did.JOINED_STORY,
     Did.LEFT_STORY,

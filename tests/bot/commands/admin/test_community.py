@@ -39,6 +39,7 @@ RESTRICTED = {
     "schedule": "daily yes",
     "negotiation": "",
     "budget": "person 1",
+    "private": "open",
     "manager": "add 4",
     "block": "add 3",
     "audit": "",
