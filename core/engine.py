@@ -200,8 +200,10 @@ class Engine:
             replace(place, peers=here.place.peers if here.place.room == place.room else ()),
             self.in_background(here.model),
             await self.writer.budget_of(here.model) + self.defaults.tuning.reply_tokens,
-            here.follows_real_time,
+            # A story that was archived meanwhile does not take its channel's clock.
+            here.follows_real_time and place.story in (None, here.place.story),
             {character.key: character.name for character in found if character},
+            frozenset(each.key for each in found if each and each.profile.narrator),
         )
 
     async def _rerate(self, subject: str) -> None:

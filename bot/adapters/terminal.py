@@ -95,6 +95,9 @@ class TerminalAdapter:
     async def can_post(self, place: Place) -> bool:
         return True
 
+    async def withholds(self, place: Place) -> None:
+        return None
+
     async def is_member(self, community: str) -> bool | None:
         return None
 

@@ -96,10 +96,10 @@ def list_(community: Community = None, user: User = DEFAULT_USER, as_json: Json 
     async def work(engine: "Engine") -> None:
         caller = operator(community) if community else in_own_chats(user)
         found = await characters.catalogue(engine, caller)
-        width = max(len(listing.id) for listing, _ in found)
-        for listing, bundled in found:
-            line = f"{listing.id:{width}}  {listing.name}{' (bundled)' if bundled else ''}"
-            emit(as_json, asdict(listing) | {"bundled": bundled}, line)
+        width = max(len(each.id) for each in found)
+        for each in found:
+            marks = " (narrator)" * each.narrator + " (bundled)" * each.bundled
+            emit(as_json, asdict(each), f"{each.id:{width}}  {each.name}{marks}")
 
     with_engine(work, any_embedder=True)
 

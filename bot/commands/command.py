@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.mail.following import why_unheard
 from emorag.bot.mail.messages import File, Invocation, Reply
 from emorag.bot.mail.outbox import Outbox, outgoing
 from emorag.core.actions.caller import Caller, is_admin
@@ -69,6 +70,12 @@ class Call:
             await adapter.send(place, replace(outgoing(place, last), files=tuple(files)))
         except PlatformError:
             raise InputError("I cannot send you a DM. Message me first, then ask again.") from None
+
+    async def warn_if_unheard(self) -> None:
+        """Call after a change that may have the characters follow the whole scene."""
+        here = await self.engine.settings_at(self.place)
+        if warning := await why_unheard(self.outbox.adapters[self.place.platform], here):
+            await self.reply(str(warning))
 
     async def with_progress(self, work: Callable[[Progress], Coroutine[Any, Any, T]]) -> T:
         """Tells how far a long import has come, ever less often."""

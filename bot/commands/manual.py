@@ -56,6 +56,7 @@ _FOR_ADMINS = {
         "/character add anne",
         "/create Bob: a grumpy innkeeper",
         "/edit bob greeting Well?",
+        "/lore add gm The mill burnt down in spring. keys=mill, miller",
         "/delete bob",
         "/import",
         "/export holmes",

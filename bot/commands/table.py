@@ -6,7 +6,7 @@ from emorag.bot.commands import manual
 from emorag.bot.commands.account import privacy, private_play
 from emorag.bot.commands.admin import community, settings
 from emorag.bot.commands.arguments import bind
-from emorag.bot.commands.cast import characters, editing, files
+from emorag.bot.commands.cast import characters, editing, files, lore
 from emorag.bot.commands.command import Call, Command, command
 from emorag.bot.commands.memory import chronicle, memories, negotiation, notes, recalling
 from emorag.bot.commands.play import persona, retry, scene, story, whisper
@@ -61,6 +61,7 @@ COMMANDS: dict[str, Command] = {
         characters.character,
         editing.create,
         editing.edit,
+        lore.lore,
         editing.delete,
         files.import_,
         files.export,

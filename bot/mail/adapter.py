@@ -12,6 +12,7 @@ from emorag.core.actions.account.places import Membership
 from emorag.core.errors import PlatformError
 from emorag.core.media.sent import Sent
 from emorag.core.places.place import Person, Place
+from emorag.core.text.language import Text
 
 FaceStyle: TypeAlias = Literal["thumbnail", "sticker"] | None
 
@@ -141,6 +142,9 @@ class Adapter(Protocol):
 
     async def can_post(self, place: Place) -> bool:
         """False only if a message is sure to be refused."""
+
+    async def withholds(self, place: Place) -> Text | None:
+        """If the bot is sure to get only what is addressed to it there: why, and what to do."""
 
     async def is_member(self, community: str) -> bool | None:
         """Asks the platform whether the bot is in a server or group. None for no clear answer."""

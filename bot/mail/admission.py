@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from cachetools import TTLCache
 
 from emorag.bot.mail.events import EVENT, Event, cleaned, event_for
+from emorag.bot.mail.following import tell_players
 from emorag.bot.mail.inbox import InboxWorker
 from emorag.bot.mail.lanes import Lanes
 from emorag.bot.mail.limits import Limits
@@ -111,6 +112,8 @@ class Admission:
             while album.passed_over:
                 await self.offer(album.passed_over.pop(0))
         try:
+            if not await tell_players(self._engine, self._outbox, here, message):
+                return ""
             sequence = await self._store(message.id, place.conversation, sender.id, event)
         except StorageError:
             # The adapter offers it again, so the player need only know why it is slow.

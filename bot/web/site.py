@@ -57,7 +57,7 @@ class Site:
 
     async def membership(self, community: str, at: str, person: str | None) -> Membership | None:
         """Requests that arrive together, as a page's pictures do, share one question."""
-        adapter, key = self._adapter_of(community), (community, at, person)
+        adapter, key = self.adapter_of(community), (community, at, person)
         if adapter is None:
             raise PlatformError("That community's platform has no token here.")
         if key not in self._asking:
@@ -66,8 +66,8 @@ class Site:
         return await asyncio.shield(self._asking[key])
 
     async def name_of(self, community: str) -> str:
-        adapter = self._adapter_of(community)
+        adapter = self.adapter_of(community)
         return (await adapter.name_of(community) if adapter else None) or community
 
-    def _adapter_of(self, community: str) -> Adapter | None:
+    def adapter_of(self, community: str) -> Adapter | None:
         return self.adapters.get(community.partition(":")[0])

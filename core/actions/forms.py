@@ -19,6 +19,11 @@ def version(text: str) -> str:
     return hashlib.sha256(_as_typed(text).encode(errors="replace")).hexdigest()[:16]
 
 
+def edits_of(shown: Mapping[str, str], texts: Mapping[str, str]) -> dict[str, Edit]:
+    """For a front end without forms, which has just read `shown`."""
+    return {name: Edit(text, version(shown[name])) for name, text in texts.items()}
+
+
 def changes(current: Mapping[str, str], edits: Mapping[str, Edit]) -> dict[str, str]:
     """Returns the fields that the person has changed. Two people may change different ones."""
     changed = {

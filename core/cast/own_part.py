@@ -3,7 +3,7 @@
 from emorag.core.cast.character import Profile
 from emorag.core.cast.lore.book import objects
 
-FOR_PEOPLE = ("name", "nickname", "language", "adult", "notes")
+FOR_PEOPLE = ("name", "nickname", "language", "adult", "narrator", "notes")
 """The fields that anyone may read."""
 
 

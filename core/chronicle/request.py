@@ -52,6 +52,9 @@ These lines were recorded before, and some have been changed or taken out since.
 anew. Give facts only for lines marked (changed) and for records marked (check). Replace such a \
 record if the lines now say something else, or if its words are lost. If they no longer bear it \
 out, list it in "unfounded": ["F2"]."""
+_NARRATED = """
+The narrator is nobody in the story. What its lines tell is what happened: record it as true, \
+never as something that it said. Give no facts or feelings about the narrator."""
 
 # Shares of the model's context.
 STORY_SHARE, _ANSWER_SHARE, _LINES_SHARE, _LAST_CHAPTER_SHARE = 0.2, 0.22, 0.4, 0.05
@@ -103,6 +106,8 @@ class Request:
     context: int
     real_time: bool = False
     recheck: Recheck | None = None
+    narrators: Collection[int] = ()
+    """Those of the characters who tell the story."""
     shown: dict[int, Record] = field(init=False)
     """The facts that it holds, by their numbers in it."""
 
@@ -117,6 +122,7 @@ class Request:
             )
         self.max_tokens = answer_tokens(self.context)
         room = self.context - self.max_tokens - _TASK_TOKENS - tokens.estimate(self._script)
+        room -= tokens.estimate(_NARRATED) * bool(self.narrators)
         told = [each for each in self.journal.story if not each.outdated]
         self.to_fold = _to_fold(told, self.stretch.scope, self.context, room // 2)
         room -= sum(tokens.estimate(each.whole) + 4 for each in self.to_fold)
@@ -139,9 +145,13 @@ class Request:
         prose = _TOKENS_A_WORD * (words + _MOST_WORDS * bool(self.to_fold))
         task = _TASK.format(words=words, facts=max(2, (self.max_tokens - prose) // _TOKENS_A_FACT))
         task += _FOLD.format(words=_MOST_WORDS) * bool(self.to_fold) + _RECHECK * bool(self.recheck)
+        task += _NARRATED * bool(self.narrators)
+        tellers = [name for key, name in self.characters.items() if key in self.narrators]
+        others = [name for key, name in self.characters.items() if key not in self.narrators]
         players = dict.fromkeys(e.speaker for e in self.stretch.lines if not e.character_key)
         parts = {
-            "The characters": [quoted(", ".join(self.characters.values()))],
+            "The narrator": [quoted(", ".join(tellers))],
+            "The characters": [quoted(", ".join(others))],
             "The players": [quoted(", ".join(players))],
             "Chapters to fold": [
                 spoken(each.about or "Untitled", each.text) for each in self.to_fold

@@ -37,6 +37,7 @@ class Desk:
     context: int
     real_time: bool
     characters: Mapping[int, str]
+    narrators: frozenset[int] = frozenset()
 
 
 class Writer:
@@ -69,6 +70,7 @@ class Writer:
             desk.context,
             desk.real_time,
             recheck,
+            desk.narrators,
         )
         messages = await asyncio.to_thread(lambda: request.messages)
         done = await desk.model.complete(messages, max_tokens=request.max_tokens, temperature=0.2)

@@ -9,7 +9,7 @@ from emorag.core.cast.macros.expansion import Circumstances
 from emorag.core.chronicle.journal import Journals
 from emorag.core.chronicle.line import Aside, Line, last_player, persona_of, topic_in
 from emorag.core.chronicle.sources import Sources, Written, scene_note
-from emorag.core.conversation.prompt import aside_prompt, present
+from emorag.core.conversation.prompt import aside_prompt, company, present
 from emorag.core.conversation.prompt.builder import Background
 from emorag.core.conversation.prompt.story import StoryPrompt
 from emorag.core.emotion import mood, relationship
@@ -51,7 +51,11 @@ class Gatherer:
 
     async def mood(self, place: Place, character: Character, before: int | None = None) -> Mood:
         db, key = self._database, character.key
-        felt = await lines.feelings(db, place, key, mood.TURNS_THAT_COUNT, before)
+        felt = (
+            []
+            if character.profile.narrator
+            else await lines.feelings(db, place, key, mood.TURNS_THAT_COUNT, before)
+        )
         return mood_after(felt, await self._bank.temperament(key), time.time())
 
     async def causes(self, felt: Mood, window: Sequence[Line] = ()) -> dict[int, Line]:
@@ -71,7 +75,12 @@ class Gatherer:
     ) -> Relationship:
         key, most = character.key, relationship.TURNS_THAT_COUNT
         db, scopes = self._database, place.known_scopes
-        met = await memories.exchanges(db, key, scopes, person, persona, most)
+        # A narrator holds no grudges, so no turn counts towards a feeling.
+        met = (
+            []
+            if character.profile.narrator
+            else await memories.exchanges(db, key, scopes, person, persona, most)
+        )
         counted = [each for each in met if each.memory_id not in hidden]
         return Relationship.after(counted, await self._bank.temperament(key, opened))
 
@@ -95,7 +104,8 @@ class Gatherer:
         persona = persona_of(person, window)
         opened = await self._bank.open(character.key, place.known_scopes)
         temperament = await self._bank.temperament(character.key, opened)
-        felt = mood_after(replies.feelings, temperament, time.time())
+        feelings = () if character.profile.narrator else replies.feelings
+        felt = mood_after(feelings, temperament, time.time())
         causes = await self.causes(felt, window)
         # A take that is being replaced has no part in the relationship.
         ignored = {*hidden, line.memory_id or 0} if replaces and not topic else set(hidden)
@@ -114,7 +124,6 @@ class Gatherer:
         )
         described = await self._described(place, window)
         scene_notes = scene_note(scene.context.choices(*place.chain))
-        company = ", ".join(other.name for other in scene.cast if other.key != character.key)
         earlier = (e for e in reversed(window) if e.character_key is None and e.turn != line.turn)
         circumstances = Circumstances(
             persona=next(
@@ -130,7 +139,7 @@ class Gatherer:
         count = await lines.count_before(db, place, character.key, window[0].id) if counts else 0
         background = Background(
             setting=[
-                company and f"Also present, speaking for themselves: {company}",
+                *company.beside(character, scene.cast),
                 *(f"About {each.name}: {each.text}" for each in described),
                 *aside_prompt.setting(asides, name),
             ],
@@ -141,6 +150,7 @@ class Gatherer:
                 *aside_prompt.quotes(asides, name),
             ],
             requests=[
+                company.left_to_them(character, scene.cast, window),
                 present.whispers(window, name),
                 scene.style.reminder(character.name, character.profile.narrator),
                 *aside_prompt.requests(asides, replaced.text if replaced else ""),

@@ -21,6 +21,7 @@ _PARTS = {
     "aliases": Text("the aliases"),
     "language": Text("the language"),
     "adult": Text("the adult mark"),
+    "narrator": Text("the narrator's role"),
     "open": Text("the mark that lets everyone read it"),
 }
 

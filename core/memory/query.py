@@ -73,6 +73,8 @@ class Query:
     """What was said just before, oldest first."""
     mood: Floats | None = None
     """How far the character is stirred above its baseline, from 0 to 1 for each emotion."""
+    real_time: bool = True
+    """Whether a date in the text may mean the day on which something was played."""
     more: int = 0
     """How many memories from play `adaptive` adds after the k best, for a prompt that has room."""
 

@@ -28,6 +28,7 @@ from emorag.core.places.settings import (
 )
 from emorag.core.places.style import Style
 from emorag.core.storage.people.context import Context
+from emorag.core.text.language import Text
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,19 @@ class PlaceSettings:
         A narrator that a channel only inherits does not count, or a whole server would be heard.
         """
         return self.play in TABLES
+
+    @property
+    def follows_the_scene(self) -> bool:
+        """Whether what people say to each other here is kept too."""
+        return not self.place.private and self.switch("answer") != "addressed"
+
+    def why(self, name: str) -> Text | None:
+        """Explains a value that nobody chose, and that follows from the kind of play here."""
+        if name in self.chosen or self.play not in SETTINGS[name].default_in:
+            return None
+        if self.play == "story":
+            return Text("That is the default in a story.")
+        return Text("That is the default where a narrator plays.")
 
     @property
     def strategy(self) -> str:

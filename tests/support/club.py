@@ -97,6 +97,9 @@ class Club:
     async def can_post(self, place):
         return True
 
+    async def withholds(self, place):
+        return None
+
     async def is_member(self, community):
         return None
 

@@ -23,6 +23,7 @@ from emorag.core.actions.account.places import Membership
 from emorag.core.errors import PlatformError
 from emorag.core.media.sent import Sent
 from emorag.core.places.place import Person, Place
+from emorag.core.text.language import Text
 
 log = logging.getLogger(__name__)
 
@@ -100,6 +101,15 @@ class DiscordAdapter:
     async def can_post(self, place: Place) -> bool:
         guild = None if place.private else self._guild(place.community)
         return await rights.can_post(guild, events.snowflake(place.conversation)) if guild else True
+
+    async def withholds(self, place: Place) -> Text | None:
+        if all(client.intents.message_content for client in self._clients.values()):
+            return None
+        return Text(
+            "The characters cannot follow the whole scene, because Discord shows me only messages "
+            "that mention me. The bot's owner can switch on the Message Content Intent in "
+            "Discord's developer portal, and restart the bot. Until then, mention me or use /say."
+        )
 
     async def name_of(self, community: str) -> str | None:
         return guild.name if (guild := self._guild(community)) else None

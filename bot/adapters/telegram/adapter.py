@@ -18,6 +18,7 @@ from emorag.core.actions.account.places import Membership
 from emorag.core.errors import PlatformError
 from emorag.core.media.sent import Sent
 from emorag.core.places.place import Person, Place
+from emorag.core.text.language import Text
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class TelegramAdapter:
         self._bot: api.Bot | None = None
         self._sender: Sender | None = None
         self._rights: Rights | None = None
+        self._is_in_privacy_mode = False
         self._webhook = webhook
         self._source: Poller | Receiver | None = None
         self._receiving = True
@@ -89,6 +91,17 @@ class TelegramAdapter:
         chat, user = (int(each.removeprefix("telegram:")) for each in (community, person))
         return await self._rights.can_play(chat, user) if self._rights else None
 
+    async def withholds(self, place: Place) -> Text | None:
+        if not (self._is_in_privacy_mode and self._rights):
+            return None
+        if await self._rights.is_admin(int(place.community.removeprefix("telegram:"))):
+            return None
+        return Text(
+            "The characters cannot follow the whole scene, because Telegram's privacy mode shows "
+            "me only commands and replies to me. Make me an admin of this group, or ask the "
+            "bot's owner to switch that mode off. Until then, reply to me or use /say."
+        )
+
     async def is_member(self, community: str) -> bool | None:
         chat = int(community.removeprefix("telegram:"))
         return await self._rights.is_member(chat) if self._rights else None
@@ -131,7 +144,8 @@ class TelegramAdapter:
 
     async def _run(self, host: Host, bot: api.Bot) -> None:
         me = await reach("Telegram", api.NETWORK_ADVICE, lambda: api.identify(bot))
-        if me.can_read_all_group_messages is False:
+        self._is_in_privacy_mode = me.can_read_all_group_messages is False
+        if self._is_in_privacy_mode:
             log.warning(api.PRIVACY_ON)
         self._bot, self._sender = bot, Sender(bot, host)
         self._rights = Rights(bot)

@@ -56,6 +56,13 @@ class Rights:
         except _UNCLEAR:
             return None
 
+    async def is_admin(self, chat: int) -> bool:
+        """Whether the bot is known to be one. An admin gets every message, in any mode."""
+        try:
+            return bool((await self._own_standing(chat))["status"] == ChatMember.ADMINISTRATOR)
+        except _UNCLEAR:
+            return False
+
     async def title(self, chat: int) -> str | None:
         """Only a group has one. A positive id is a person's."""
         if chat > 0:

@@ -14,6 +14,7 @@ from emorag.core.actions.caller import Caller
 from emorag.core.actions.cast import characters
 from emorag.core.engine import Engine
 from emorag.core.models.sampling import sampling_in_words
+from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.places.setting_values import DEFAULT
 from emorag.core.places.settings import (
     BUDGETS,
@@ -53,7 +54,9 @@ async def channel(call: Call, setting: str = "", value: str = "", where: str = "
     if not value:
         here = await settings.current(call.engine, call.caller)
         names = [one_of(setting, SWITCHES)] if setting else SWITCHES
-        await call.reply(*(_described(name, here.switch(name)) for name in names))
+        await call.reply(*(_described(here, name) for name in names))
+        if "answer" in names:
+            await call.warn_if_unheard()
         return
     switch = SWITCHES[one_of(setting, SWITCHES)]
     chosen = await settings.choose(call.engine, call.caller, setting, value, is_wide(where))
@@ -64,12 +67,15 @@ async def channel(call: Call, setting: str = "", value: str = "", where: str = "
     else:
         said = say("`{setting}` is now **{value}** here.", setting=setting, value=chosen)
     await call.reply(f"{said} {switch.notice_for(chosen, call.engine.defaults)}".strip())
+    if setting == "answer":
+        await call.warn_if_unheard()
 
 
-def _described(name: str, value: str) -> str:
+def _described(here: PlaceSettings, name: str) -> str:
     switch = SWITCHES[name]
     values = say_list([*switch.values, *"…" * switch.is_open])
-    return f"`{name}`: **{value}** ({values}): {switch.help}"
+    described = f"`{name}`: **{here.switch(name)}** ({values}): {switch.help}"
+    return f"{described} {here.why(name) or ''}".strip()
 
 
 @command(
@@ -146,7 +152,7 @@ async def _zones(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
 
 @command(
     "time",
-    Text("Show the characters' time, set their time zone, or switch real time off"),
+    Text("Show the characters' time, set their time zone, or switch real time on or off"),
     Option("value", Text("A zone such as Europe/Paris, or on or off"), suggest=_zones),
     WHERE,
     who=Text("admins set"),
@@ -160,11 +166,15 @@ async def clock(call: Call, value: str = "", where: str = "channel") -> None:
     if here.follows_real_time:
         now = await asyncio.to_thread(lambda: Clock(time.time(), here.zone).words)
         zone = plain(here.zone)
-        await call.reply(say("For the characters here, it is {now} ({zone}).", now=now, zone=zone))
+        said = say("For the characters here, it is {now} ({zone}).", now=now, zone=zone)
     else:
-        await call.reply(
-            say("Real time is off here: the characters are told no dates and no gaps.")
-        )
+        said = say("Real time is off here: the characters are told no dates and no gaps.")
+    if why := here.why(REAL_TIME):
+        await call.reply(said, f"{why} " + say("An admin can change it with `/time on`."))
+    elif REAL_TIME in here.chosen:
+        await call.reply(said, say("An admin chose that."))
+    else:
+        await call.reply(said, say("Real time is the default where no story or narrator plays."))
 
 
 def _of(spent: int, limit: int) -> str:

@@ -11,7 +11,7 @@ from emorag.bot.words.results import for_readers
 from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.cast import authored, characters
-from emorag.core.cast.character import Profile
+from emorag.core.cast.character import Character, Profile
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.text.language import Count, Text, say, say_list
@@ -45,12 +45,18 @@ async def character(call: Call, action: str = "", name: str = "", where: str = "
         await _change_cast(call, action, name, where)
 
 
+def name_and_role(character: Character) -> str:
+    name = plain(character.name)
+    return say("{character} (narrator)", character=name) if character.profile.narrator else name
+
+
 async def _list(call: Call) -> None:
     present = {each.id for each in await (await settings.current(call.engine, call.caller)).cast()}
     lines = []
-    for each in await characters.available(call.engine, call.caller):
-        name = plain(each.name)
-        name = say("{character} (closed)", character=name) if each.is_closed else name
+    every = [each for each, _ in await characters.gallery(call.engine, call.caller)]
+    for each in sorted(every, key=lambda each: each.id):
+        name = name_and_role(each)
+        name = say("{character} (closed)", character=name) if each.absence else name
         name = say("{character} (here now)", character=name) if each.id in present else name
         lines.append(f"• `{each.id}` {name}")
     await call.reply(*lines)
@@ -63,6 +69,7 @@ async def _show(call: Call, name: str) -> None:
     warnings = await warnings_about(call, [whole])
     facts = [
         f"**{plain(shown.name)}** (`{shown.id}`)",
+        *([say("a narrator")] if whole.narrator else []),
         Count("{count} memory here", "{count} memories here", count),
         Count("{count} lore entry", "{count} lore entries", whole.lore_entries),
         Count("{count} greeting", "{count} greetings", len(whole.greetings)),
@@ -97,6 +104,7 @@ async def _change_cast(call: Call, action: str, name: str, where: str) -> None:
         *(str(each.absence) for each in cast if each.absence),
         *await warnings_about(call, [each.profile for each in cast]),
     )
+    await call.warn_if_unheard()
 
 
 async def warnings_about(call: Call, profiles: Sequence[Profile]) -> list[str]:

@@ -14,6 +14,7 @@ from emorag.core.text.words import one_of
 # The colon in a name such as `Re:Zero` has no space after it.
 _NAME_AND_DESCRIPTION = re.compile(r"(.+?)(?::(?=[\sa-z]|$)|：)(.*)")
 _MEMORY, _COMMUNITY_MEMORY, _OPEN = "memory", "community-memory", "open"
+_YES_OR_NO = ("yes", "no")
 _NARROW = {
     "room": Text("It is recalled only in this channel, and those with the same audience."),
     "story": Text("It is recalled only in this story."),
@@ -27,16 +28,18 @@ _CHARACTER = Option("character", Text("The character's id"), required=True, sugg
     Text("Create a character for this community"),
     Option("name", Text("The character's name"), required=True, phrase=True),
     Option("description", Text("Who they are; typed as text, put a colon before it")),
+    Option("narrator", Text("Whether they tell the story"), choices=_YES_OR_NO, named=True),
     who=Text("admins"),
 )
-async def create(call: Call, name: str, description: str = "") -> None:
+async def create(call: Call, name: str, description: str = "", narrator: str = "no") -> None:
+    narrates = one_of(narrator, _YES_OR_NO) == "yes"
     name, _, more = name.partition("\n")
     # A name such as `Unit 7: The Warden` keeps its colon if the description is given apart.
     if not description and (both := _NAME_AND_DESCRIPTION.fullmatch(name)):
         after = both[2].strip()
         if not (more.strip() and after.istitle()):
             name, more = both[1].strip(), f"{after}\n{more}".strip()
-    made = await profiles.create(call.engine, call.caller, name, description or more)
+    made = await profiles.create(call.engine, call.caller, name, description or more, narrates)
     await call.reply(
         say(
             "Created **{character}** as `{id}`. Fill in the rest with /edit, "
@@ -70,11 +73,13 @@ async def edit(call: Call, character: str, field: str, text: str = "") -> None:
         return
     value = None if text == "-" else text
     if field == _OPEN:
-        await _mark(call, character, one_of(value or "no", ("yes", "no")) == "yes")
+        await _mark(call, character, one_of(value or "no", _YES_OR_NO) == "yes")
         return
     profile = await profiles.edit(call.engine, call.caller, character, field, value)
     said = say("Changed {field} of {name} in this community.", field=field, name=profile.name)
     await call.reply(plain(said), *await warnings_about(call, [profile]))
+    if field == "narrator":
+        await call.warn_if_unheard()
 
 
 async def _mark(call: Call, typed: str, is_open: bool) -> None:

@@ -175,6 +175,14 @@ def _draw(felt: Feelings) -> bytes:
 @command("mood", Text("Show the character's mood, and how it feels about you"), NAME, public=True)
 async def mood(call: Call, name: str = "") -> None:
     felt = await recalling.feelings(call.engine, call.caller, name)
+    if felt.character.profile.narrator:
+        await call.reply(
+            say(
+                "**{character}** is a narrator, and has no moods and no grudges.",
+                character=plain(felt.character.name),
+            )
+        )
+        return
     causes = (felt.causes.get(line or 0) for _, line in felt.mood.causes())
     player, reasons = plain(call.caller.person.name), felt.standing.reasons
     await call.reply(

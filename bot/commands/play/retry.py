@@ -25,7 +25,7 @@ async def _reply_meant(call: Call, pressed: str) -> int | None:
     return await actions.reply_shown_by(call.engine, used.replied_to) if used.replied_to else None
 
 
-async def _speak_again(call: Call, compose: Callable[[OnReply | None], Awaitable[Turn]]) -> None:
+async def post_turn(call: Call, compose: Callable[[OnReply | None], Awaitable[Turn]]) -> None:
     delivery = delivery_for(call)
     try:
         async with delivery.writing() as on_reply:
@@ -58,13 +58,13 @@ async def retry(call: Call, hint: str = "", take: str = "") -> None:
             await delivery.queue(tx, stored)
         await delivery.dispatch(call.caller.person.id)
         return
-    await _speak_again(call, lambda _: actions.compose_retry(engine, caller, reply_id, hint))
+    await post_turn(call, lambda _: actions.compose_retry(engine, caller, reply_id, hint))
 
 
 @command("continue", Text("Have the character go on"), who=_WHO, costly=True)
 async def continue_(call: Call) -> None:
     reply_id = await _reply_meant(call, str(call.invocation.arguments))
-    await _speak_again(call, partial(actions.compose_more, call.engine, call.caller, reply_id))
+    await post_turn(call, partial(actions.compose_more, call.engine, call.caller, reply_id))
 
 
 @command(

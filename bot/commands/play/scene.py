@@ -1,7 +1,10 @@
 """Opening a scene, speaking and rolling dice in it, and having it drawn."""
 
-from emorag.bot.commands.cast.characters import character_names
+from functools import partial
+
+from emorag.bot.commands.cast.characters import character_names, name_and_role
 from emorag.bot.commands.command import Call, command
+from emorag.bot.commands.play.retry import post_turn
 from emorag.bot.commands.spec import Option
 from emorag.bot.mail.delivery import require_can_post
 from emorag.bot.mail.messages import File
@@ -19,7 +22,7 @@ from emorag.core.text.language import Text, say
 
 async def who_is_present(call: Call) -> str:
     here = await settings.current(call.engine, call.caller)
-    return say("Present: {names:list}.", names=[plain(each.name) for each in await here.cast()])
+    return say("Present: {names:list}.", names=list(map(name_and_role, await here.cast())))
 
 
 def _worded(greeting: scenes.Greeting) -> str:
@@ -108,6 +111,10 @@ async def roll(call: Call, dice: str = "") -> None:
     )
     rolled = plain(say("{name} rolls {dice}: {throws}", name=name, dice=dice, throws=thrown.shown))
     await call.reply(f"🎲 {rolled} = **{thrown.total}**")
+    if narrator := await dice_actions.narrator_for_roll(call.engine, call.caller):
+        await post_turn(
+            call, partial(dice_actions.compose_outcome, call.engine, call.caller, narrator)
+        )
 
 
 async def _subjects(engine: Engine, caller: Caller) -> list[tuple[str, str]]:

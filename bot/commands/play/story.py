@@ -90,6 +90,7 @@ async def story(call: Call, action: str = "", name: str = "", confirm: str = "")
             await _import(call)
         case "delete":
             await _delete(call, name, confirm == "yes")
+    await call.warn_if_unheard()
 
 
 async def _keep(call: Call, name: str, confirmed: bool) -> None:
@@ -130,7 +131,7 @@ def _what_would_move(kept: stories.Kept) -> list[str]:
         )
     return [
         *said,
-        say("The scene goes on, with its cast, scene note, personas and clock."),
+        say("The scene goes on, with its cast, scene note, personas and time zone."),
         say(
             "Characters will no longer recall this play in other chats, "
             "or those chats here. This cannot be undone."

@@ -68,7 +68,8 @@ def _blurbs(shown: Sequence[Character]) -> list[str]:
 @shared_route("POST", "/characters", most_bytes=2 * MIB)
 async def create(call: Call) -> web.StreamResponse:
     name, description = call.fields.text("name"), call.fields.text("description")
-    made = await profiles.create(call.engine, call.caller, name, description)
+    narrator = bool(call.fields.text("narrator"))
+    made = await profiles.create(call.engine, call.caller, name, description, narrator)
     return await call.done(
         say("{character} is made.", character=made.name), call.url(f"/characters/{quote(made.id)}")
     )
@@ -157,11 +158,11 @@ async def delete(call: Call) -> web.StreamResponse:
 async def show_lore(call: Call) -> web.Response:
     character = await in_path(call)
     search, start = call.fields.text("search"), call.fields.number("start") or 0
-    found = [*(await lore.entries(call.engine, call.caller, character.id, search)).items()]
+    found = await lore.listed(call.engine, call.caller, character.id, search)
     return await call.page(
         "character_lore.html",
         character=character,
-        entries=found[start : start + _LORE_PAGE],
+        entries=[(each.handle, each.texts) for each in found[start : start + _LORE_PAGE]],
         new=lore.NEW_ENTRY,
         search=search,
         following=start + _LORE_PAGE if found[start + _LORE_PAGE :] else None,

@@ -4,6 +4,7 @@ import asyncio
 
 from aiohttp import web
 
+from emorag.bot.mail.following import why_unheard
 from emorag.bot.web.call import EVERYWHERE, Call, Route
 from emorag.core.actions.admin import settings
 from emorag.core.actions.cast import characters
@@ -36,7 +37,9 @@ async def show(call: Call) -> web.Response:
         table.ZONE: (await asyncio.to_thread(time_zones)).values(),
         table.MODEL: table.offered_models(call.engine.defaults),
     }
-    return await _page(call, "settings.html", listed=listed)
+    here = await settings.current(call.engine, call.caller)
+    unheard = await why_unheard(call.site.adapter_of(here.place.community), here)
+    return await _page(call, "settings.html", listed=listed, unheard=unheard)
 
 
 @Route("GET", "/community/models")

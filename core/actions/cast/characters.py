@@ -2,6 +2,8 @@
 
 import asyncio
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from emorag.core.actions.audit import Did, audited
 from emorag.core.actions.caller import (
@@ -32,6 +34,14 @@ from emorag.core.text.words import fold
 _SMALLEST_USUAL_CONTEXT = 2048
 
 
+@dataclass(frozen=True)
+class Catalogued:
+    id: str
+    name: str
+    bundled: bool
+    narrator: bool
+
+
 async def install_bundled(engine: Engine, needed: str | None = None, community: str = "") -> None:
     """Installs all bundled characters, or only the `needed` one if that is its id."""
     if needed:
@@ -42,12 +52,24 @@ async def install_bundled(engine: Engine, needed: str | None = None, community: 
     await bundled.install_bundled(engine.database, engine.importer)
 
 
-async def catalogue(engine: Engine, caller: Caller) -> list[tuple[Listing, bool]]:
-    """Every character, installed yet or not, and whether it comes with the bot."""
+async def catalogue(engine: Engine, caller: Caller) -> list[Catalogued]:
+    """Every character, installed yet or not."""
+    every = await _bundled_profiles()
+    known = every | {each.id: each.profile for each, _ in await gallery(engine, caller)}
+    return [
+        Catalogued(each, profile.name, _is_bundled(each, profile, every), profile.narrator)
+        for each, profile in sorted(known.items())
+    ]
+
+
+async def _bundled_profiles() -> dict[str, Profile]:
     every = await asyncio.to_thread(bundled.read_bundled)
-    listed = {each: Listing(each, m.profile.name) for each, m in every.items() if m.profile}
-    listed |= {listing.id: listing for listing in await available(engine, caller)}
-    return [(listed[each], each in every) for each in sorted(listed)]
+    return {each: material.profile for each, material in every.items() if material.profile}
+
+
+def _is_bundled(character_id: str, profile: Profile, every: Mapping[str, Profile]) -> bool:
+    """Someone's own character may have had the id before a bundled one did."""
+    return character_id in every and every[character_id].name == profile.name
 
 
 async def available(engine: Engine, caller: Caller) -> list[Listing]:
@@ -160,7 +182,11 @@ async def deletable(engine: Engine, caller: Caller, typed: str) -> Character:
     await require_admin(engine, caller)
     community, staying = caller.place.community, set()
     if community == EVERYWHERE:
-        staying = {*await asyncio.to_thread(bundled.read_bundled), engine.defaults.character}
+        every, staying = await _bundled_profiles(), {engine.defaults.character}
+        for each, profile in every.items():
+            stored = await engine.characters.with_id(community, each)
+            if _is_bundled(each, stored.profile if stored else profile, every):
+                staying.add(each)
     # By the typed id first, since a bundled character may not be installed yet.
     if (wanted := fold(typed.strip())) not in staying:
         wanted = (found := await engine.characters.exactly(community, typed)).id

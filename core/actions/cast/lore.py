@@ -19,7 +19,7 @@ from emorag.core.cast.macros.expansion import Macros
 from emorag.core.cast.store import whole_profile
 from emorag.core.conversation.prompt.builder import LORE_SHARE
 from emorag.core.engine import Engine
-from emorag.core.errors import ConflictError, InputError
+from emorag.core.errors import ConflictError, InputError, NotFoundError
 from emorag.core.text.language import Text
 from emorag.core.text.words import fold
 
@@ -34,30 +34,49 @@ class Fired:
     """Those that the line has. It has none if the entry is constant, or another one woke it."""
 
 
-async def entries(
-    engine: Engine, caller: Caller, typed: str, search: str = ""
-) -> dict[str, dict[str, str]]:
-    """The fields of each entry that has the searched words, by handle."""
+@dataclass(frozen=True)
+class Found:
+    handle: str
+    code: str
+    """The start of the handle, for typing."""
+    texts: Mapping[str, str]
+
+
+async def listed(engine: Engine, caller: Caller, typed: str, search: str = "") -> list[Found]:
+    """The entries that have the searched words."""
     character = await profiles.to_edit(engine, caller, typed)
     readable = await _readable(engine, caller, character)
 
-    def listed() -> dict[str, dict[str, str]]:
+    def found() -> list[Found]:
         every = editing.by_handle(readable)
+        length, wanted = editing.code_length(every), fold(search)
         texts = {handle: editing.texts_of(entry) for handle, entry in every.items()}
-        wanted = fold(search)
-        return {
-            handle: each
+        return [
+            Found(handle, handle[:length], each)
             for handle, each in texts.items()
             if not wanted or wanted in fold(f"{each['name']} {each['keys']} {each['content']}")
-        }
+        ]
 
-    return await asyncio.to_thread(listed)
+    return await asyncio.to_thread(found)
+
+
+async def entry_named(engine: Engine, caller: Caller, typed: str, entry: str) -> Found:
+    """By its code, or by its whole title."""
+    every, wanted = await listed(engine, caller, typed), fold(entry)
+    found = [each for each in every if editing.is_code_of(wanted, each.handle)] or [
+        each for each in every if wanted and fold(each.texts["name"]) == wanted
+    ]
+    if len(found) > 1:
+        raise InputError("Several entries fit that. Use a code from /lore list {id}", id=typed)
+    if not found:
+        raise NotFoundError("Name an entry by its code or title, from /lore list {id}", id=typed)
+    return found[0]
 
 
 async def save_entry(
     engine: Engine, caller: Caller, typed: str, handle: str | None, edits: Mapping[str, Edit]
-) -> None:
-    """Without a handle, it adds an entry."""
+) -> str:
+    """Without a handle, it adds an entry. Returns the entry's code."""
     character, book = await _book(engine, caller, typed)
     stored = objects(book.get("entries"))
     if handle is None:
@@ -78,7 +97,10 @@ async def save_entry(
     ):
         raise InputError("Give a key that calls the entry up, or have it always included.")
     await engine.moderate([text for text in changed.values() if text])
-    await _save(engine, caller, character, book, [new if e is old else e for e in stored])
+    kept = [new if each is old else each for each in stored]
+    await _save(engine, caller, character, book, kept)
+    every = await asyncio.to_thread(editing.by_handle, kept)
+    return next(h for h, each in every.items() if each is new)[: editing.code_length(every)]
 
 
 async def delete_entry(

@@ -35,6 +35,7 @@ FIELDS = (
     "post_history",
     "notes",
     "language",
+    "narrator",
     "adult",
     "open",
 )
@@ -42,9 +43,11 @@ OTHER_GREETING = "alternate_greetings."
 """Followed by a number, it names a field. The greeting itself is found by its version."""
 
 
-async def create(engine: Engine, caller: Caller, name: str, description: str = "") -> Listing:
+async def create(
+    engine: Engine, caller: Caller, name: str, description: str = "", narrator: bool = False
+) -> Listing:
     await require_admin(engine, caller)
-    profile = _profile({"name": name, "description": description})
+    profile = _profile({"name": name, "description": description, "narrator": narrator})
     await engine.moderate([text for text in (name, description) if text])
     community, character_id = caller.place.community, id_from_name(name)
     if await engine.characters.with_id(community, character_id):
@@ -88,7 +91,7 @@ async def mark_open(
 def texts_of(profile: Profile) -> dict[str, str]:
     """The fields that `update` takes, with an empty one for a further greeting."""
     texts = {name: getattr(profile, name) for name in (*FIELDS, "nickname")}
-    texts |= {mark: "yes" if texts[mark] else "" for mark in ("adult", "open")}
+    texts |= {mark: "yes" if texts[mark] else "" for mark in ("narrator", "adult", "open")}
     texts["aliases"] = ", ".join(profile.aliases)
     greetings = enumerate((*profile.alternate_greetings, ""))
     return texts | {f"{OTHER_GREETING}{number}": text for number, text in greetings}

@@ -78,7 +78,11 @@ def _with_later_words_in_place(recalled: Sequence[Recollection]) -> list[Recolle
 
 
 async def feelings(engine: Engine, caller: Caller, name: str = "") -> Feelings:
+    """Without a name, they are those of the first character present who has any."""
     character = await characters.find(engine, caller, name)
+    if character.profile.narrator and not name:
+        cast = await (await engine.settings_at(caller.place)).cast()
+        character = next((each for each in cast if not each.profile.narrator), character)
     gatherer = engine.pipeline.gatherer
     mood = await gatherer.mood(await located(engine.database, caller.place), character)
     playing = (await personas.of(engine, caller)).playing

@@ -75,7 +75,7 @@ async def reason_to_join_in(engine: Engine, place: Place, message: PlayerMessage
         return None
     (encoding,) = await engine.encoder.texts([message.text])
     muted, pulls = here.context.muted, []
-    for character in await here.cast():
+    for character in await _companions(here):
         latest = await lines.recent(database, here.place, character.key, _FRESH_LINES)
         fresh = [e.memory_id or 0 for e in latest if e.said_at > time.time() - _FRESH_SECONDS]
         query = Query(message.text, encoding, [*fresh, *muted], author=message.sender.id)
@@ -83,6 +83,8 @@ async def reason_to_join_in(engine: Engine, place: Place, message: PlayerMessage
             character.key, here.place.visible_scopes, query, "adaptive", _MEMORIES_WEIGHED
         )
         pulls.append((salience.pull(message.text, recalled), character))
+    if not pulls:
+        return None
     strength, character = max(pulls, key=lambda pair: pair[0])
     return Reason(place, character, allowed, message) if strength else None
 
@@ -101,6 +103,11 @@ async def compose(engine: Engine, reason: Reason) -> Turn:
     return replace(turn, unasked=reason.unasked)
 
 
+async def _companions(here: PlaceSettings) -> list[Character]:
+    """A narrator takes no interest in a player's life."""
+    return [each for each in await here.cast() if not each.profile.narrator]
+
+
 async def _allowance(engine: Engine, here: PlaceSettings) -> Unasked | None:
     """None if no character may speak unasked here just now."""
     local = datetime.fromtimestamp(time.time(), ZoneInfo(here.zone))
@@ -117,7 +124,7 @@ async def _topic(engine: Engine, here: PlaceSettings, after: int) -> tuple[Chara
     database, place = engine.database, here.place
     muted = set(here.context.muted)
     heard: dict[int | None, tuple[Character, Line]] = {}
-    for character in await here.cast():
+    for character in await _companions(here):
         scene = await lines.recent(database, place, character.key, _LINES_TO_RAISE, None, after)
         answered = {line.answers for line in scene if line.character_key == character.key}
         for line in scene:

@@ -87,7 +87,7 @@ async def export(engine: Engine, caller: Caller, typed: str = "") -> Exported:
         scene_note=here.chosen.get(NOTE),
         scene_note_by=next((each.author for each in scene_note(choices)), None),
         zone=here.zone,
-        real_time=here.follows_real_time,
+        real_time=here.follows_real_time if REAL_TIME in here.chosen else None,
     )
     await changes.drop_copies(database)
     await copying.read_out(database, place, ids, file)

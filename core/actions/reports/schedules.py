@@ -188,7 +188,9 @@ async def _plays(engine: Engine, place: Place) -> list[Play]:
     for key in await reports.characters_in(database, [place.shared_scope, *place.room_scopes]):
         covered = await coverage(database, place, key)
         count, last_at = await reports.news(database, key, covered.scope, covered.scopes)
-        if count and (character := await engine.characters.with_key(place.community, key)):
+        character = await engine.characters.with_key(place.community, key) if count else None
+        # A narrator is nobody, so it has no personality to follow.
+        if character and not character.profile.narrator:
             plays.append(Play(character, covered.scope, count, last_at))
     return plays
 

@@ -3,13 +3,14 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from emorag.core.cast.lore.book import NAMESPACE, Json, mapping
 from emorag.core.cast.lore.entry import Logic, flag, key_list, number
 from emorag.core.errors import InputError
 from emorag.core.text.language import Text
 
+_SHORTEST_CODE, _HANDLE_LENGTH = 6, 12
 NEW: Json = {"keys": [], "content": "", "enabled": True, "insertion_order": 100, "extensions": {}}
 
 
@@ -30,8 +31,19 @@ def by_handle(entries: Sequence[Json]) -> dict[str, Json]:
         name = f"{own} {origin}" if "id" in entry and ids[own] == 1 else str(entry)
         seen[name] += 1
         digest = hashlib.sha256(f"{seen[name]} {name}".encode(errors="replace"))
-        found[digest.hexdigest()[:12]] = entry
+        found[digest.hexdigest()[:_HANDLE_LENGTH]] = entry
     return found
+
+
+def code_length(handles: Collection[str]) -> int:
+    """How much of each handle a person must type to tell them apart."""
+    lengths = range(_SHORTEST_CODE, _HANDLE_LENGTH)
+    apart = (n for n in lengths if len({each[:n] for each in handles}) == len(handles))
+    return next(apart, _HANDLE_LENGTH)
+
+
+def is_code_of(typed: str, handle: str) -> bool:
+    return len(typed) >= _SHORTEST_CODE and handle.startswith(typed)
 
 
 def texts_of(entry: Json) -> dict[str, str]:

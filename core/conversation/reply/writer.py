@@ -253,6 +253,7 @@ class ReplyWriter:
             excluded=[*in_window, *request.muted, *(each.stored.id for each in kept)],
             newest=request.newest_memory,
             mood=request.stirred,
+            real_time=request.background.clock is not None,
         )
         # A full prompt is mostly not cached, so only a turn that reaches back gets one.
         fills = request.fills_the_prompt and (

@@ -130,6 +130,8 @@ def _circumstances(
         signals["others"] = np.float32(-weights.own * (1 - asked * bool(named))) * others
     if asked and (period := period_in(query.text)):
         within = lineup.joined(lambda s: period.covers(s.day.values))
+        if not query.real_time:
+            within = within & ~_joined(lineup, _spoken(lineup, lambda s: s.players))
         signals["date"] = np.float32(asked * weights.date) * within
     return signals
 

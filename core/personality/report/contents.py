@@ -126,13 +126,14 @@ async def gather(
     muted = set(await mutes.muted(db, community))
     schedule = await reports.schedule_of(db, community)
     previous = earlier[-1] if earlier and scope != CANON else None
+    period = await period_between(db, previous, newest, scopes, temperament, muted)
     return Report(
         character,
         scope,
         stored,
         history,
         accepted_at,
-        await period_between(db, previous, newest, scopes, temperament, muted),
+        replace(period, bonds=[]) if character.profile.narrator else period,
         [quote for quote in quotes if quote],
         suspects,
         muted & suspects.keys(),

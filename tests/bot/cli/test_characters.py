@@ -7,7 +7,7 @@ from tests.support.cards import archive, card, entry, json_card, picture, world_
 from tests.support.cli import emorag, emorag_json
 from tests.support.club import ELSEWHERE, HALL, MARA, dm
 
-BUNDLED = ["anne", "elizabeth", "holmes", "wukong"]
+BUNDLED = ["anne", "elizabeth", "gm", "holmes", "wukong"]
 
 
 @pytest.fixture

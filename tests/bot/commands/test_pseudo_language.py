@@ -34,7 +34,7 @@ HOME = "Я живу в Туле."
 CARD = {"name": "Ива", "description": "Пасечница.", "first_mes": "Привет!", "creator_notes": "Ок."}
 
 NAMES = english_in(
-    "discord scripted UTC Europe Paris ivy bob anne elizabeth holmes wukong "
+    "discord scripted UTC Europe Paris ivy bob anne elizabeth holmes wukong gm "
     # The other names of strategies, and the values of settings.
     "auto meaning sum product feeling temperature on off short medium long addressed listening "
     "everything chat prose first third own never always"
@@ -78,6 +78,11 @@ RUN = """
 /character add bob|/character remove bob community|/create Боб: повар|/edit bob greeting Ну?
 /edit bob greeting|/edit bob щ щ|/edit bob memory Любит суп.|/edit bob open yes|/edit bob open no
 /private open bob|/private|/private close bob|/private open|/private close
+/lore|/lore add|/lore add bob|/lore add bob Суп.|/lore add bob Суп. keys=суп title=Щ always=yes
+/lore list bob|/lore list bob щщ|/lore list bob page=9|/lore show bob Щ|/lore show bob Ю
+/lore append bob Щ Ещё.|/lore add bob page=2|/lore remove bob Щ|/lore remove bob Щ yes
+/edit bob narrator yes|/mood bob|/character show bob|/character switch bob|/time|/channel answer
+/character switch ivy
 /delete bob|/delete bob yes|/import|/export ivy json|/export ivy|/export ivy zip|/story Щ
 /story keep|/story keep Щ|/story keep Ограбление yes|/story keep|/story join 1|/story leave
 /story resume 1|/story new Ограбление

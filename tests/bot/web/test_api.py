@@ -19,7 +19,7 @@ from tests.support.web import connected, look
 
 async def test_a_conversation_with_usage_and_feelings(dialect, club, model, client):
     listed = [each.id async for each in client.models.list()]
-    assert sorted(listed) == ["anne", "elizabeth", "holmes", "wukong"]
+    assert sorted(listed) == ["anne", "elizabeth", "gm", "holmes", "wukong"]
     assert (await client.models.retrieve("holmes")).name == "Sherlock Holmes"
     model.strict, first = True, user("A hound is howling on the moor and I am terrified!")
     model.script.append("I confess that I am afraid too. It is a dreadful sound.")

@@ -158,3 +158,25 @@ async def test_greetings_are_added_and_removed(club):
         await admin.post(address, {name: new, f"based-on:{name}": version(old)})
         page = (await admin.get(address)).text
         assert len(re.findall('textarea name="alternate_greetings', page)) == count
+
+
+async def test_a_narrator_is_made_and_played_on_the_web(club, model, visit):
+    page, role = await visit("/characters?at=me", MARA), re.compile("^Narrator: ")
+    await page.get_by_role("button", name="New character").click()
+    await page.locator("#new").get_by_label("Name").fill("Fate")
+    await page.get_by_label(role).check()
+    await page.get_by_role("button", name="Create").click()
+    await expect(page.locator("#profile").get_by_label(role)).to_be_checked()
+    await look(page, "narrator-profile")
+    await page.get_by_label(role).uncheck()
+    await page.locator("#save").click()
+    await expect(page.get_by_text("Saved.")).to_be_visible()
+    assert "`fate` Fate\n" in await club.say(dm(MARA), MARA, "/character")
+
+    page = await visit("/chat/gm", MARA)
+    await page.locator("form:has(#send) textarea").fill("I open the door.")
+    await page.locator("#send").click()
+    await expect(page.locator(".reply:not(.coming)").last).to_contain_text("Quite so.")
+    assert "narrator of a role-play" in model.prompt() and "time of its own" not in model.prompt()
+    await expect(page.get_by_text("Towards you:")).to_have_count(0)
+    await look(page, "narrator-chat")

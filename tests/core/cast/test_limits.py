@@ -47,6 +47,7 @@ def test_a_refusal_names_the_field_and_its_limit(cause, pack):
 def test_every_field_of_a_profile_has_a_limit():
     assert Profile.model_fields.keys() - limits.CHARACTERS.keys() == {
         "adult",
+        "narrator",
         "open",
         "lorebook",
         "card",

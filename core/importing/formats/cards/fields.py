@@ -80,6 +80,7 @@ class OwnData(BaseModel):
     aliases: list[str] = []
     language: str = ""
     adult: bool | None = None
+    narrator: bool = False
     open: bool = False
     memories: list[CanonMemory] = []
     files: dict[str, int | str] = {}

@@ -215,6 +215,7 @@ def read_card(
             "aliases": own.aliases or key_list(loose.get("aliases")),
             "language": own.language or _text(loose.get("language"), "language", warnings),
             "adult": adult if own.adult is None else own.adult,
+            "narrator": own.narrator,
             "open": own.open,
             "lorebook": book,
             "card": card,

@@ -121,6 +121,8 @@ def _data(
     # False is written only to overrule a tag, so that a tag added later still counts.
     if profile.adult or tagged_adult(data["tags"]):
         own["adult"] = profile.adult
+    if profile.narrator:
+        own["narrator"] = True
     if profile.open:
         own["open"] = True
     return _with_own(data, own)

@@ -26,6 +26,7 @@ RESTRICTED = {
     "character": "add anne",
     "create": "Ivy",
     "edit": "holmes name X",
+    "lore": "list holmes",
     "delete": "holmes yes",
     "import": "",
     "export": "",
