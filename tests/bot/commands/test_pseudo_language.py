@@ -50,9 +50,10 @@ TYPED = english_in(" ".join(each.usage for each in COMMANDS.values())) | {
 STORED_NAMES = ("real time:", "sampling of ivy:")
 # Interview questions are part of a prompt, and so are in the character's language.
 QUOTED = [*DIMENSION_OF, *(f"`{example}`" for example in EXAMPLES.values())]
-# The scripted interview, a throw as the model is told it, addresses and variables.
+# The scripted interview, a throw as the model is told it, addresses, variables and lore codes.
 AS_STORED = re.compile(
     rf"Holmes is at level [\d.]+ `<b>`|{PLANTED}![^”]*|rolls 2d6|https?://\S+|EMORAG_\w+"
+    r"|\b[0-9a-f]{6}\b"
 )
 
 PLAY = """
