@@ -169,7 +169,7 @@ class BotApi:
         if self._silenced.get(body["chat_id"]) == "bot":
             rights = {"is_member": True, "can_send_messages": False}
             return self._ok({"status": "restricted", "user": BOT, **rights})
-        return self._ok({"status": "member", "user": BOT})
+        return self._ok({"status": "administrator" if self.is_admin else "member", "user": BOT})
 
     def _get_admins(self, body):
         admin = {"status": "administrator", **dict.fromkeys(ADMIN_RIGHTS.split(), False)}

@@ -21,7 +21,7 @@ from emorag.bot.web.site import Site
 from emorag.core.actions.account import places
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.cast import characters
-from emorag.core.actions.play import hearing, media, retry, turns, waiting
+from emorag.core.actions.play import dice, hearing, media, retry, turns, waiting
 from emorag.core.actions.play.waiting import Waiting
 from emorag.core.conversation.turn import Turn
 from emorag.core.errors import InputError
@@ -30,6 +30,7 @@ from emorag.core.places.place import Place
 from emorag.core.text.language import say
 
 CHAT = "/chat/{character}"
+_ROLL = re.compile(r"(?is)/roll(?:\s+(.*))?")
 _watching = partial(Route, "POST", place="own", stops_with_client=True)
 
 
@@ -57,6 +58,8 @@ async def send(call: Call) -> web.StreamResponse:
     site, caller, uploads = call.site, await in_the_chat(call), call.fields.files("files")
     place, typed = caller.place, call.fields.text("text")
     message = hearing.typed_by(caller.person, typed, bool(uploads))
+    if roll := _ROLL.fullmatch(typed.strip()):
+        message, _ = dice.throw(caller.person, roll[1] or "")
     if not (message.text or uploads):
         async with site.taking_turns(place):
             await hearing.guide(call.engine, place, message)

@@ -8,18 +8,24 @@ from emorag.core.cast.character import Character
 from emorag.core.conversation.message import PlayerMessage
 from emorag.core.conversation.turn import Turn
 from emorag.core.engine import Engine
+from emorag.core.places.place import Person
 from emorag.core.storage.story import lines
 
 MAX_ROLL_CHARACTERS = 200
 
 
-async def roll(engine: Engine, caller: Caller, typed: str) -> tuple[str, dice.Roll]:
-    """Returns who rolled, and what. The characters present see it."""
+def throw(sender: Person, typed: str) -> tuple[PlayerMessage, dice.Roll]:
+    """Rolls, and words the result as a line for the scene."""
     check_size(typed, MAX_ROLL_CHARACTERS)
     thrown = dice.roll(typed)
     purpose = f" ({thrown.purpose})" if thrown.purpose else ""
     line = f"*rolls {thrown.formula}{purpose}: {thrown.workings} = {thrown.total}*"
-    message = PlayerMessage(caller.person, line, is_roll=True)
+    return PlayerMessage(sender, line, is_roll=True), thrown
+
+
+async def roll(engine: Engine, caller: Caller, typed: str) -> tuple[str, dice.Roll]:
+    """Returns who rolled, and what. The characters present see it."""
+    message, thrown = throw(caller.person, typed)
     (said,) = await hearing.overhear(engine, caller.place, [message])
     return said.speaker, thrown
 

@@ -18,6 +18,7 @@ MAX_SENT_BYTES = 10 * 2**20
 """The most that Discord takes, so that a file can go to either platform."""
 MAX_UNPACKED_BYTES = 64 * 2**20
 _MAX_VALUES = 8_000_000
+_FIRST_WITH_OWN_TIME = 4
 _PACKED = b"BZh"
 
 
@@ -78,6 +79,9 @@ def read_story(data: bytes, name: str) -> StoryFile:
             raise InputError("{file} is damaged: memory {id} has no text.", file=name, id=each.id)
     if file.version < _FIRST_WITH_RECORDS:
         earlier.convert(file, record, name)
+    if file.version < _FIRST_WITH_OWN_TIME and file.real_time:
+        # It was written whether or not anyone had chosen it.
+        file.real_time = None
     _check_records(file, name)
     return file
 

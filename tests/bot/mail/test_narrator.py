@@ -1,5 +1,7 @@
 """A narrator's role, and what is different at a table: it is followed, and keeps its own time."""
 
+import json
+
 import pytest
 
 from emorag.core.actions.caller import SHARED, Caller
@@ -155,6 +157,9 @@ async def test_a_story_file_keeps_its_narrator_and_only_a_chosen_clock(club, cho
     await club.say(GARDEN, ADMIN, "/story import", attachment=file)
     assert "Game Master (narrator)" in await club.say(GARDEN, ADMIN, "/scene")
     assert shown in await club.say(GARDEN, ADMIN, "/time")
+    older = json.loads(await file.read()) | {"version": 3, "real_time": True}
+    await club.say(GARDEN, ADMIN, "/story import", attachment=attached(json.dumps(older).encode()))
+    assert "default in a story" in await club.say(GARDEN, ADMIN, "/time")
 
 
 @pytest.mark.parametrize("real_time", ["on", "off"])
