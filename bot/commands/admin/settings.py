@@ -163,12 +163,16 @@ async def clock(call: Call, value: str = "", where: str = "channel") -> None:
     elif value:
         await settings.choose(call.engine, call.caller, ZONE, value, is_wide(where))
     here = await settings.current(call.engine, call.caller)
+    zone = plain(here.zone)
     if here.follows_real_time:
         now = await asyncio.to_thread(lambda: Clock(time.time(), here.zone).words)
-        zone = plain(here.zone)
         said = say("For the characters here, it is {now} ({zone}).", now=now, zone=zone)
     else:
-        said = say("Real time is off here: the characters are told no dates and no gaps.")
+        said = say(
+            "Real time is off here: the characters are told no dates and no gaps. "
+            "The time zone is {zone}.",
+            zone=zone,
+        )
     if why := here.why(REAL_TIME):
         await call.reply(said, f"{why} " + say("An admin can change it with `/time on`."))
     elif REAL_TIME in here.chosen:

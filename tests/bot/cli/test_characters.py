@@ -25,7 +25,8 @@ async def ids():
 
 async def test_a_character_is_listed_until_it_is_removed(home, file):
     await emorag_json("import", file("ivy.json", card()))
-    assert {"id": "ivy", "name": "Ivy", "bundled": False} in await emorag_json("characters")
+    listed = {"id": "ivy", "name": "Ivy", "bundled": False, "narrator": False}
+    assert listed in await emorag_json("characters")
     assert await emorag_json("remove", "ivy") == [{"id": "ivy", "name": "Ivy"}]
     assert await ids() == BUNDLED
     for typed, cause in (("ivy", "no character"), ("Anne", "comes with the bot")):

@@ -71,7 +71,7 @@ async def test_a_card_is_dropped_in_edited_and_exported(club, model, visit):
 
     await page.get_by_role("button", name="Delete").click()
     await page.locator("#confirm").get_by_role("button", name="Delete").click()
-    await expect(page.locator(".portrait")).to_have_count(4)
+    await expect(page.locator(".portrait")).to_have_count(5)
 
 
 async def test_lore_is_edited_and_tried(club, model, visit):

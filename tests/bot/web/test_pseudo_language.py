@@ -61,7 +61,7 @@ NOT_WORDS = re.compile(
             r"https?://\S+|(discord|telegram):\S*|\b[A-Z]+(_[A-Z]+)+\b|(?<!\w)/[a-z]+",
             r"\{\{\w+\}\}|HuggingFaceTB/\S+|Emorag(_bot)?|amusement|nervousness|Mm\.",
             r"\biva\b|#(hall|garden|vault)|scripted|Holmes is at level [\d.]+|<b>",
-            f"Sherlock Holmes|Anne Shirley|Elizabeth Bennet|{PLANTED}.*",
+            f"Sherlock Holmes|Anne Shirley|Elizabeth Bennet|Game Master|{PLANTED}.*",
             *(re.escape(item.text("en")) for item in FORMS[0].items),
         )
     )

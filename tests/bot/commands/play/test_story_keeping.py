@@ -11,7 +11,7 @@ from emorag.core.errors import StorageError
 from emorag.core.importing.stories import hidden_stories, keeping
 from emorag.core.storage.story import gathering, records
 from tests.bot.commands.play.test_stories import HIDDEN, THREAD, knows
-from tests.bot.commands.play.test_story_settings import CHANNELS, in_force
+from tests.bot.commands.play.test_story_settings import CHANNELS, OWN_TIME, in_force
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, dm
 from tests.support.databases import all_rows
 from tests.support.story import all_told, chat, go_quiet, scribe
@@ -71,7 +71,7 @@ async def test_its_settings_and_mutes_go_with_it(club, model):
     (row,) = await club.engine.database.fetch("SELECT id FROM memories WHERE scope <> 'canon'")
     await club.say(HALL, ADMIN, f"/mute {row['id']}")
     await club.say(HALL, ADMIN, KEEP)
-    assert await in_force(club, model, HALL) == set(CHANNELS)
+    assert await in_force(club, model, HALL) == {*CHANNELS, OWN_TIME}
     assert not await knows(club, model, HALL, "thistle")
     assert {"The ship sinks.", "Kit: Hello"} <= await in_force(club, model, THREAD)
     await club.say(HALL, ADMIN, "/story archive")

@@ -14,8 +14,9 @@ from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, attac
 pytestmark = pytest.mark.usefixtures("dialect")
 THREAD = replace(HALL, conversation="discord:111", parent=HALL.conversation)
 CHANNELS = ("Sherlock Holmes", "A quiet inn.", "Vey: Hello", "A smuggler.", "Europe/Paris")
-HEISTS = ("Anne", "The vault floods.", "Vey: Hello", "A vampire.", "Real time is off")
-EVERY = dict.fromkeys((*CHANNELS, *HEISTS, "Asia/Tokyo", "The ship sinks.", "Kit: Hello"))
+OWN_TIME = "Real time is off"
+HEISTS = ("Anne", "The vault floods.", "Vey: Hello", "A vampire.", "Asia/Tokyo", OWN_TIME)
+EVERY = dict.fromkeys((*CHANNELS, *HEISTS, "The ship sinks.", "Kit: Hello"))
 
 
 async def in_force(club, model, place):
@@ -45,7 +46,7 @@ async def test_each_story_and_the_channel_keep_their_own(club, model):
     assert "Europe/Paris" in await club.say(GARDEN, MARA, "/time")
 
     assert "Present: Sherlock Holmes" in await club.say(HALL, ADMIN, "/story new The Wreck")
-    assert await in_force(club, model, HALL) == set(CHANNELS) - {"A quiet inn."}
+    assert await in_force(club, model, HALL) == {*CHANNELS, OWN_TIME} - {"A quiet inn."}
     await club.say(HALL, ADMIN, "/scene The ship sinks.")
     await club.say(HALL, MARA, "/persona Kit")
     await club.say(HALL, ADMIN, "/story export 1")
@@ -80,7 +81,8 @@ async def test_a_change_elsewhere_does_not_reach_a_story(club, model):
     await club.say(GARDEN, MARA, "/persona Kit where=community")
     await club.say(GARDEN, ADMIN, "/character switch anne community")
     await club.say(GARDEN, ADMIN, "/time Asia/Tokyo")
-    assert await in_force(club, model, HALL) == {"Sherlock Holmes", "Vey: Hello", "A smuggler."}
+    unchanged = {"Sherlock Holmes", "Vey: Hello", "A smuggler.", OWN_TIME}
+    assert await in_force(club, model, HALL) == unchanged
 
     await club.say(HALL, ADMIN, "/time Europe/Paris community")
     await club.say(HALL, MARA, "/persona - where=community")
