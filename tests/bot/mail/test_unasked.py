@@ -95,6 +95,7 @@ async def test_it_joins_in_on_a_players_memory_that_it_may_recall(club, model):
     await switch_on(club, HALL, "join-in")
     talk = "Did you hear that a cart killed Mara's dog?"
     await club.say(HALL, ADMIN, "/story new")
+    await club.say(HALL, ADMIN, "/channel answer addressed")
     assert not await club.say(HALL, NOOR, talk, addressed=False)
     await club.say(HALL, ADMIN, "/story archive")
     assert await club.say(HALL, NOOR, talk, addressed=False)

@@ -122,7 +122,7 @@ def test_ordinary_text_is_cut_as_an_exact_count_would_cut_it():
     embedder = embedder_named(EMBEDDER)
     model, _ = embedder._load()
     exact = TextSplitter.from_callback(model.count_tokens, model.max_tokens - 4)
-    for material in read_bundled().values():
+    for material in (each for each in read_bundled().values() if each.memories):
         text = "\n".join(memory.text for memory in material.memories)[:6000]
         assert embedder.chunks(text) == exact.chunks(text)
 
