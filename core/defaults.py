@@ -10,8 +10,11 @@ EVERYONE = "*"
 class Tuning:
     context_tokens: int
     reply_tokens: int
+    """For a reply of which no length is asked."""
     temperature: float
     memories: int
+    limits_replies: bool = False
+    """Whether the owner chose `reply_tokens`, so that no reply may have more."""
 
 
 @dataclass(frozen=True)

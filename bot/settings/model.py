@@ -276,7 +276,13 @@ class Settings(BaseSettings, _Choosable):
         return Defaults(
             character=self.character,
             strategy=self.strategy,
-            tuning=Tuning(context, self.reply_tokens, self.temperature, self.memories),
+            tuning=Tuning(
+                context,
+                self.reply_tokens,
+                self.temperature,
+                self.memories,
+                limits_replies="reply_tokens" in self.model_fields_set,
+            ),
             embedder=self.embedder,
             rater=self.rater,
             questionnaires=self.questionnaires,

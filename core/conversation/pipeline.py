@@ -64,6 +64,8 @@ class _Past:
     gathered: Gathered
     erasures: Mapping[str, int]
     has_leftovers: bool
+    replaced: str
+    """The text of the take that is retried."""
 
 
 def _memory_of(line: Line, place: Place, reply: str | None = None) -> Memory:
@@ -143,7 +145,8 @@ class TurnPipeline:
             muted=found.hidden,
             kept_in_mind=gathered.kept_in_mind,
             background=replace(gathered.background, story=story),
-            reply_tokens=scene.style.most_tokens,
+            replaced=found.replaced,
+            is_steered=any(each.kind in ("hint", "guidance") for each in gathered.sources.asides),
             conversation=place.conversation,
             fills_the_prompt=True,
             company=[
@@ -184,6 +187,7 @@ class TurnPipeline:
             replaces=replaces,
             payer=payer,
             usage=written.usage,
+            is_cut_short=written.is_cut_short,
             sources=sources,
             erasures=found.erasures,
             has_leftovers=found.has_leftovers,
@@ -223,7 +227,8 @@ class TurnPipeline:
             scene, character, window, replies, bookmark.from_the_start, hidden, replaced, beside
         )
         has_leftovers = bool(kept) or (replies.has_takes and not scene.whisper)
-        return _Past(window, hidden, gathered, erasures, has_leftovers)
+        take = replaced.text if replaced and replaced.character_key else ""
+        return _Past(window, hidden, gathered, erasures, has_leftovers, replaced=take)
 
     async def limited_to(self, turn: Turn, standing: Sources) -> Turn:
         """Leaves out the sentences that draw on sources which no longer stand."""

@@ -61,6 +61,8 @@ class Turn:
     """For the community and the players who spoke, the count of erasures when the turn began."""
     has_leftovers: bool
     """Whether the conversation has takes or asides, which a new turn clears away."""
+    is_cut_short: bool = False
+    """Whether the token limit took the end of the reply."""
     waiting: Sequence[Character] = ()
     """The characters who answer after this one."""
     banter_left: int = 0

@@ -15,6 +15,9 @@ FORMS = {
 PERSONS = ("first", "third")
 # Well above what is asked for, so that only a model that runs on is cut.
 _MOST_TOKENS = {"short": 120, "medium": 280}
+_LONG_TOKENS, _NARRATION_TOKENS = 1200, 800
+# A small model loses its thread after a few sentences.
+_SMALL_MODEL_TOKENS, _SMALL_MODEL_LONGER = 70, {"medium": 130, "long": 260}
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,12 @@ class Style:
         manner = f"Write {how}." if chosen else ""
         return f"{LENGTHS.get(self.length, '')} {manner}".strip()
 
+    def most_tokens(self, usual: int, narrator: bool, is_steered: bool) -> int:
+        """A player who steers a reply may ask for any length, so that one gets the most room."""
+        if is_steered or self.length == "long":
+            return max(usual, _LONG_TOKENS)
+        return _MOST_TOKENS.get(self.length, max(usual, _NARRATION_TOKENS if narrator else 0))
+
     @property
-    def most_tokens(self) -> int | None:
-        return _MOST_TOKENS.get(self.length)
+    def small_model_tokens(self) -> int:
+        return _SMALL_MODEL_LONGER.get(self.length, _SMALL_MODEL_TOKENS)

@@ -76,9 +76,12 @@ def without(text: str, lost: Sequence[Term]) -> str:
     if not lost:
         return text
     kept, in_text, in_kept = "", list[str](), list[str]()
+    marked = bytearray(len(text))
+    for term in lost:
+        marked[term.start : term.end] = b"\1" * (term.end - term.start)
     for start, end in spans(text):
         before, in_text = in_text, _open_after(text[start:end], in_text)
-        if not any(start < term.end and term.start < end for term in lost):
+        if not any(marked[start:end]):
             kept = _bridged(kept, in_kept, before) + text[start:end]
             in_kept = in_text
         elif "\n" in (space := text[start:end][len(text[start:end].rstrip()) :]):

@@ -26,7 +26,7 @@ async def test_kills_under_load_lose_and_double_nothing(home):
 async def test_a_kill_between_send_and_note_doubles_nothing_on_discord(
     home, model, platforms, kind
 ):
-    discord, reply = platforms[0], "Yes." + " Well." * 12
+    discord, reply = platforms[0], f"Yes. H{'m' * 70}."
     chat, mara = discord.group(), discord.user("Mara", admin=True)
     model.default = failure(401) if kind == "apology" else reply
     env, pace = {**discord.env, "EMORAG_ALLOW": "*"}, 0.01 if "preview" in kind else 600

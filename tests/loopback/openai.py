@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import itertools
 import json
 from collections import deque
 from contextlib import suppress
@@ -11,11 +12,17 @@ from aiohttp import web
 from tests.loopback.driver import eventually
 
 CHARACTERS_PER_TOKEN = 4
+_FILLER_WORDS = itertools.cycle(range(1000, 10_000))
 
 
 def answer(content, finish_reason="stop", **fields):
     """With no `finish_reason` a stream breaks off, unless `done=True` has it send `[DONE]`."""
     return {"content": content, "finish_reason": finish_reason, **fields}
+
+
+def filler(characters):
+    """A reply of about that length that repeats neither itself nor an earlier one."""
+    return " ".join(f"w{next(_FILLER_WORDS)}" for _ in range(characters // 6)) + "."
 
 
 def staged(*parts, finish_reason="stop"):

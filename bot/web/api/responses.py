@@ -53,7 +53,7 @@ class Reply:
 
     def whole(self, answered: Answered) -> web.Response:
         message = {"role": "assistant", "content": self._opening(answered.text)}
-        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        choice = {"index": 0, "message": message, "finish_reason": _ending(answered)}
         more = {"usage": _usage(answered), "emorag": _extras(answered)}
         return web.json_response(self._object("chat.completion", choices=[choice], **more))
 
@@ -67,7 +67,8 @@ class Reply:
         text, sent = answered.text, self.sent
         shared = sum(takewhile(bool, map(operator.eq, text, sent)))
         await self._delta(text[shared:] if 2 * shared >= len(sent) else f"\n\n{text}")
-        choice, usage = {"index": 0, "delta": {}, "finish_reason": "stop"}, _usage(answered)
+        choice = {"index": 0, "delta": {}, "finish_reason": _ending(answered)}
+        usage = _usage(answered)
         await self._chunk([choice], emorag=_extras(answered), usage=None if usage_apart else usage)
         if usage_apart:
             await self._chunk([], usage=usage)
@@ -106,6 +107,10 @@ class Reply:
 
     def _object(self, kind: str, **more: object) -> Json:
         return dict(id=self._id, object=kind, created=self._created, model=self.model, **more)
+
+
+def _ending(answered: Answered) -> str:
+    return "length" if answered.turn and answered.turn.is_cut_short else "stop"
 
 
 def _usage(answered: Answered) -> Json:

@@ -93,6 +93,8 @@ class Prompt:
     records: list[Record]
     reasons: list[Record]
     """The facts among those that matter most to the message."""
+    notes: list[str]
+    """What the bot wrote into it in square brackets."""
 
 
 class PromptBuilder:
@@ -187,8 +189,7 @@ class PromptBuilder:
             ample=max(_AMPLE_PER_PLACE * places, int(cached * _AMPLE_SHARE_OF_CACHED)),
             spare=self._left if fills else 0,
         )
-        start = _SCENE_OPENS if self._whole else _SCENE_GOES_ON
-        opening = [self._so_far, self._ending, start, *self._setting]
+        opening = [self._so_far, self._ending, self._start, *self._setting]
         changing = [*self._keyed_lore, memories, self._facts, *self._present]
         turns = [_changing(opening) if self._slides else _from_user(opening)]
         latest = self._start_of_latest()
@@ -200,6 +201,9 @@ class PromptBuilder:
         turns += [*self._asides_at(0), _from_user([self._closing, *self._requests])]
         system: Message = {"role": "system", "content": self._system}
         messages, variables = [system, *_merged(turns)], self._macros.variables
+        gaps = (e["content"].partition("\n")[0] for e in self._turns if e["role"] == "user")
+        asides = (text for _, text in self._asides)
+        notes = [*opening, *changing, *asides, *self._requests, _YOUR_TURN, *gaps]
         return Prompt(
             messages,
             recalled,
@@ -210,7 +214,12 @@ class PromptBuilder:
             self.before,
             self._records,
             self._reasons,
+            [note for note in notes if note.startswith("[")],
         )
+
+    @property
+    def _start(self) -> str:
+        return _SCENE_OPENS if self._whole else _SCENE_GOES_ON
 
     def _start_of_latest(self) -> int:
         """Where the lines begin that are answered together. At the end if the last is its own."""

@@ -25,7 +25,10 @@ class Cleaner:
         self._speakers = Speakers(own_names, other_names)
 
     def reply(self, text: str, truncated: bool = False) -> str:
-        """Takes time in proportion to the text, which the model's back end has capped."""
+        return self.read(text, truncated)[0]
+
+    def read(self, text: str, truncated: bool) -> tuple[str, bool]:
+        """Also returns whether the character's line has its ending."""
         text = text.replace("\0", "").replace("\r\n", "\n").strip()
         if truncated:
             text = _HALF_A_PLACEHOLDER.sub("", without_half_a_tag(text))
@@ -36,7 +39,7 @@ class Cleaner:
             own = closed(own)
         elif truncated:
             own = rounded_off(self._speakers.without_half_a_label(own))
-        return _PLACEHOLDER.sub(self._name_for, own)
+        return _PLACEHOLDER.sub(self._name_for, own), interrupted or bool(more) or not truncated
 
     def _own_part(self, text: str, unfinished: bool) -> tuple[str, bool]:
         """Also returns whether somebody else's line followed it."""

@@ -36,6 +36,14 @@ def rounded_off(text: str) -> str:
     return closed(f"{text}\n…" if text.endswith("```") else f"{text}…") if text else ""
 
 
+def trailing_off(text: str) -> str:
+    """Shows that more was to come."""
+    ending = _GIVEN_ENDING.match(text)
+    if ending and "…" in ending[0]:
+        return text
+    return f"{text}\n…" if text.endswith("```") else f"{text} …"
+
+
 def closed(text: str) -> str:
     """Adds the closing half of each quote, bracket and style that is still open."""
     waiting: list[str] = []

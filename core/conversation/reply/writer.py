@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -12,9 +12,10 @@ from emorag.core.cast.character import Character
 from emorag.core.chronicle.line import Line, last_player
 from emorag.core.conversation.prompt.budgets import PromptBudgets
 from emorag.core.conversation.prompt.builder import Background, Prompt, PromptBuilder
+from emorag.core.conversation.prompt.small_model import SmallPromptBuilder
 from emorag.core.conversation.recall import LINES_READ, query_for
-from emorag.core.conversation.reply.cleanup import Cleaner
-from emorag.core.conversation.reply.refusals import Role
+from emorag.core.conversation.reply.check import Checked, Fault, ReplyCheck
+from emorag.core.conversation.reply.endings import trailing_off
 from emorag.core.defaults import Tuning
 from emorag.core.errors import (
     BudgetError,
@@ -35,18 +36,24 @@ from emorag.core.models.chat import ChatModel, Completion, Message, OnText
 log = logging.getLogger(__name__)
 
 SMALLEST_BUDGET = 400
-# A small model goes on with the pattern of names, so the last name that it sees is its own.
-_NUDGE = "\n\nAnswer that yourself, as {name}, in your own words.\n\n{name}:"
-_REMINDER = (
-    "\n\nStay in the story as {name}. If this should not go on, "
-    "decline or turn the scene in {name}'s own voice.\n\n{name}:"
-)
+# Asked the same way again, a model without sampling would say the same again.
+_NUDGES = {
+    Fault.NOT_ITS_OWN: "[Answer that yourself, as {name}, in your own words.]",
+    Fault.REFUSAL: (
+        "[Stay in the story as {name}. If this should not go on, "
+        "decline or turn the scene in {name}'s own voice.]"
+    ),
+    Fault.REPEAT: (
+        "[Do not repeat an earlier reply, unless you have just been asked to. "
+        "Say something new, and begin it differently.]"
+    ),
+}
+# Of the context. A long reply must not crowd out the scene that it answers.
+_MOST_REPLY_SHARE = 0.3
 # A prompt with room to spare chooses among this many more memories for each usual one.
 _MORE_PER_PLACE = 4
-# A model may write a line for anyone in so many of the latest lines.
-_LINES_WITH_NAMES = 100
 
-_Ask: TypeAlias = Callable[[Sequence[Message]], Awaitable[Completion]]
+_Ask: TypeAlias = Callable[[Prompt], Awaitable[Completion]]
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,11 @@ class ReplyRequest:
     muted: Collection[int] = ()
     newest_memory: int | None = None
     reply_tokens: int | None = None
+    """A fixed allowance. Without it, the allowance follows the length that is asked for."""
+    replaced: str = ""
+    """The take that this is to replace."""
+    is_steered: bool = False
+    """Whether a player has asked something of this reply, out of character."""
     conversation: str = ""
     """Whose prompts shrink after an overflow. Without it, all that share the scopes do."""
     keeps_refusals: bool = False
@@ -85,22 +97,33 @@ class WrittenReply:
     text: str
     prompt: Prompt
     usage: tokens.Usage
+    is_cut_short: bool
 
 
 class _Reader:
-    """Reads the answers to one request, and keeps refusals out of the preview."""
+    """Checks the answers to one request, and previews only what is likely to stay."""
 
     def __init__(self, request: ReplyRequest, on_text: OnText | None) -> None:
-        self._cleaner = _cleaner(request)
-        self._role = None if request.keeps_refusals else Role(request.character.profile)
+        self._request = request
         self._on_text = on_text
         self._previewed = False
         self.on_text = self._show if on_text else None
+        self.may_ask_again = True
+        """A reply gets one more call, whatever the reason and whichever model makes it."""
 
-    def read(self, answer: Completion) -> tuple[str, bool]:
-        """The clean text, and whether the model refuses in it."""
-        text = self._cleaner.reply(answer.text, answer.truncated)
-        return text, bool(self._role and self._role.is_broken_by(text))
+    def expect(self, prompt: Prompt) -> None:
+        request = self._request
+        self._check = ReplyCheck(
+            request.character,
+            [*request.history, request.line],
+            request.company,
+            notes=prompt.notes,
+            replaced=request.replaced,
+            keeps_refusals=request.keeps_refusals,
+        )
+
+    async def read(self, answer: Completion) -> Checked:
+        return await asyncio.to_thread(self._check.finished, answer.text, answer.truncated)
 
     def pause(self) -> None:
         if self._on_text:
@@ -114,8 +137,7 @@ class _Reader:
             self._on_text(lambda: self._preview(latest()))
 
     def _preview(self, written: str) -> str:
-        text = self._cleaner.reply(written, truncated=True)
-        if not text or (self._role and self._role.may_be_broken_by(text)):
+        if not (text := self._check.so_far(written)):
             # A message cannot be emptied, so what it showed has to be written over.
             return "…" if self._previewed else ""
         self._previewed = True
@@ -132,7 +154,7 @@ class ReplyWriter:
         self, request: ReplyRequest, models: Sequence[ChatModel], on_text: OnText | None = None
     ) -> WrittenReply:
         """Tries each model in turn, until one gives an answer."""
-        reader = await asyncio.to_thread(_Reader, request, on_text)
+        reader = _Reader(request, on_text)
         failures: list[ModelError] = []
         for model in models:
             if failures:
@@ -149,13 +171,15 @@ class ReplyWriter:
     async def _write_with(
         self, request: ReplyRequest, model: ChatModel, reader: _Reader
     ) -> WrittenReply:
-        async def ask(messages: Sequence[Message]) -> Completion:
-            limit = self._tuning.reply_tokens
+        allowance = await self._allowance(request, model)
+
+        async def ask(prompt: Prompt) -> Completion:
+            await asyncio.to_thread(reader.expect, prompt)
             try:
                 with STAGE_SECONDS.labels("model").time():
                     return await model.complete(
-                        messages,
-                        max_tokens=min(limit, request.reply_tokens or limit),
+                        prompt.messages,
+                        max_tokens=allowance,
                         temperature=self._tuning.temperature,
                         on_text=reader.on_text,
                     )
@@ -163,31 +187,44 @@ class ReplyWriter:
                 # The whole reply or another attempt follows, so there is nothing more to preview.
                 reader.pause()
 
-        prompt, answer = await self._fit(request, model, ask)
-        *earlier, last = prompt.messages
-        tried = set()
-        while True:
-            text, refuses = await asyncio.to_thread(reader.read, answer)
-            if text and not refuses:
-                return WrittenReply(text, prompt, tokens.usage(prompt.messages, answer))
+        prompt, answer = await self._fit(request, model, ask, allowance)
+        best, usage = await reader.read(answer), tokens.usage(prompt.messages, answer)
+        if best.fault and reader.may_ask_again:
+            reader.may_ask_again = False
             reader.take_back()
-            # Asked the same way again, a model without sampling would say the same again.
-            nudge = _REMINDER if refuses else _NUDGE
-            if nudge in tried:
-                break
-            tried.add(nudge)
-            nudged = last["content"] + nudge.format(name=request.character.name)
-            answer = await ask([*earlier, {"role": "user", "content": nudged}])
-        if refuses:
-            raise OutOfRoleError(f"{model.name} twice declined to answer in character.")
-        raise UnusableAnswerError(
-            f"{model.name} wrote only other people's lines. Try a stronger model."
+            nudged = _nudged(prompt, best.fault, request.character.name)
+            # A first answer that can be posted is paid for, and better than an apology.
+            with suppress(ModelError, BudgetError) if best.text else nullcontext():
+                answer = await ask(nudged)
+                second, more = await reader.read(answer), tokens.usage(nudged.messages, answer)
+                usage = tokens.Usage(usage.prompt + more.prompt, usage.answer + more.answer)
+                best = best if second.fault and best.text else second
+        if not best.text:
+            reader.take_back()
+            raise _failure(model, best.fault)
+        # A small model is stopped on purpose, and so is an answer with a fixed allowance.
+        if not best.is_cut_short or model.is_small or request.reply_tokens:
+            return WrittenReply(best.text, prompt, usage, is_cut_short=False)
+        log.info("A reply was cut short at %d tokens. EMORAG_REPLY_TOKENS sets that.", allowance)
+        return WrittenReply(trailing_off(best.text), prompt, usage, is_cut_short=True)
+
+    async def _allowance(self, request: ReplyRequest, model: ChatModel) -> int:
+        usual, style = self._tuning.reply_tokens, request.background.style
+        wanted = request.reply_tokens or (
+            style.small_model_tokens
+            if model.is_small
+            else style.most_tokens(usual, request.character.profile.narrator, request.is_steered)
         )
+        if wanted <= usual or self._tuning.limits_replies:
+            return min(wanted, usual)
+        budget = await self.budget_of(model, _chat_of(request))
+        spare = min(int((budget + usual) * _MOST_REPLY_SHARE) - usual, budget - SMALLEST_BUDGET)
+        return min(wanted, usual + max(0, spare))
 
     async def recall_for(self, request: ReplyRequest, model: ChatModel) -> list[Recollection]:
         """The memories that the prompt would hold. It costs no model call."""
-        budget = await self.budget_of(model, request.conversation or tuple(request.scopes))
-        return (await self._recall_and_build(request, budget)).recalled
+        budget = await self.budget_of(model, _chat_of(request))
+        return (await self._recall_and_build(request, model, budget)).recalled
 
     async def budget_of(self, model: ChatModel, chat: Hashable = None) -> int:
         """The longest prompt that both the operator and the model's server allow."""
@@ -197,17 +234,19 @@ class ReplyWriter:
         return budget
 
     async def _fit(
-        self, request: ReplyRequest, chosen: ChatModel, ask: _Ask
+        self, request: ReplyRequest, chosen: ChatModel, ask: _Ask, allowance: int
     ) -> tuple[Prompt, Completion]:
         """Asks with shorter prompts until the model takes one."""
-        chat = request.conversation or tuple(request.scopes)
-        budget = usual = await self.budget_of(chosen, chat)
+        chat = _chat_of(request)
+        # Budgets leave room for a usual reply, so a longer one takes the rest from its prompt.
+        extra = max(0, allowance - self._tuning.reply_tokens)
+        budget = usual = await self.budget_of(chosen, chat) - extra
         model = chosen.name
         guessed = False
         while True:
-            prompt = await self._prompt(request, budget)
+            prompt = await self._prompt(request, chosen, budget)
             try:
-                answer = await ask(prompt.messages)
+                answer = await ask(prompt)
                 break
             except (ContextOverflowError, UnexplainedRefusalError) as error:
                 unexplained = isinstance(error, UnexplainedRefusalError)
@@ -218,28 +257,29 @@ class ReplyWriter:
                 budget = max(SMALLEST_BUDGET, size // 2 if unexplained else size * 6 // 10)
                 guessed = guessed or unexplained
         if budget < usual:
-            self._budgets.fitted(model, chat, budget)
+            self._budgets.fitted(model, chat, budget + extra)
         if self._budgets.seems_dropped(model, prompt.messages, answer):
             budget = max(SMALLEST_BUDGET, answer.prompt_tokens or 0)
-            shorter = await self._prompt(request, budget)
+            shorter = await self._prompt(request, chosen, budget)
             # The first answer is paid for, and better than an apology.
             with suppress(ModelError, BudgetError):
-                second = await ask(shorter.messages)
+                second = await ask(shorter)
                 if self._budgets.confirm_drop(model, budget, shorter.messages, second):
                     return shorter, second
         return prompt, answer
 
-    async def _prompt(self, request: ReplyRequest, budget: int) -> Prompt:
+    async def _prompt(self, request: ReplyRequest, model: ChatModel, budget: int) -> Prompt:
         with STAGE_SECONDS.labels("recall").time():
-            return await self._recall_and_build(request, budget)
+            return await self._recall_and_build(request, model, budget)
 
-    async def _recall_and_build(self, request: ReplyRequest, budget: int) -> Prompt:
+    async def _recall_and_build(
+        self, request: ReplyRequest, model: ChatModel, budget: int
+    ) -> Prompt:
         lines, character = [*request.history, request.line], request.character
         user, k = last_player(lines), self._tuning.memories
+        build = SmallPromptBuilder if model.is_small else PromptBuilder
         # Lore keys can be slow patterns.
-        builder = await asyncio.to_thread(
-            PromptBuilder, character, lines, user, budget, request.background
-        )
+        builder = await asyncio.to_thread(build, character, lines, user, budget, request.background)
         in_window = {
             line.memory_id for line in (*builder.window, *builder.before) if line.memory_id
         }
@@ -272,8 +312,23 @@ class ReplyWriter:
         return await asyncio.to_thread(builder.finish, [*kept, *recalled], len(kept) + k, fills)
 
 
-def _cleaner(request: ReplyRequest) -> Cleaner:
-    key, profile = request.character.key, request.character.profile
-    lines = [*request.history[-_LINES_WITH_NAMES:], request.line]
-    others = {line.speaker for line in lines if line.character_key != key}
-    return Cleaner(profile.called, last_player(lines), profile.names, [*others, *request.company])
+def _chat_of(request: ReplyRequest) -> Hashable:
+    return request.conversation or tuple(request.scopes)
+
+
+def _nudged(prompt: Prompt, fault: Fault, name: str) -> Prompt:
+    *earlier, last = prompt.messages
+    nudge = _NUDGES[fault].format(name=name)
+    # A small model goes on with the pattern of names, so the last name that it sees is its own.
+    asked: Message = {"role": "user", "content": f"{last['content']}\n\n{nudge}\n\n{name}:"}
+    return replace(prompt, messages=[*earlier, asked], notes=[*prompt.notes, nudge])
+
+
+def _failure(model: ChatModel, fault: Fault | None) -> ModelError:
+    if fault is Fault.REFUSAL:
+        return OutOfRoleError(f"{model.name} declined to answer in character.")
+    if fault is Fault.REPEAT:
+        return UnusableAnswerError(f"{model.name} only said again what it was to continue.")
+    return UnusableAnswerError(
+        f"{model.name} wrote only other people's lines. Try a stronger model."
+    )

@@ -8,7 +8,7 @@ import pytest
 
 from emorag.core.models.server import adaptations
 from emorag.core.models.server.request_body import CACHED_SECONDS
-from tests.loopback.openai import answer, failure, marked_prefixes, prompt_tokens, text_of
+from tests.loopback.openai import answer, failure, filler, marked_prefixes, prompt_tokens, text_of
 from tests.support.club import ADMIN, HALL, MARA, NOOR, attached
 
 CLAUDE = "anthropic/claude-sonnet-4.5"
@@ -25,7 +25,7 @@ async def play(club, model, turns, sentences=1, players=(MARA,)):
     bodies = []
     for turn in range(turns):
         line = f"I found clue {turn} by the river."
-        model.default = f"Note {turn} is of interest. " * sentences
+        model.default = filler(24 * sentences)
         start = len(model.requests)
         await club.say(HALL, players[turn % len(players)], f"{line} " * sentences)
         bodies.append(next(b for b in model.requests[start:] if line in str(b["messages"][-1])))

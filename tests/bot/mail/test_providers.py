@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 import json
 import time
 
@@ -10,10 +11,11 @@ from emorag.core.models.server import adaptations
 from emorag.core.models.server.client import MAX_ANSWER_CHARACTERS
 from emorag.core.storage.people import usage
 from tests.loopback.openai import ModelServer, answer, error, failure, prompt_tokens
-from tests.support.club import ADMIN, ELSEWHERE, HALL, MARA, NOOR, dm
+from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, dm
 
 REPLY = "Come in, and sit by the fire. I have been waiting for you since noon."
 LONG = "Tell me of the old days at Baker Street. " * 60
+DAYS = [f"Day {n} was {n}. " for n in range(100, 300)]
 OUT_OF_ROOM = "Could not finish the message because max_tokens or model output limit was reached."
 
 
@@ -49,7 +51,7 @@ async def test_a_model_that_reasons_gets_room_for_a_while(club, model, monkeypat
     model.strict, model.hidden_reasoning, model.default = True, hidden, step
     assert await club.say(HALL, MARA, "Hello.") == REPLY
     calls = len(model.requests)
-    assert await club.say(HALL, MARA, "Hello again.") == REPLY
+    assert await club.say(GARDEN, MARA, "Hello again.") == REPLY
     assert len(model.requests) == calls + 1
     assert await spent(club) == model.charged
     let_adaptations_expire(monkeypatch)
@@ -58,9 +60,9 @@ async def test_a_model_that_reasons_gets_room_for_a_while(club, model, monkeypat
 
 
 async def test_a_wordy_model_is_checked_once_and_keeps_its_limit(club, model):
-    model.strict, model.default = True, "It rained all day. " * 200
-    for text in ("One.", "Two."):
-        assert await club.say(HALL, MARA, text) == ("It rained all day. " * 84).strip()
+    model.strict, model.default = True, "".join(DAYS)
+    for place in (HALL, dm(MARA)):
+        assert await club.say(place, MARA, "Well?") == "".join(DAYS[:94]) + "…"
     assert [body["max_tokens"] for body in model.requests] == [400, 2400, 400]
 
 
@@ -108,15 +110,16 @@ async def test_marks_and_other_peoples_lines_are_never_shown(club, model, stream
         (f"{REPLY}\n<Mara> A secret.", REPLY),
         ("Sit down, {{user}}, and rest.", "Sit down, Mara Voss, and rest."),
         ("Elf: 4\nHuman: 12\nDwarf: 7", "Elf: 4\nHuman: 12\nDwarf: 7"),
-        (answer('"Come in. I have been wait', "length"), '"Come in."'),
+        (answer('"Come in. I have been wait', "length"), '"Come in." …'),
         (answer("**Listen", "length"), "**Listen…**"),
-        (answer("It was dark. I met Mr.", "length"), "It was dark."),
+        (answer("It was dark. I met Mr.", "length"), "It was dark. …"),
         (answer(REPLY, None, done=True), REPLY),
     ]:
         model.script.append(step)
         heard = await club.say(HALL, MARA, "Hello.")
         assert (await club.remembered())[-1][1] == shown
         assert not any(part in heard for part in ("secret", "<", "[", "{", "Mara (")), heard
+        await club.say(HALL, MARA, "/undo")
 
 
 @pytest.mark.parametrize("streamed", [False, True])
@@ -258,17 +261,19 @@ async def test_a_wrong_key_stays_out_of_the_log(club, model, caplog):
 
 @pytest.mark.parametrize("streamed", [False, True])
 async def test_a_huge_or_endless_reply_is_capped(club, model, streamed):
-    message = {"content": "It goes on. " * (100 if streamed else 9000)}
+    days = (f"Day {n} was {n}. " for n in itertools.count())
+    message = {"content": "".join(itertools.islice(days, 6000))}
 
     async def endless(body):
         while True:
-            yield f"data: {json.dumps({'choices': [{'delta': message}]})}\n\n".encode()
+            delta = {"content": "".join(itertools.islice(days, 100))}
+            yield f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\n".encode()
             await asyncio.sleep(0)
 
     model.default = endless if streamed else web.json_response({"choices": [{"message": message}]})
     reply = await club.say(HALL, MARA, "Hello.")
-    assert MAX_ANSWER_CHARACTERS - 20 < len(reply) <= MAX_ANSWER_CHARACTERS
-    assert reply.endswith("It goes on.")
+    assert MAX_ANSWER_CHARACTERS - 20 < len(reply.removesuffix(" …")) <= MAX_ANSWER_CHARACTERS
+    assert reply.endswith(". …")
     assert len(model.requests) == 1
 
 

@@ -14,9 +14,10 @@ async def test_the_fallback_answers_after_two_refusals(club, model):
     assert [request["model"] for request in model.requests] == ["scripted", "scripted", "spare"]
 
 
-async def test_a_refusal_after_an_empty_answer_is_still_retried(club, model):
+async def test_a_reply_gets_one_more_call_whatever_the_reasons(club, model):
     model.script.extend(["Mara: I nod.", REFUSAL])
-    assert await club.say(HALL, MARA, "Well?") == "Quite so."
+    assert "Quite so." not in await club.say(HALL, MARA, "Well?")
+    assert len(model.requests) == 2
 
 
 async def test_a_character_may_refuse(club, model):

@@ -9,6 +9,7 @@ import pytest
 
 from emorag.core.memory.query import Query
 from emorag.core.models import tokens
+from tests.loopback.openai import filler
 from tests.support.cards import card, entry
 from tests.support.cli import emorag, emorag_json
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, VAULT, attached
@@ -229,7 +230,7 @@ async def test_the_note_taker_is_told_of_long_gaps(club, model, real_time):
 
 async def play(club, model, turns):
     """Returns the prompts of a long scene with replies of an ordinary length."""
-    model.default = lambda body: f"Take {len(model.requests)}. {LONG_POST[:330]}"
+    model.default = lambda body: f"Take {len(model.requests)}. {filler(330)}"
     for turn in range(turns):
         await club.say(HALL, MARA, f"{SMALL_TALK[turn % 25]} That was point {turn}.")
         await club.engine.worker.drain()

@@ -40,6 +40,9 @@ async def test_a_conversation_with_usage_and_feelings(dialect, club, model, clie
         '*He rises.* "Come, Watson. The game is afoot," he says. (He means it.) Dr. Roylott waits',
         "Sherlock Holmes: Sit down, {{user}}. **Now.** I have _one_ question…\nMara: Yes?",
         "<think>Hm.</think>原来如此。「坐下。」<b>请</b>说吧！",
+        "Sit. " + "He looked at me and smiled. " * 6 + "Then he left.",
+        'Come in.\n\n*Mara sits down.* "Thank you."',
+        "[The scene begins.]\nCome in.",
     ],
 )
 async def test_a_stream_adds_up_to_the_stored_reply(club, model, client, text):
@@ -50,6 +53,17 @@ async def test_a_stream_adds_up_to_the_stored_reply(club, model, client, text):
     assert chunks[0].choices[0].delta.role == "assistant"
     assert finish.choices[0].finish_reason == "stop" and finish.emorag["remembered"]
     assert usage.choices == [] and usage.usage.total_tokens
+
+
+async def test_a_stream_holds_back_a_copy_and_says_when_it_was_cut(club, model, client):
+    same = "The fog is thick. Stay indoors tonight."
+    model.script.extend([same, same, answer("Take a cab. Or el", "length")])
+    model.chunk_seconds = 0.03
+    await ask(client, user("Well?"))
+    stream = await ask(client, user("Well?"), assistant(same), user("And?"), stream=True)
+    *chunks, finish = [chunk async for chunk in stream]
+    assert "".join(c.choices[0].delta.content for c in chunks) == "Take a cab. …"
+    assert finish.choices[0].finish_reason == "length"
 
 
 async def test_system_text_and_an_unknown_past_are_context_with_no_authority(club, model, client):

@@ -11,6 +11,7 @@ from emorag.core.memory import bank
 from emorag.core.memory.reencoding import request_passages
 from emorag.core.models import tokens
 from emorag.core.places.place import Person
+from tests.loopback.openai import filler
 from tests.support.club import GARDEN, HALL, MARA, NOOR, OWNER
 from tests.support.story import SMALL_TALK, changing_part, chat
 
@@ -124,7 +125,7 @@ async def test_a_roll_is_in_the_scene_and_is_no_memory(club, model):
 
 async def test_a_question_fills_the_room_with_play_and_a_remark_does_not(club, model):
     for number, talk in enumerate(SMALL_TALK[:16]):
-        reply = f"At ferry {number} the boatman counted his oars and cursed the river fog. " * 5
+        reply = " ".join(f"At ferry {number}{n} the boatman cursed {filler(42)}" for n in range(5))
         await told(club, model, talk, reply)
     await club.say(GARDEN, MARA, "What did the boatman do at the ferry?")
     asked = changing_part(model)

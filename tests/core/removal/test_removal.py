@@ -12,6 +12,7 @@ from emorag.core.places.place import Person, Place
 from emorag.core.removal import changes
 from emorag.core.storage.memory import memories
 from emorag.core.storage.tables import TABLES
+from tests.loopback.openai import filler
 from tests.support.club import ADMIN, ELSEWHERE, GARDEN, HALL, MARA, NOOR, OWNER, VAULT, dm
 from tests.support.databases import all_rows, stored, table_names, tables_with
 from tests.support.interviews import ScriptedInterview
@@ -125,7 +126,7 @@ async def test_words_are_followed_through_a_chapter_and_a_deleted_reply(club, mo
     await club.restart(memories=1, strategy="semantic", context_tokens=2000)
     await club.say(HALL, MARA, f"My word is {MARKER}.")
     repeat, summary = model.default, f"Noor asks of the violin, and Mara's word is {MARKER}."
-    model.default = lambda body: digest(chapter=summary) if takes_notes(body) else "Quite so. " * 30
+    model.default = lambda body: digest(chapter=summary) if takes_notes(body) else filler(300)
     for number in range(14):
         await club.say(HALL, NOOR, f"Tell me of the violin, part {number}.")
         await club.engine.worker.drain()
