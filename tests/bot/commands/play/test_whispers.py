@@ -1,6 +1,5 @@
 """A whisper has one witness, and one reader."""
 
-import itertools
 import json
 from dataclasses import replace
 
@@ -9,18 +8,18 @@ import pytest
 from emorag.bot.mail.adapter import UndeliverableError
 from emorag.core.conversation.message import Quote
 from tests.loopback.driver import eventually
+from tests.loopback.openai import filler
 from tests.support import live
 from tests.support.club import ADMIN, GARDEN, HALL, MARA, NOOR, attached, dm
 from tests.support.story import all_told, chat, go_quiet, scribe, takes_notes
 
 SECRET, ANSWER = "The ledger is forged.", "Burn it behind the chapel"
-_TAKES = itertools.count()
 
 
 def answers(body):
     if takes_notes(body):
         return scribe(body)
-    return f"{ANSWER} {next(_TAKES)}." if "will hear this reply" in str(body) else "Quite so."
+    return f"{filler(24)[:-1]}: {ANSWER}." if "will hear this reply" in str(body) else "Quite so."
 
 
 @pytest.fixture
