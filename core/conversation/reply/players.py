@@ -12,7 +12,6 @@ from emorag.core.conversation.reply.wording import Wording
 from emorag.core.removal.sentences import spans
 from emorag.core.text.words import UNSPACED
 
-_PARAGRAPH = regex.compile(r"(\n\s*\n)")
 _QUOTED = regex.compile(
     r'["“„«「『][^"“”„«»「」『』]++(?:["”“»」』]|\Z)|(?<=^|[.!?:*]\s)[—–] [^—–\n]++[—–]?'
 )
@@ -40,16 +39,18 @@ class Players:
         players = [name for name in known if name and name.casefold() not in taken]
         self._name, self._cast = _any_of(players), _any_of(cast)
         self._narrates = narrates
+        # Some models leave no empty line before a player's part.
+        self._breaks = regex.compile(rf"(\n\s*\n|\n(?=\*?{self._name.pattern}.))", regex.V1)
 
     def without_their_parts(self, text: str) -> str:
-        parts = _PARAGRAPH.split(text)
+        parts = self._breaks.split(text)
         pairs = enumerate(zip(["", *parts[1::2]], parts[::2], strict=True))
         kept = (gap + each for at, (gap, each) in pairs if not self._is_theirs(each, not at))
         return "".join(kept).strip()
 
     def before_their_part(self, start: str) -> str:
         """Of a reply that is still being written, without a last paragraph that may be theirs."""
-        last = _PARAGRAPH.split(start)[-1]
+        last = self._breaks.split(start)[-1]
         return start.removesuffix(last) if self._opens(last) else start
 
     def _is_theirs(self, paragraph: str, is_first: bool) -> bool:

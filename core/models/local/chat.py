@@ -108,7 +108,9 @@ class EmbeddedModel(ChatModel):
             raise ContextOverflowError(f"The prompt is too long for {self.name}.")
 
         def written(ids: Any) -> str:
-            return str(self._tokenizer.decode(ids[length:], skip_special_tokens=True))
+            # One character can take several tokens, of which the last may be yet to come.
+            text = self._tokenizer.decode(ids[length:], skip_special_tokens=True)
+            return str(text).rstrip("\ufffd")
 
         chosen = request.sampling or {}
         temperature = chosen.get("temperature", request.temperature)

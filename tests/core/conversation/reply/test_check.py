@@ -106,6 +106,10 @@ def test_a_paragraph_that_acts_and_speaks_for_a_player_is_cut(part, narrator):
     assert check(narrator=narrator).finished(f"Come in.\n\n{part}").text == "Come in."
 
 
+def test_a_player_s_part_needs_no_empty_line_before_it():
+    assert check().finished("Come in.\n*Mara leans forward.* Who is there?").text == "Come in."
+
+
 def test_a_narrator_may_bring_in_a_speaker_after_a_player():
     reply = 'Steel rings.\n\nMara falls. The orc leans closer. "Yield."'
     assert check(narrator=True).finished(reply).text == reply
