@@ -12,6 +12,7 @@ from emorag.core.chronicle import timing
 from emorag.core.chronicle.chronicler import HISTORY, Chronicler
 from emorag.core.chronicle.journal import Journals
 from emorag.core.chronicle.writer import Desk, Writer
+from emorag.core.conversation.addressee import AddresseeReader
 from emorag.core.conversation.pipeline import TurnPipeline
 from emorag.core.conversation.reply.writer import ReplyWriter
 from emorag.core.conversation.speaker_picker import SpeakerPicker
@@ -124,6 +125,7 @@ class Engine:
             defaults.tuning.context_tokens,
             defaults.rater != LOCAL,
         )
+        self.addressees = AddresseeReader(local.embedder)
         self.speaker_picker = SpeakerPicker(bank, embedder)
         interviewer = Interviewer(database, self.encoder, writer)
         self.assessor = Assessor(database, interviewer, _recall_setup(defaults))

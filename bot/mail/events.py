@@ -33,7 +33,7 @@ class Event:
     message: Incoming | None = None
     """None for a deletion."""
     open_floor: bool = False
-    """The channel answers everything, so other people's lines may join this one."""
+    """It is answered though it calls nobody, so other people's lines may join this one."""
 
 
 EVENT = TypeAdapter(Event)

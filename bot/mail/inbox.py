@@ -6,6 +6,8 @@ import time
 from dataclasses import replace
 from functools import partial
 
+from cachetools import TTLCache
+
 from emorag.bot.mail.delivery import CannotPostError, Delivery
 from emorag.bot.mail.events import Batch, is_unchanged, next_batch
 from emorag.bot.mail.holds import Holds
@@ -17,7 +19,7 @@ from emorag.core.actions.caller import Caller
 from emorag.core.actions.play import hearing, media, message_changes, turns
 from emorag.core.conversation.turn import Turn
 from emorag.core.engine import Engine
-from emorag.core.errors import OvertakenError, StorageError
+from emorag.core.errors import BudgetError, OvertakenError, StorageError
 from emorag.core.places.place import TERMINAL, Place
 from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.storage.database import Transaction
@@ -27,6 +29,7 @@ log = logging.getLogger(__name__)
 
 # Less than any wait for another process, which may have changed who and where meanwhile.
 CONTEXT_KEEPS_SECONDS = 0.1
+_MOST_REFUSALS, _REFUSAL_SECONDS = 10_000, 3600
 
 
 class InboxWorker:
@@ -35,6 +38,7 @@ class InboxWorker:
         self._engine = engine
         self._outbox = outbox
         self._pause_seconds = pause_seconds
+        self._refused: TTLCache[tuple[str, str], bool] = TTLCache(_MOST_REFUSALS, _REFUSAL_SECONDS)
         self.holds = Holds()
         self.answered = 0
         self.failed = 0
@@ -81,8 +85,21 @@ class InboxWorker:
         except Exception as error:
             self.failed += 1
             words = apology(error)
-            await self._give_up(batch, conversation, words if kind == "answer" else None)
+            is_due = kind == "answer" and not (
+                isinstance(error, BudgetError) and self._has_been_told(batch, conversation)
+            )
+            await self._give_up(batch, conversation, words if is_due else None)
         return batch.sequences[-1]
+
+    def _has_been_told(self, batch: Batch, conversation: str) -> bool:
+        """Whoever did not call the bot hears of a spent budget once an hour, not at every post."""
+        if not batch.events[0].open_floor or any(each.addressed for each in batch.messages):
+            return False
+        key = conversation, batch.messages[-1].sender.id
+        if key in self._refused:
+            return True
+        self._refused[key] = True
+        return False
 
     async def _give_up(self, batch: Batch, conversation: str, words: str | None) -> None:
         async def close(tx: Transaction) -> None:

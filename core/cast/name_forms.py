@@ -10,13 +10,14 @@ import regex
 
 from emorag.core.cast.character import ARTICLES, TITLES, Profile, name_words
 from emorag.core.text.common_words import COMMON, commonness, spelling
-from emorag.core.text.inflection import cases, possessive
+from emorag.core.text.inflection import cases, pet_forms, possessive
 from emorag.core.text.words import UNSPACED, tamed
 
 # In a script without spaces each character counts as a word, so a name is a phrase of them.
 _WORD = regex.compile(rf"([{UNSPACED}]|[\w--[{UNSPACED}_]]+)", regex.V1)
 _UNSPACED_NAME = regex.compile(rf"[{UNSPACED}]{{2,}}")
 _SURNAME_AND_TWO = regex.compile(r"\p{Han}{3}|\p{Hangul}{3}")
+_HAN_NAME = regex.compile(r"\p{Han}{2,3}")
 _OWNER_OR_NUMBER = regex.compile(r".*['’]s|\P{L}.*|.{1,2}")
 _LINKS = frozenset(("of", "from", "and", "de", "van", "von"))
 # These bound the work for each word of a message, and the size of the cache.
@@ -35,6 +36,9 @@ class Kind(Enum):
     """Says what the character is, as `Nurse` does, and so may be said of others."""
 
 
+_GIVEN = (Kind.CHOSEN, Kind.FIRST_NAME)
+
+
 @dataclass(frozen=True)
 class NameForms:
     phrases: Mapping[Phrase, Kind]
@@ -45,6 +49,9 @@ class NameForms:
     """The word of the name behind each inflected form."""
     wordless: tuple[str, ...]
     """Names with no letter or digit, such as an emoji."""
+    short: frozenset[str]
+    """What friends may cut the first name to."""
+    han_surname: str
 
 
 def whole_names(profile: Profile) -> list[Phrase]:
@@ -102,7 +109,10 @@ def _forms(name: str, nickname: str, aliases: tuple[str, ...]) -> NameForms:
         for form in (*cases(word), possessive(word))
     }
     wordless = tuple(each for each in chosen if not phrase(each))
-    return NameForms(phrases, lengths, frozenset(words), inflected, wordless)
+    first_names = (p[0] for p, kind in phrases.items() if len(p) == 1 and kind in _GIVEN)
+    short = frozenset(form for word in first_names for form in pet_forms(word))
+    surname = name[0] if _HAN_NAME.fullmatch(name) else ""
+    return NameForms(phrases, lengths, frozenset(words), inflected, wordless, short, surname)
 
 
 def _parts(name: str) -> Iterator[tuple[str, Kind]]:

@@ -1,6 +1,6 @@
-"""Whom a message calls.
+"""Where a message names someone.
 
-A rare word that is someone's name calls them wherever it stands. An ordinary word needs a sign
+A rare word that is someone's name means them wherever it stands. An ordinary word needs a sign
 that it is meant as a name: a capital inside a sentence, a title, or the place of an address.
 """
 
@@ -45,29 +45,30 @@ _HONORIFICS = _set("mr mrs miss")
 
 _INSIDE_A_NAME = regex.compile(r"[^\S\n]*+[-.'’·・_]?[^\S\n]*+")
 _NEW_SENTENCE = regex.compile(r"""[\p{Sentence_Terminal}\n:"“«(\[—>]|[*_]\s|\p{So}""")
-_PAUSE = regex.compile(r"[\p{Sentence_Terminal}\n,;:~—–()\p{So}]|\s-")
+_PAUSE = regex.compile(r"[\p{Sentence_Terminal}\n,、;:~—–()\p{So}]|\s-")
 _LINK = regex.compile(r"https?://\S++")
 _KATAKANA = regex.compile(r"[\p{Katakana}ー]")
 _APOSTROPHES = ("'", "’")
 
 
 @dataclass(frozen=True)
-class _Mention:
+class Mention:
     start: int
     end: int
     who: int
+    """Their place in the cast."""
     kind: Kind
     inflected: bool
 
 
-def called_in(text: str, cast: Sequence[Profile]) -> list[int]:
-    """Returns the places in the cast of those whom the text calls, in the text's order."""
-    message, forms = _Message(text), list(map(forms_of, cast))
-    at: dict[int, list[_Mention]] = {}
+def mentions_in(message: "Message", cast: Sequence[Profile]) -> list[Mention]:
+    """In the message's order."""
+    forms = list(map(forms_of, cast))
+    at: dict[int, list[Mention]] = {}
     for who, each in enumerate(forms):
         for mention in _mentions(message, each, who):
             at.setdefault(mention.start, []).append(mention)
-    called: list[int] = []
+    found: list[Mention] = []
     taken = 0
     for start in sorted(at):
         if start < taken:
@@ -75,16 +76,32 @@ def called_in(text: str, cast: Sequence[Profile]) -> list[int]:
         # One character's full name is no mention of another who shares a part of it.
         best = max(map(_rank, at[start]))
         for mention in at[start]:
-            if _rank(mention) == best and mention.who not in called:
-                who = mention.who
-                if _calls(message, mention, forms[who], any(cast[who].aliases)):
-                    called.append(who)
+            who = mention.who
+            has_aliases = any(cast[who].aliases)
+            if _rank(mention) == best and _is_a_name(message, mention, forms[who], has_aliases):
+                found.append(mention)
         taken = best[0]
-    signed = (n for n, each in enumerate(forms) if any(sign in text for sign in each.wordless))
-    return list(dict.fromkeys((*called, *signed)))
+    return found
 
 
-class _Message:
+def short_forms_in(message: "Message", cast: Sequence[Profile]) -> Iterator[Mention]:
+    """Words that may be a name cut short: `Theo`, `Mags`, `Кузя`, or the `杜` of `杜老板`."""
+    for who, profile in enumerate(cast):
+        forms = forms_of(profile)
+        for at, key in enumerate(message.keys[:-1]):
+            is_cut = key in forms.short and (message.levels[at] < COMMON or message.proper(at))
+            if is_cut or (key == forms.han_surname and _has_a_han_title(message, at)):
+                yield Mention(at, at + 1, who, Kind.FIRST_NAME, inflected=False)
+
+
+def _has_a_han_title(message: "Message", at: int) -> bool:
+    """It opens a clause, and two characters later comes a pause or `you`."""
+    if not message.opens_clause(at) or at + 2 >= message.size:
+        return False
+    return message.closes_clause(at + 2) or message.keys[at + 3] in ("你", "您")
+
+
+class Message:
     """Words by their position. One past either end is an empty word."""
 
     def __init__(self, text: str) -> None:
@@ -143,7 +160,7 @@ class _Message:
         return "" if as_a_word else word
 
 
-def _mentions(message: _Message, forms: NameForms, who: int) -> Iterator[_Mention]:
+def _mentions(message: Message, forms: NameForms, who: int) -> Iterator[Mention]:
     bases = {key: key for key in message.vocabulary & forms.words}
     for key in (message.vocabulary & forms.inflected.keys()) - forms.words:
         base = forms.inflected[key]
@@ -157,11 +174,11 @@ def _mentions(message: _Message, forms: NameForms, who: int) -> Iterator[_Mentio
             end = start + length
             kind = forms.phrases.get(tuple(named[start:end]))
             if kind and _holds_together(message, start, end):
-                yield _Mention(start, end, who, kind, named[start:end] != message.keys[start:end])
+                yield Mention(start, end, who, kind, named[start:end] != message.keys[start:end])
                 break
 
 
-def _holds_together(message: _Message, start: int, end: int) -> bool:
+def _holds_together(message: Message, start: int, end: int) -> bool:
     gaps, words = message.gaps, message.words
     # Katakana has no spaces either, but a run of it is one word.
     for edge in (start, end):
@@ -170,11 +187,11 @@ def _holds_together(message: _Message, start: int, end: int) -> bool:
     return all(gap in " " or _INSIDE_A_NAME.fullmatch(gap) for gap in gaps[start + 1 : end])
 
 
-def _rank(mention: _Mention) -> tuple[int, bool, bool]:
+def _rank(mention: Mention) -> tuple[int, bool, bool]:
     return mention.end, not mention.inflected, mention.kind is Kind.CHOSEN
 
 
-def _calls(message: _Message, mention: _Mention, forms: NameForms, has_aliases: bool) -> bool:
+def _is_a_name(message: Message, mention: Mention, forms: NameForms, has_aliases: bool) -> bool:
     at, kind = mention.start, mention.kind
     word, before = message.words[at], message.before(at)
     if mention.end > at + 1:
@@ -206,7 +223,7 @@ def _calls(message: _Message, mention: _Mention, forms: NameForms, has_aliases: 
     return _addressed(message, at, level) or _spoken_of(message, at, level)
 
 
-def _level(message: _Message, mention: _Mention, forms: NameForms) -> int:
+def _level(message: Message, mention: Mention, forms: NameForms) -> int:
     key, level = message.keys[mention.start], message.levels[mention.start]
     if len(key) == 1:
         return EVERYDAY
@@ -217,12 +234,12 @@ def _level(message: _Message, mention: _Mention, forms: NameForms) -> int:
     return COMMON if level == KNOWN and mention.kind is Kind.SURNAME else level
 
 
-def _in_contraction(message: _Message, at: int) -> bool:
+def _in_contraction(message: Message, at: int) -> bool:
     ending = message.gaps[at] in _APOSTROPHES and at > 0 and len(message.keys[at]) < 3
     return ending or (message.gaps[at + 1] in _APOSTROPHES and message.keys[at + 1] == "t")
 
 
-def _someone_else(message: _Message, at: int, title: str, forms: NameForms, kind: Kind) -> bool:
+def _someone_else(message: Message, at: int, title: str, forms: NameForms, kind: Kind) -> bool:
     """`Mrs Crane` is not Mr Crane, and `Ichabod Crane` is not Edith."""
     own = forms.words & _HONORIFICS
     if own and title in _HONORIFICS - own:
@@ -238,7 +255,7 @@ def _someone_else(message: _Message, at: int, title: str, forms: NameForms, kind
     return english and (message.proper(first) or opening)
 
 
-def _addressed(message: _Message, at: int, level: int) -> bool:
+def _addressed(message: Message, at: int, level: int) -> bool:
     before, after = message.before(at), message.after(at)
     greeted = before in _HAILS or before in _COURTESIES
     thanked = before == "you" and message.before(at - 1) in ("thank", "love")
@@ -258,7 +275,7 @@ def _addressed(message: _Message, at: int, level: int) -> bool:
     return (before in _HAILS and not subject) or (after, then) == ("come", "here")
 
 
-def _spoken_of(message: _Message, at: int, level: int) -> bool:
+def _spoken_of(message: Message, at: int, level: int) -> bool:
     key, before, after = message.keys[at], message.before(at), message.after(at)
     if key in _MONTHS and (before in _BEFORE_A_MONTH or before.isdigit() or after[:1].isdigit()):
         return False

@@ -1,4 +1,4 @@
-"""Who answers when several characters are present."""
+"""Which of several characters fits a line best."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -7,7 +7,6 @@ from cachetools import LRUCache
 
 from emorag.core.arrays import Floats
 from emorag.core.cast.character import Character
-from emorag.core.cast.names import called_in
 from emorag.core.memory.bank import Bank
 from emorag.core.memory.memory import Encoding
 from emorag.core.memory.query import Query
@@ -19,22 +18,17 @@ _HEAD_START = 0.05
 _PROFILE_CHARACTERS = 500
 
 
-def named_in(text: str, cast: Sequence[Character]) -> list[Character]:
-    """Returns the characters that the text names, in the order in which it names them."""
-    return [cast[n] for n in called_in(text, [each.profile for each in cast])]
-
-
 class SpeakerPicker:
     def __init__(self, bank: Bank, embedder: Embedder) -> None:
         self._bank = bank
         self._embedder = embedder
         self._profiles: LRUCache[str, Floats] = LRUCache(1024)
 
-    async def best_fit(
+    async def best_first(
         self, cast: Sequence[Character], heard: Encoding, spoke_last: int | None
-    ) -> Character:
+    ) -> list[Character]:
         fits = [await self._fit(c, heard) + _HEAD_START * (c.key == spoke_last) for c in cast]
-        return cast[fits.index(max(fits))]
+        return [cast[n] for n in sorted(range(len(cast)), key=lambda n: -fits[n])]
 
     async def _fit(self, character: Character, heard: Encoding) -> float:
         """Uses canon and profile alone, because everyone present has the same scene memories."""

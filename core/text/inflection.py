@@ -45,7 +45,8 @@ _FINNISH: _Rules = (
 _TURKISH: _Rules = (("(?<=[aeiou])", "ye ya yi yu nin nun yle yla den dan"),)
 _GREEK: _Rules = (("(?<=[αη])σ", "-"), ("οσ", "ο ου ε"), ("(?<=[αη])", "σ"))
 _DOUBLED_STOP = regex.compile(r"([kpt])\1(?=[aeiouy]$)")
-_SHORTEST = 3
+_SHORTEST, _LONGEST_CUT = 3, 5
+_FIRST_SYLLABLE = regex.compile("[бвгджзклмнпрстфхцчшщ]+[аеиоуя]")
 
 
 def cases(name: str) -> set[str]:
@@ -69,6 +70,16 @@ def cases(name: str) -> set[str]:
 def possessive(name: str) -> str:
     """As German writes it, and as English does when the apostrophe is left out."""
     return f"{name}s" if len(name) >= _SHORTEST and not name.endswith("s") else name
+
+
+def pet_forms(name: str) -> set[str]:
+    """The regular ways to cut a name short, as in `Theo`, `Mags`, `Кузя` and `Даша`."""
+    cuts = [name[:n] for n in range(_SHORTEST, min(len(name) - 1, _LONGEST_CUT + 1))]
+    forms = {cut + ending for cut in cuts for ending in ("", "s", "y", "я")}
+    if syllable := _FIRST_SYLLABLE.match(name):
+        forms |= {syllable[0] + ending for ending in ("ша", "ш", "ня", "нь")}
+        forms.add(name.removesuffix("а"))
+    return forms - {name}
 
 
 def _inflected(name: str, rules: _Rules) -> set[str]:

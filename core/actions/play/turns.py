@@ -11,13 +11,12 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
-from emorag.core.actions.play.attention import speakers
+from emorag.core.actions.play.attention import called_by_reply, speakers
 from emorag.core.actions.play.hearing import hear
 from emorag.core.cast.character import Character
 from emorag.core.chronicle.line import Aside, Line
 from emorag.core.chronicle.sources import Sources, is_same, still_standing
 from emorag.core.conversation.message import PlayerMessage
-from emorag.core.conversation.speaker_picker import named_in
 from emorag.core.conversation.turn import StoredTurn, Turn
 from emorag.core.emotion.local import LOCAL
 from emorag.core.engine import Engine
@@ -55,7 +54,7 @@ async def compose(
     scene, payer = heard.scene, messages[-1].sender.id
     first, *waiting = await speakers(engine, heard.here, scene.cast, messages, heard.lines[-1])
     turn = await write_reply(engine, scene, first, payer, on_reply, heard.lines, None, heard.asides)
-    return _with_next_speakers(turn, waiting, scene.banter)
+    return await _with_next_speakers(engine, turn, waiting, scene.banter)
 
 
 async def compose_next(engine: Engine, previous: Turn, on_reply: OnReply | None = None) -> Turn:
@@ -63,7 +62,7 @@ async def compose_next(engine: Engine, previous: Turn, on_reply: OnReply | None 
     first, *waiting = previous.waiting
     scene = await _as_it_is_now(engine, previous.scene)
     turn = await write_reply(engine, scene, first, previous.payer, on_reply)
-    return _with_next_speakers(turn, waiting, previous.banter_left)
+    return await _with_next_speakers(engine, turn, waiting, previous.banter_left)
 
 
 async def commit(engine: Engine, turn: Turn) -> StoredTurn:
@@ -170,11 +169,14 @@ async def _store(engine: Engine, tx: Transaction, turn: Turn, has_faces: bool) -
     )
 
 
-def _with_next_speakers(turn: Turn, waiting: Sequence[Character], banter_left: int) -> Turn:
-    """Those whom the player named answer first. After them, a character may call on another."""
-    others = [each for each in turn.scene.cast if each.key != turn.character.key]
-    if not waiting and banter_left and (named := named_in(turn.reply, others)):
-        waiting, banter_left = named[:1], banter_left - 1
+async def _with_next_speakers(
+    engine: Engine, turn: Turn, waiting: Sequence[Character], banter_left: int
+) -> Turn:
+    """Those whom the player addressed answer first. After them, a character may call on another."""
+    cast = turn.scene.cast
+    if banter_left and not waiting and len(cast) > 1:
+        waiting = (await called_by_reply(engine, turn.reply, turn.character, cast))[:1]
+        banter_left -= len(waiting)
     return replace(turn, waiting=waiting, banter_left=banter_left)
 
 

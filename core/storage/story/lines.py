@@ -280,6 +280,17 @@ async def players_in_scene(db: Reader, conversation: str) -> set[str]:
     return {row["author"] for row in rows}
 
 
+async def latest_players(db: Reader, conversation: str) -> list[tuple[str, str]]:
+    """The id and each name of those who wrote the scene's last 200 posts."""
+    rows = await db.fetch(
+        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines"
+        f" WHERE conversation = $1 AND character_key IS NULL AND id > {_SCENE_START}"
+        " ORDER BY id DESC LIMIT 200) AS latest",
+        conversation,
+    )
+    return [(row["author"], row["speaker"]) for row in rows]
+
+
 async def last_turn(db: Reader, place: Place, whisperer: str = "") -> list[Line]:
     """The lines of the latest turn that got an answer, if it is in the current scene."""
     reply = await last_reply(db, place, whisperer=whisperer)

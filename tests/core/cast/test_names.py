@@ -4,8 +4,12 @@ from pathlib import Path
 import pytest
 
 from emorag.core.cast.character import Profile
-from emorag.core.cast.names import called_in
+from emorag.core.cast.names import Message, mentions_in
 from tests.support.steps import is_linear
+
+
+def named_in(text, cast):
+    return list(dict.fromkeys(mention.who for mention in mentions_in(Message(text), cast)))
 
 
 def cast_of(heading):
@@ -20,20 +24,20 @@ def read_cases():
         if line.startswith("["):
             cast = cast_of(line[1:-1])
         elif line and not line.startswith("#"):
-            text, _, called = line.partition(" |")
-            yield cast, text, [int(n) - 1 for n in called.split()]
+            text, _, named = line.partition(" |")
+            yield cast, text, [int(n) - 1 for n in named.split()]
 
 
 CASES = list(read_cases())
 CAST = cast_of("Will Turner; School Nurse; Edith Crane; Маша; 孙悟空; İpek; C-3PO")
 
 
-@pytest.mark.parametrize(("cast", "text", "called"), CASES, ids=[text for _, text, _ in CASES])
-def test_a_name_calls_and_an_ordinary_word_does_not(cast, text, called):
-    assert called_in(text, cast) == called
+@pytest.mark.parametrize(("cast", "text", "named"), CASES, ids=[text for _, text, _ in CASES])
+def test_a_name_is_found_and_an_ordinary_word_is_not(cast, text, named):
+    assert named_in(text, cast) == named
 
 
-def test_a_full_name_calls_whatever_is_around_it():
+def test_a_full_name_is_found_whatever_is_around_it():
     chance = random.Random(5)
     pieces = [
         "will",
@@ -54,15 +58,14 @@ def test_a_full_name_calls_whatever_is_around_it():
     for _ in range(500):
         before, after = ("".join(chance.choices(pieces, k=chance.randint(0, 6))) for _ in range(2))
         who = chance.randrange(len(CAST))
-        called = called_in(f"{before}! {CAST[who].name}! {after}", CAST)
-        assert who in called
-        assert len(set(called)) == len(called)
-        assert set(called_in(after, [Profile(name=f"{before}x"), *CAST])) <= set(
+        named = named_in(f"{before}! {CAST[who].name}! {after}", CAST)
+        assert who in named
+        assert set(named_in(after, [Profile(name=f"{before}x"), *CAST])) <= set(
             range(len(CAST) + 1)
         )
 
 
 @pytest.mark.parametrize("piece", ["a will ", "the Nurse Joy ", "孙悟", " ", "é", "-", "wills "])
 def test_a_long_message_takes_linear_work(piece):
-    assert called_in(f"{(piece * 40_000)[:40_000]}. Edith!", CAST)[-1] == 2
-    assert is_linear(lambda text: called_in(f"{text}. Edith!", CAST), piece)
+    assert named_in(f"{(piece * 40_000)[:40_000]}. Edith!", CAST)[-1] == 2
+    assert is_linear(lambda text: named_in(f"{text}. Edith!", CAST), piece)
