@@ -240,5 +240,5 @@ def _recall_setup(defaults: Defaults) -> dict[str, str]:
         "recall": f"{defaults.embedder} {rater} {tuning.memories}",
         "generation": f"{tuning.temperature} {tuning.context_tokens}",
         # Raise it when prompts or ranking change, or answers would seem to drift from a baseline.
-        "prompt": "4",
+        "prompt": "5",
     }
