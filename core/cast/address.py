@@ -13,7 +13,8 @@ import regex
 
 from emorag.core.cast.character import Profile
 from emorag.core.cast.name_forms import forms_of
-from emorag.core.cast.names import Mention, Message, mentions_in, short_forms_in
+from emorag.core.cast.names import Mention, Message, guesses_in, mentions_in
+from emorag.core.text.words import UNSPACED
 
 # Every name is weighed as this one, so that a verdict does not depend on who is meant.
 _ANYONE = "Alex"
@@ -21,6 +22,8 @@ _WORDS_AROUND, _UNSPACED_AROUND, _LONGEST_SENTENCE = 7, 11, 40
 _MARK = regex.compile(r"""\*+|_+|["“”„«»「」『』()]""")
 _STOP = regex.compile(r"[\p{Sentence_Terminal}\n]")
 _BREAK = regex.compile(r"[\p{Sentence_Terminal}\n,、;:~—–¿¡\p{So}]|\s-|--")
+_DASH_AFTER_A_PAUSE = regex.compile(r"[\p{Sentence_Terminal}\n,:]\s*[—–]")
+_UNSPACED = regex.compile(rf"[{UNSPACED}]+")
 _CYRILLIC = regex.compile(r"\p{Cyrillic}")
 _PARTICLE = regex.compile(r"\p{Hiragana}")
 _CLOSED_BY = {'"': '"”', "“": '”"', "„": '“”"', "«": "»", "»": "«", "「": "」", "『": "』"}
@@ -72,7 +75,11 @@ class Post:
         groups: list[list[Mention]] = []
         sure = mentions_in(self._message, cast)
         taken = {at for each in sure for at in range(each.start, each.end)}
-        guesses = {e for e in short_forms_in(self._message, cast) if e.start not in taken}
+        guesses: set[Mention] = set()
+        for guess in sorted(guesses_in(self._message, cast), key=lambda e: e.start - e.end):
+            if taken.isdisjoint(words := range(guess.start, guess.end)):
+                guesses.add(guess)
+                taken.update(words)
         for mention in sorted((*sure, *guesses), key=lambda each: (each.start, each.who)):
             if groups and self._joins(groups[-1], mention, joiners):
                 groups[-1].append(mention)
@@ -81,17 +88,36 @@ class Post:
         starts = [*(self._start(group[0]) for group in groups), self._message.size]
         ends = [0, *(group[-1].end for group in groups)]
         found = [
-            self._naming(group, cast, ends[n], starts[n + 1]) for n, group in enumerate(groups)
+            self._naming(group, cast, ends[n], starts[n + 1], guesses.issuperset(group))
+            for n, group in enumerate(groups)
         ]
-        for n, group in enumerate(groups):
-            if guesses.issuperset(group):
-                found[n] = replace(found[n], is_guess=True)
         for who, profile in enumerate(cast):
             if any(sign in self._text for sign in forms_of(profile).wordless):
                 found.append(
                     Naming([who], Voice.PLAIN, Clue("", ()), is_set_off=True, is_certain=True)
                 )
-        return found
+        return self._among_each_other(found)
+
+    def _among_each_other(self, found: Sequence[Naming]) -> list[Naming]:
+        """Adds to each clue what the post's other names look like."""
+        sure = [each for each in found if each.is_set_off or not each.is_guess]
+        set_off = sum(each.is_set_off for each in sure)
+        spoken = sum(each.voice is not Voice.NARRATION for each in sure)
+        asks = any("?" in gap for gap in self._message.gaps)
+        result = []
+        for each in found:
+            is_told = each.voice is Voice.NARRATION
+            beside = f"{set_off > each.is_set_off} {each.is_set_off} {is_told}"
+            signs = [
+                f"beside an address {beside}",
+                f"among {min(len(sure), 3)} {is_told}",
+                f"among spoken {min(spoken, 2)} {is_told} {self.has_speech}",
+                f"first {each is found[0]} last {each is found[-1]} {is_told}",
+                f"asks {asks} {is_told} {set_off > 0}",
+            ]
+            clue = replace(each.clue, signs=[*each.clue.signs, *signs])
+            result.append(replace(each, clue=clue))
+        return result
 
     def sentences(self) -> Iterator[tuple[Voice, Clue]]:
         message = self._message
@@ -111,7 +137,8 @@ class Post:
         message, end, start = self._message, group[-1].end, self._start(then)
         if start <= end:
             # A comma may also end an address, as in `Anne, Holmes is late`.
-            return start < end or message.gaps[end].strip() in ("", "&", "/", "+")
+            is_a_pair = message.gaps[end].strip() in ("", "&", "/", "+") and not self._breaks(end)
+            return start < end or is_a_pair or message.gaps[end] == "、"
         word = message.keys[end]
         is_joiner = word in joiners or bool(_PARTICLE.fullmatch(word))
         return start == end + 1 and is_joiner and not (self._breaks(end) or self._breaks(start))
@@ -120,7 +147,12 @@ class Post:
         return mention.start - bool(self._message.title_before(mention.start))
 
     def _naming(
-        self, group: Sequence[Mention], cast: Sequence[Profile], earliest: int, latest: int
+        self,
+        group: Sequence[Mention],
+        cast: Sequence[Profile],
+        earliest: int,
+        latest: int,
+        is_guess: bool,
     ) -> Naming:
         """Its clue stops short of the names on either side."""
         message, start, end = self._message, self._start(group[0]), group[-1].end
@@ -141,7 +173,7 @@ class Post:
         # In `Holmes, I fear, is late` and `Anne, Holmes, and Bram`, commas set off no address.
         pause = next((at for at in range(end + 1, last + 1) if self._breaks(at)), last)
         goes_on = not self._ends_sentence(pause) and pause > end
-        is_certain = is_set_off and not goes_on
+        is_certain = is_set_off and not goes_on and (not is_guess or message.words[start].istitle())
 
         before = [*message.keys[first:start]][::-1]
         after = message.keys[end:last]
@@ -154,6 +186,8 @@ class Post:
             f"shape {min(to_left, 2)} {min(to_right, 2)} {is_told}",
             f"inflected {inflected} {is_told}",
             f"told {is_told} {self.has_speech}",
+            f"set off {is_set_off} {goes_on} {[*map(self._ends_sentence, (start, end))]}",
+            f"guess {is_guess} {is_told}",
             f"stop {self._stop(last)} {opens}",
             f"gap {message.gaps[end].strip()[:1].replace('’', chr(39))}",
             *(f"{n} before {' '.join(before[:n])}" for n in (1, 2) if not opens),
@@ -161,6 +195,17 @@ class Post:
             *(f"before {key[:5]}" for key in before[:4]),
             *(f"after {key[:5]}" for key in after[:3]),
         ]
+        if is_guess:
+            length = sum(map(len, message.keys[start:end]))
+            signs += [
+                f"guess shape {min(to_left, 2)} {min(to_right, 3)} {min(length, 2)}",
+                f"guess word {message.levels[start]} {message.proper(start)} {min(length, 4)}",
+                f"guess before {before[:1] * (not opens)} {min(length, 2)}",
+                f"guess after {after[:1] * (not closes)} {min(length, 2)}",
+            ]
+        signs += (f"near {key[:5]} {is_told}" for key in {*before, *after})
+        if not opens and before:
+            signs += [f"last -{before[0][-1:]} {closes}", f"last -{before[0][-2:]} {closes}"]
         if not closes and after:
             signs += [f"next -{after[0][-1:]} {opens}", f"next -{after[0][-2:]} {opens}"]
         text = "".join(
@@ -176,6 +221,7 @@ class Post:
             who=[each.who for each in group],
             voice=voice,
             is_object=inflected and opens and bool(_CYRILLIC.match(message.keys[end - 1])),
+            is_guess=is_guess,
             is_inside_a_clause=not (opens or closes),
             is_set_off=is_set_off or is_mentioned,
             is_certain=is_certain or is_mentioned,
@@ -195,7 +241,13 @@ class Post:
         return bool(_STOP.search(message.gaps[at])) and not message.title_before(at)
 
     def _breaks(self, at: int) -> bool:
-        return self._ends_sentence(at) or bool(_BREAK.search(self._message.gaps[at]))
+        message = self._message
+        if self._ends_sentence(at) or _BREAK.search(message.gaps[at]):
+            return True
+        # In a script without spaces, a space stands for a comma.
+        return " " in message.gaps[at] and bool(
+            _UNSPACED.fullmatch("".join(message.words[at - 1 : at + 1]))
+        )
 
     def _stop(self, at: int) -> str:
         return "?" if "?" in self._message.gaps[at] else "."
@@ -227,6 +279,23 @@ def _voices(message: Message) -> list[Voice]:
                 action = ")" if mark == "(" else mark
         if at < message.size:
             voices.append(Voice.NARRATION if action else Voice.PLAIN)
+    if not quotes_speech and (dashed := _dashed_speech(message)):
+        quotes_speech = True
+        voices = [Voice.SPEECH if at in dashed else voice for at, voice in enumerate(voices)]
     if quotes_speech:
         return [Voice.NARRATION if voice is Voice.PLAIN else voice for voice in voices]
     return voices
+
+
+def _dashed_speech(message: Message) -> set[int]:
+    """The words that are spoken, where a dash opens speech and the next one breaks it off."""
+    spoken: set[int] = set()
+    is_open = has_opened = False
+    for at, gap in enumerate(message.gaps[: message.size]):
+        is_open = is_open and "\n" not in gap
+        if _DASH_AFTER_A_PAUSE.search(gap if at else f"\n{gap}"):
+            is_open = not is_open and (has_opened or message.words[at][:1].isupper())
+            has_opened = has_opened or is_open
+        if is_open:
+            spoken.add(at)
+    return spoken

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import combinations
 
 import regex
 
@@ -17,7 +18,7 @@ from emorag.core.text.words import UNSPACED, tamed
 _WORD = regex.compile(rf"([{UNSPACED}]|[\w--[{UNSPACED}_]]+)", regex.V1)
 _UNSPACED_NAME = regex.compile(rf"[{UNSPACED}]{{2,}}")
 _SURNAME_AND_TWO = regex.compile(r"\p{Han}{3}|\p{Hangul}{3}")
-_HAN_NAME = regex.compile(r"\p{Han}{2,3}")
+_HAN_NAME = regex.compile(r"\p{Han}{2,8}")
 _OWNER_OR_NUMBER = regex.compile(r".*['’]s|\P{L}.*|.{1,2}")
 _LINKS = frozenset(("of", "from", "and", "de", "van", "von"))
 # These bound the work for each word of a message, and the size of the cache.
@@ -36,9 +37,6 @@ class Kind(Enum):
     """Says what the character is, as `Nurse` does, and so may be said of others."""
 
 
-_GIVEN = (Kind.CHOSEN, Kind.FIRST_NAME)
-
-
 @dataclass(frozen=True)
 class NameForms:
     phrases: Mapping[Phrase, Kind]
@@ -49,9 +47,8 @@ class NameForms:
     """The word of the name behind each inflected form."""
     wordless: tuple[str, ...]
     """Names with no letter or digit, such as an emoji."""
-    short: frozenset[str]
-    """What friends may cut the first name to."""
-    han_surname: str
+    short: frozenset[Phrase]
+    """What friends may cut the name to."""
 
 
 def whole_names(profile: Profile) -> list[Phrase]:
@@ -109,10 +106,15 @@ def _forms(name: str, nickname: str, aliases: tuple[str, ...]) -> NameForms:
         for form in (*cases(word), possessive(word))
     }
     wordless = tuple(each for each in chosen if not phrase(each))
-    first_names = (p[0] for p, kind in phrases.items() if len(p) == 1 and kind in _GIVEN)
-    short = frozenset(form for word in first_names for form in pet_forms(word))
-    surname = name[0] if _HAN_NAME.fullmatch(name) else ""
-    return NameForms(phrases, lengths, frozenset(words), inflected, wordless, short, surname)
+    singles = [each[0] for each in phrases if len(each) == 1][:_MOST_INFLECTED]
+    short: set[Phrase] = {
+        (form,) for word in singles for form in pet_forms(word[:_LONGEST_INFLECTED])
+    }
+    # Any piece of a Chinese name may stand for it, with a title or a pet word beside it.
+    for run in _HAN_NAME.findall(name)[:2]:
+        pieces = (run[at:end] for at, end in combinations(range(len(run) + 1), 2) if end > at + 1)
+        short |= set(map(phrase, (run[0], run[-1], *pieces)))
+    return NameForms(phrases, lengths, frozenset(words), inflected, wordless, frozenset(short))
 
 
 def _parts(name: str) -> Iterator[tuple[str, Kind]]:

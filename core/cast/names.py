@@ -7,6 +7,7 @@ that it is meant as a name: a capital inside a sentence, a title, or the place o
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import regex
 
@@ -48,6 +49,7 @@ _NEW_SENTENCE = regex.compile(r"""[\p{Sentence_Terminal}\n:"“«(\[—>]|[*_]\s
 _PAUSE = regex.compile(r"[\p{Sentence_Terminal}\n,、;:~—–()\p{So}]|\s-")
 _LINK = regex.compile(r"https?://\S++")
 _KATAKANA = regex.compile(r"[\p{Katakana}ー]")
+_LONGEST_PIECE = 3
 _APOSTROPHES = ("'", "’")
 
 
@@ -84,21 +86,20 @@ def mentions_in(message: "Message", cast: Sequence[Profile]) -> list[Mention]:
     return found
 
 
-def short_forms_in(message: "Message", cast: Sequence[Profile]) -> Iterator[Mention]:
-    """Words that may be a name cut short: `Theo`, `Mags`, `Кузя`, or the `杜` of `杜老板`."""
+def guesses_in(message: "Message", cast: Sequence[Profile]) -> Iterator[Mention]:
+    """Words that may be a name: `rook` in lower case, `Theo`, `Кузя`, or the `杜` of `杜老板`."""
     for who, profile in enumerate(cast):
         forms = forms_of(profile)
-        for at, key in enumerate(message.keys[:-1]):
-            is_cut = key in forms.short and (message.levels[at] < COMMON or message.proper(at))
-            if is_cut or (key == forms.han_surname and _has_a_han_title(message, at)):
-                yield Mention(at, at + 1, who, Kind.FIRST_NAME, inflected=False)
-
-
-def _has_a_han_title(message: "Message", at: int) -> bool:
-    """It opens a clause, and two characters later comes a pause or `you`."""
-    if not message.opens_clause(at) or at + 2 >= message.size:
-        return False
-    return message.closes_clause(at + 2) or message.keys[at + 3] in ("你", "您")
+        for mention in _mentions(message, forms, who):
+            if message.levels[mention.start] < COMMON:
+                yield mention
+        if message.vocabulary.isdisjoint(each[0] for each in forms.short):
+            continue
+        for at, length in product(range(message.size), range(1, _LONGEST_PIECE + 1)):
+            if tuple(message.keys[at : at + length]) in forms.short and (
+                message.levels[at] < COMMON or message.proper(at) or message.stands_alone(at)
+            ):
+                yield Mention(at, at + length, who, Kind.FIRST_NAME, inflected=False)
 
 
 class Message:
@@ -149,6 +150,9 @@ class Message:
 
     def closes_clause(self, at: int) -> bool:
         return at == self.size - 1 or bool(_PAUSE.search(self.gaps[at + 1]))
+
+    def stands_alone(self, at: int) -> bool:
+        return self.opens_clause(at) and self.closes_clause(at)
 
     def title_before(self, at: int) -> str:
         word = self.keys[at - 1] if at > 0 else ""

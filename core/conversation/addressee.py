@@ -14,7 +14,7 @@ import numpy as np
 from cachetools import TTLCache
 
 from emorag.core.arrays import Floats
-from emorag.core.cast.address import Clue, Post, Voice
+from emorag.core.cast.address import Clue, Naming, Post, Voice
 from emorag.core.cast.character import Profile
 from emorag.core.models.embedding.embedder import Embedder
 from emorag.core.text.common_words import code
@@ -22,9 +22,10 @@ from emorag.core.text.common_words import code
 BUCKETS = 2**14
 DEED, TO_ONE, TO_ALL = range(3)
 EVERYONE = re.compile(r"(?<!\w)@(?:everyone|here)\b")
-# Log-odds. Commas nearly settle it, and beside a plain address another needs good evidence.
-_SET_OFF, _BESIDE_AN_ADDRESS = 1.5, 1.5
-_A_GUESS = 0.5
+# In log-odds. To leave a player unanswered is worse than to answer unasked.
+_CALLED = -0.4
+# The examples are hard ones, so commas count for more in play than they do there.
+_SET_OFF = 1.5
 # Several answers cost more than one, so a line to everyone must lead by this much.
 _TO_ALL, _TO_ALL_IN_AN_ACTION = 0.7, 1.5
 # These bound the embedder's work for one post.
@@ -54,6 +55,17 @@ def buckets(clue: Clue) -> list[int]:
     return sorted({code(sign) % BUCKETS for sign in clue.signs})
 
 
+def in_doubt(namings: Sequence[Naming]) -> list[Naming]:
+    """Those that the marks leave open. Beside an address, a look at someone else is only a look."""
+    is_plain = any(each.is_certain for each in namings)
+    doubts = [
+        each
+        for each in namings
+        if not (each.is_certain or each.is_object or (is_plain and each.voice is Voice.NARRATION))
+    ]
+    return _at_both_ends(doubts, _MOST_NAMINGS // 2)
+
+
 @cache
 def _weights() -> dict[str, Any]:
     with files(__package__).joinpath("addressee.npz").open("rb") as file, np.load(file) as stored:
@@ -69,30 +81,17 @@ class AddresseeReader:
 
     async def named(self, post: Post, cast: Sequence[Profile]) -> Named:
         namings = post.namings(cast, _weights()["joiners"])
-        is_plain = any(each.is_certain for each in namings)
-        # Beside an address, a look at someone else is only a look.
-        doubts = [
-            each
-            for each in namings
-            if not (
-                each.is_certain or each.is_object or (is_plain and each.voice is Voice.NARRATION)
-            )
-        ]
-        doubts = _at_both_ends(doubts, _MOST_NAMINGS // 2)
+        doubts = in_doubt(namings)
         scores = await self._scores("naming", [each.clue for each in doubts])
-        odds = {id(each): float(score[0]) for each, score in zip(doubts, scores, strict=True)}
-        addressed: list[int] = []
-        turned_to: list[int] = []
-        has_address = any(each.is_set_off for each in namings)
-        for each in namings:
-            is_second = has_address or bool(addressed)
-            if is_second and each.is_inside_a_clause and not each.is_certain:
-                continue
-            head_start = _SET_OFF if each.is_set_off else -_BESIDE_AN_ADDRESS * is_second
-            if each.is_guess and not each.is_set_off:
-                head_start -= _A_GUESS
-            if each.is_certain or odds.get(id(each), -np.inf) + head_start > 0:
-                (turned_to if each.voice is Voice.NARRATION else addressed).extend(each.who)
+        odds = {
+            id(each): float(score[0]) + _SET_OFF * each.is_set_off
+            for each, score in zip(doubts, scores, strict=True)
+        }
+        called = [e for e in namings if e.is_certain or odds.get(id(e), -np.inf) >= _CALLED]
+        if any(not each.is_inside_a_clause for each in called):
+            called = [each for each in called if each.is_certain or not each.is_inside_a_clause]
+        addressed = [who for e in called if e.voice is not Voice.NARRATION for who in e.who]
+        turned_to = [who for each in called for who in each.who]
         meant = list(dict.fromkeys(addressed or turned_to))
         sure = (who for each in namings if not each.is_guess for who in each.who)
         others = dict.fromkeys(who for who in sure if who not in meant)

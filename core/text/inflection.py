@@ -46,7 +46,9 @@ _TURKISH: _Rules = (("(?<=[aeiou])", "ye ya yi yu nin nun yle yla den dan"),)
 _GREEK: _Rules = (("(?<=[αη])σ", "-"), ("οσ", "ο ου ε"), ("(?<=[αη])", "σ"))
 _DOUBLED_STOP = regex.compile(r"([kpt])\1(?=[aeiouy]$)")
 _SHORTEST, _LONGEST_CUT = 3, 5
-_FIRST_SYLLABLE = regex.compile("[бвгджзклмнпрстфхцчшщ]+[аеиоуя]")
+_CYRILLIC_SYLLABLE = regex.compile("[бвгджзклмнпрстфхцчшщ]+[аеиоуя]")
+_CYRILLIC_PET_ENDINGS = ("", "юш", "юша", "юшка", "ушка", "очка", "ечка", "енька", "ка", "ик")
+_START_OF_A_PIECE = regex.compile("^|(?=[^aeiouyаеиоуыэюя])")
 
 
 def cases(name: str) -> set[str]:
@@ -73,12 +75,15 @@ def possessive(name: str) -> str:
 
 
 def pet_forms(name: str) -> set[str]:
-    """The regular ways to cut a name short, as in `Theo`, `Mags`, `Кузя` and `Даша`."""
-    cuts = [name[:n] for n in range(_SHORTEST, min(len(name) - 1, _LONGEST_CUT + 1))]
-    forms = {cut + ending for cut in cuts for ending in ("", "s", "y", "я")}
-    if syllable := _FIRST_SYLLABLE.match(name):
-        forms |= {syllable[0] + ending for ending in ("ша", "ш", "ня", "нь")}
-        forms.add(name.removesuffix("а"))
+    """The regular ways to cut a name short, as in `Theo`, `Beth`, `Mags`, `Тёма` and `Саша`."""
+    starts = (found.start() for found in _START_OF_A_PIECE.finditer(name))
+    pieces = {name[at : at + n] for at in starts for n in range(_SHORTEST, _LONGEST_CUT + 1)}
+    endings = ("", "s", "y", "ie") if name.isascii() else ("", "а", "я", "ь", "ыч")
+    forms = {piece + ending for piece in pieces if len(piece) >= _SHORTEST for ending in endings}
+    for syllable in _CYRILLIC_SYLLABLE.findall(name, overlapped=True):
+        forms |= {syllable + ending for ending in ("ша", "ш", "ня", "нь")}
+    if not name.isascii():
+        forms |= {name.rstrip("аяьй") + ending for ending in _CYRILLIC_PET_ENDINGS}
     return forms - {name}
 
 
