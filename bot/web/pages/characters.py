@@ -1,9 +1,7 @@
-"""The gallery, and making, editing and exporting characters and their lore."""
+"""Editing and exporting a character and its lore."""
 
 import asyncio
-from collections.abc import Sequence
 from functools import partial
-from urllib.parse import quote
 
 from aiohttp import web
 
@@ -15,7 +13,7 @@ from emorag.core.actions.cast import authored, characters, files, lore, profiles
 from emorag.core.cast.character import Character
 from emorag.core.errors import ConflictError, ForbiddenError
 from emorag.core.text.language import Text, say
-from emorag.core.text.words import fold, one_of
+from emorag.core.text.words import one_of
 
 _LORE_PAGE = 40
 FORMATS = {
@@ -23,7 +21,6 @@ FORMATS = {
     "charx": Text("The card with all its pictures and files"),
     "json": Text("The card as text"),
 }
-_PAGE, _BLURB_CHARACTERS = 48, 600
 MOST_PICTURE_BYTES = 10 * MIB
 ONE = "/characters/{character}"
 shared_route = partial(Route, place="shared by default")
@@ -31,48 +28,6 @@ shared_route = partial(Route, place="shared by default")
 
 async def in_path(call: Call) -> Character:
     return await characters.to_show(call.engine, call.caller, call.in_path("character"))
-
-
-@shared_route("GET", "/characters")
-async def gallery(call: Call) -> web.Response:
-    every = await characters.gallery(call.engine, call.caller)
-    search, start = call.fields.text("search"), call.fields.number("start") or 0
-    found = [
-        (each, plays)
-        for each, plays in every
-        if (plays or call.where.is_admin)
-        and fold(search) in fold(" ".join((each.id, *each.profile.names)))
-    ]
-    shown = found[start : start + _PAGE]
-    seen = [await authored.as_seen(call.engine, call.caller, each) for each, _ in shown]
-    return await call.page(
-        "characters.html",
-        every=[each for each, _ in every],
-        shown=shown,
-        blurbs=await asyncio.to_thread(_blurbs, seen),
-        search=search,
-        following=start + _PAGE if found[start + _PAGE :] else None,
-        most_bytes=files.MAX_UPLOAD_BYTES,
-    )
-
-
-def _blurbs(shown: Sequence[Character]) -> list[str]:
-    profiles_shown = (each.profile for each in shown)
-    texts = (each.description or each.personality or each.notes for each in profiles_shown)
-    return [
-        for_readers(each.profile, [text[:_BLURB_CHARACTERS]])[0]
-        for each, text in zip(shown, texts, strict=True)
-    ]
-
-
-@shared_route("POST", "/characters", most_bytes=2 * MIB)
-async def create(call: Call) -> web.StreamResponse:
-    name, description = call.fields.text("name"), call.fields.text("description")
-    narrator = bool(call.fields.text("narrator"))
-    made = await profiles.create(call.engine, call.caller, name, description, narrator)
-    return await call.done(
-        say("{character} is made.", character=made.name), call.url(f"/characters/{quote(made.id)}")
-    )
 
 
 @shared_route("GET", ONE)
