@@ -154,7 +154,9 @@ class Engine:
         context = await read_context(self.database, place, people, message_id)
         context = await self.hosts.confirmed(context, message_id)
         chosen = context.chosen(*context.place.chain)
-        chosen |= {CHARACTER: place.character} if place.character else {}
+        if place.character and not context.place.story:
+            # Such a chat has a cast of its own, and inherits none.
+            chosen[CHARACTER] = context.chosen(place.conversation).get(CHARACTER, place.character)
         here = PlaceSettings(
             context.place, chosen, context, self.defaults, self.characters, self.models
         )

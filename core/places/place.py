@@ -45,7 +45,7 @@ class Place:
     """The channel that a thread belongs to."""
     age_restricted: bool = False
     character: str = ""
-    """The id of the character, in a chat that is always with the same one."""
+    """The id of the character that a chat was opened with. It plays unless others are chosen."""
     peers: tuple[str, ...] = ()
     """The other rooms with the same audience. The core fills in this and what follows."""
     story: int | None = None

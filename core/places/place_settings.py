@@ -149,7 +149,7 @@ class PlaceSettings:
         ids = filter(None, self.chosen.get(CHARACTER, "").split(","))
         found = [await self._with_id(each) for each in ids]
         present = [character for character in found if character and self.admits(character)]
-        return present or [await self.named(self.defaults.character)]
+        return present or [await self.named(self.place.character or self.defaults.character)]
 
     async def character(self, typed: str = "") -> Character:
         """The named character, or else the first one present."""

@@ -57,6 +57,7 @@ async def show(call: Call) -> web.Response:
     said = next((line.text for line in reversed(transcript.lines) if not line.character_key), "")
     return await call.page(
         "chat.html",
+        here=f"/chat/{quote(places.address_of(caller.place))}",
         transcript=transcript,
         character=transcript.character,
         under_way=coming,
@@ -99,7 +100,7 @@ async def edit(call: Call) -> web.StreamResponse:
 @_with_the_character
 async def greet(call: Call) -> web.StreamResponse:
     """A greeting is named by its version, since the list may have changed since it was shown."""
-    character = await characters.to_show(call.engine, call.caller, call.caller.place.character)
+    character = await characters.find(call.engine, call.caller)
     versions, wanted = list(map(version, character.profile.greetings)), call.fields.text("greeting")
     if wanted and wanted not in versions:
         raise ConflictError("That greeting has been changed or removed. Reload the page.")

@@ -18,10 +18,8 @@ from emorag.bot.web.call import KIB, Call, Route
 from emorag.bot.web.rendering import prose
 from emorag.bot.web.replies import Writing
 from emorag.bot.web.site import Site
-from emorag.core.actions.account import places
 from emorag.core.actions.caller import Caller
-from emorag.core.actions.cast import characters
-from emorag.core.actions.play import dice, hearing, media, retry, turns, waiting
+from emorag.core.actions.play import chats, dice, hearing, media, retry, turns, waiting
 from emorag.core.actions.play.waiting import Waiting
 from emorag.core.conversation.turn import Turn
 from emorag.core.errors import InputError
@@ -35,9 +33,8 @@ _watching = partial(Route, "POST", place="own", stops_with_client=True)
 
 
 async def in_the_chat(call: Call) -> Caller:
-    """The caller, in their chat with the character in the path."""
-    found = await characters.to_show(call.engine, call.caller, call.in_path("character"))
-    return places.alone_with(call.caller, found.id)
+    """The caller, in the chat whose address is in the path."""
+    return await chats.enter(call.engine, call.caller, call.in_path("character"))
 
 
 async def under_way(site: Site, place: Place) -> dict[str, str]:

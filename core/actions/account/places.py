@@ -11,6 +11,7 @@ from emorag.core.storage.people import audiences, credentials
 from emorag.core.storage.story import lines
 from emorag.core.text.language import Text
 
+BRANCH = "~"
 _UNKNOWN = Text("That is not a community of yours, or the bot is no longer in it.")
 
 
@@ -53,11 +54,19 @@ def everywhere(engine: Engine, caller: Caller) -> Caller:
     return replace(caller, place=SHARED)
 
 
-def alone_with(caller: Caller, character_id: str, app: str = WEB) -> Caller:
-    """The caller in their private chat with one character. Each app keeps its own scene."""
-    person = caller.person.id
-    place = Place(f"{app}:{person}/{character_id}", person, private=True, character=character_id)
+def alone_with(caller: Caller, address: str, app: str = WEB) -> Caller:
+    """The caller in one of their private chats. Each app keeps its own scenes.
+
+    A chat's address is the id of the character that it was opened with. A branch adds a name.
+    """
+    person, character = caller.person.id, address.partition(BRANCH)[0]
+    place = Place(f"{app}:{person}/{address}", person, private=True, character=character)
     return replace(caller, place=place)
+
+
+def address_of(place: Place) -> str:
+    """The address of a chat from `alone_with`."""
+    return place.conversation.rpartition("/")[2]
 
 
 def as_a_whole(community: str) -> Place:

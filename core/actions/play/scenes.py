@@ -52,7 +52,7 @@ class Transcript:
 async def transcript(engine: Engine, caller: Caller, before: int | None = None) -> Transcript:
     """The end of the present scene, as its first character has seen it."""
     db, here = engine.database, await require_member(engine, caller)
-    character = await here.character(caller.place.character)
+    character = await here.character()
     found = await lines.recent(
         db, here.place, character.key, _LINES_SHOWN + 1, before, with_whispers=here.place.private
     )

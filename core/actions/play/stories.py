@@ -209,6 +209,9 @@ async def add(engine: Engine, tx: Transaction, caller: Caller, name: str) -> Sto
     story = await stories.add(tx, channel, caller.person.id, name)
     place = channel.within(story.id)
     chosen = {CHARACTER: engine.defaults.character} | await preferences.resolve(tx, channel.chain)
+    if channel.character:
+        own = await preferences.resolve(tx, [channel.conversation])
+        chosen[CHARACTER] = own.get(CHARACTER, channel.character)
     for setting in (CHARACTER, REAL_TIME, ZONE):
         await choose(tx, place, setting, chosen.get(setting))
     await personas.choose(tx, place, await personas.choices(tx, channel))
