@@ -10,11 +10,28 @@ function outlines() {
   return [...document.querySelectorAll(".wheel .filled")].map((petal) => `path("${petal.getAttribute("d")}")`);
 }
 
+function hideMind() {
+  const explained = document.querySelector(".explained");
+  document.getElementById("show-mind").ariaExpanded = false;
+  explained?.classList.remove("explained");
+  (explained?.querySelector("[data-explains] button") ?? document.getElementById("show-mind")).focus();
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("#hide-mind")) hideMind();
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape" && document.getElementById("hide-mind").checkVisibility()) hideMind();
+});
+
 document.addEventListener("succeeded", ({ target }) => {
   if (!("explains" in target.dataset)) return;
   document.querySelector(".explained")?.classList.remove("explained");
   target.closest(".line").classList.add("explained");
   document.getElementById("show-mind").ariaExpanded = true;
+  document.getElementById("mind").scrollTop = 0;
+  target.closest(".line").scrollIntoView({ block: "nearest" });
 });
 
 document.addEventListener("refreshed", () => {
