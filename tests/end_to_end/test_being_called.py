@@ -57,7 +57,8 @@ async def test_a_created_character_answers_to_her_surname_and_not_to_a_word(home
 
 
 @pytest.mark.parametrize(
-    ("name", "call"), [("Маша", "Кто-нибудь видел Машу?"), ("İpek", "ipek, neredesin?")]
+    ("name", "call"),
+    [("Маша", "*поворачивается к Маше* Ты где была?"), ("İpek", "ipek, neredesin?")],
 )
 async def test_a_name_is_heard_in_its_languages_forms(home, model, platform, name, call):
     group, admin = platform.group(), platform.user("Ada", admin=True)

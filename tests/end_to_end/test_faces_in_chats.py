@@ -78,7 +78,14 @@ async def test_a_lone_neutral_face_shows_until_faces_are_switched_off(platform, 
 
 
 async def test_a_sticker_comes_only_with_a_change_and_is_uploaded_once(telegram, model):
-    model.script.extend([FRIGHTENED, FRIGHTENED + " Run!", GLAD, FRIGHTENED + " Hide!"])
+    model.script.extend(
+        [
+            FRIGHTENED,
+            "*screams in terror* Run, it will kill us! I am so afraid!",
+            GLAD,
+            "*shakes with fear* Hide me, I beg you! This dread is more than I can bear!",
+        ]
+    )
     async with live(telegram) as engine:
         chat, mara = await chat_with_faces(telegram)
         for _ in range(4):

@@ -72,6 +72,7 @@ async def test_a_real_openai_compatible_server_answers(home, transformers_server
         EMORAG_EXTRA_BODY="max_tokens=40",
     )
     reply, why = result.stdout.split("no gaps.")[1].split("The message felt")
-    assert (result.exit_code, result.stderr) == (0, "")
+    assert result.exit_code == 0
+    assert all("cut short" in line for line in result.stderr.splitlines())
     assert len(reply.split()) >= 2
     assert "Baker Street" in why

@@ -205,7 +205,7 @@ class ReplyWriter:
         # A small model is stopped on purpose, and so is an answer with a fixed allowance.
         if not best.is_cut_short or model.is_small or request.reply_tokens:
             return WrittenReply(best.text, prompt, usage, is_cut_short=False)
-        log.info("A reply was cut short at %d tokens. EMORAG_REPLY_TOKENS sets that.", allowance)
+        log.info("A reply was cut short by its token limit, which EMORAG_REPLY_TOKENS sets.")
         return WrittenReply(trailing_off(best.text), prompt, usage, is_cut_short=True)
 
     async def _allowance(self, request: ReplyRequest, model: ChatModel) -> int:

@@ -20,7 +20,7 @@ AT = f"?at={HALL.community}"
 CHAT = "/chat/holmes"
 
 
-def held_reply(model):
+def held_reply(model, start="You have come by train. And "):
     """The next reply stops half-way until the second event is set."""
     begun, go_on = asyncio.Event(), asyncio.Event()
 
@@ -29,7 +29,7 @@ def held_reply(model):
         return f"data: {json.dumps({'choices': [choice]})}\n\n".encode()
 
     async def reply(_):
-        yield piece("You have come by train. And ")
+        yield piece(start)
         begun.set()
         await go_on.wait()
         yield piece("in a hurry.", "stop")
@@ -69,7 +69,7 @@ async def test_a_reply_and_a_draft_outlast_a_reload_and_a_link(club, model, visi
     go_on.set()
     await expect(last_reply(page)).to_contain_text("in a hurry.")
 
-    begun, go_on = held_reply(model)
+    begun, go_on = held_reply(model, "I see that you walked from the docks. And ")
     await page.get_by_role("button", name="Retry").click()
     await begun.wait()
     await page.get_by_role("link", name="My data").click()

@@ -166,7 +166,8 @@ async def make_a_character(club, read, owner, ada):
 
 
 async def chat(club, read, mara, model):
-    model.default = "Мне так страшно, я вся дрожу!"
+    # A reply that only repeats the last one would be refused.
+    model.default = lambda _: f"Мне так страшно, я вся дрожу! {len(model.requests)}."
     await read.get(mara, "/chat", 303)
     await read.get(mara, CHAT)
     await read.post(mara, f"{CHAT}/greet")
