@@ -19,7 +19,7 @@ from emorag.core.actions.account.places import Channel
 from emorag.core.actions.account.private_play import Access
 from emorag.core.actions.admin import access
 from emorag.core.actions.caller import Caller, is_admin, is_owner
-from emorag.core.actions.cast import characters
+from emorag.core.actions.cast import characters, copies
 from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
 from emorag.core.text.language import Text
@@ -30,6 +30,8 @@ OWN, EVERYWHERE = "me", "everywhere"
 NAMES = {OWN: Text("Your own chats"), EVERYWHERE: Text("Every community")}
 LAST_CHARACTER = "character"
 """The cookie that names whom the person last talked to."""
+CHOSEN_PLACE = "place"
+"""The cookie that names where the person last put "Looking at"."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Call:
     kept: Mapping[str, str]
     """The part of the query that names the place, which every link carries on."""
     private: Access
+    is_in_place: bool = False
+    """Whether the screen is about the chosen place, and is not one of the person's own."""
 
     @property
     def engine(self) -> Engine:
@@ -82,6 +86,11 @@ class Call:
     @property
     def is_owner(self) -> bool:
         return is_owner(self.engine, self.caller)
+
+    @property
+    def chosen_place(self) -> str:
+        """It can differ from `where` after a link to another place. Empty if none was chosen."""
+        return unquote(self.request.cookies.get(CHOSEN_PLACE, ""))
 
     def chat_with(self, character: Character) -> str:
         """The address of the person's own chat with the character, or empty if they have none."""
@@ -117,7 +126,15 @@ class Call:
         return await rendering.render(self.request, template, **shared, **context)
 
     async def page(self, template: str, **context: object) -> web.Response:
+        """A page with a character in its address is told of the copies that hide an original."""
+        if self.is_in_place and (character_id := self.request.match_info.get("character")):
+            found = await copies.of(self.engine, self.caller, character_id)
+            context["copies"] = [(each, await self._name_of(each.community)) for each in found]
         return web.Response(text=await self.html(template, **context), content_type="text/html")
+
+    async def _name_of(self, community: str) -> str | Text:
+        is_own = community == self.caller.person.id
+        return NAMES[OWN] if is_own else await self.site.name_of(community)
 
     async def done(self, notice: str = "", go: str | None = None) -> web.StreamResponse:
         """Ends a form. The browser goes to `go`, or else shows its page afresh."""
@@ -157,8 +174,8 @@ class Route:
 
     method: Literal["GET", "POST"]
     path: str
-    place: Literal["chosen", "own", "shared by default"] = "chosen"
-    """Where the caller stands. With the last, an owner who chose no place works for everyone."""
+    place: Literal["chosen", "own"] = "chosen"
+    """Where the caller stands."""
     cost: Literal["usual", "none", "search", "model"] = "usual"
     """Usually only a POST counts against the person's rate limit."""
     most_bytes: int = 256 * KIB

@@ -9,7 +9,7 @@ from aiohttp import web
 from emorag.bot.logs import redact
 from emorag.bot.web import rendering
 from emorag.bot.web.answers import Answer
-from emorag.bot.web.call import EVERYWHERE, OWN, Call, Handler, Route, locate
+from emorag.bot.web.call import OWN, Call, Handler, Route, locate
 from emorag.bot.web.errors import limited, status_of, words_for
 from emorag.bot.web.fields import BASED_ON, Fields
 from emorag.bot.web.site import Site
@@ -39,6 +39,8 @@ async def _handle(
             site, request, answer, login, caller, at_home, Fields(request.query), {}, private
         )
         await _count(call, route)
+        if address := await _in_the_chosen_place(call):
+            return web.Response(status=303, headers={"Location": address})
         call = await _in_its_place(call, route)
         if route.method == "POST":
             call = replace(call, fields=await read_form(request, route.most_bytes))
@@ -51,6 +53,22 @@ async def _count(call: Call, route: Route) -> None:
     await call.site.count_request(call.caller.person)
     if route.cost != "none" and (route.method == "POST" or route.cost != "usual"):
         await call.count(costly=route.cost == "model")
+
+
+async def _in_the_chosen_place(call: Call) -> str:
+    """The address to go to, if a person opens one that names no place after choosing one.
+
+    Forms and scripts are left alone: what a page sends must reach the place that it shows.
+    """
+    request = call.request
+    is_opened = request.method == "GET" and "text/html" in request.headers.get("Accept", "")
+    if is_opened and call.chosen_place and "at" not in request.query:
+        with suppress(EmoragError):
+            await locate(call.site, call.caller, call.chosen_place, "")
+            address = request.rel_url.update_query(at=call.chosen_place)
+            # With two slashes, a browser would take the path for another site.
+            return "/" + str(address).lstrip("/")
+    return ""
 
 
 async def _in_its_place(call: Call, route: Route) -> Call:
@@ -67,9 +85,8 @@ async def _in_its_place(call: Call, route: Route) -> Call:
                 )
                 return replace(call, where=where, kept=kept)
         return replace(call, kept=kept if route.method == "POST" else {})
-    usual = EVERYWHERE if route.place == "shared by default" and call.is_owner else OWN
-    where = await locate(call.site, call.caller, kept.get("at", usual), kept.get("in", ""))
-    return replace(call, caller=where.caller, where=where, kept=kept)
+    where = await locate(call.site, call.caller, kept.get("at", OWN), kept.get("in", ""))
+    return replace(call, caller=where.caller, where=where, kept=kept, is_in_place=True)
 
 
 async def read_form(request: web.Request, most_bytes: int) -> Fields:

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from emorag.bot.web import rendering
 from emorag.bot.web.answers import Answer
-from emorag.bot.web.call import KIB
+from emorag.bot.web.call import CHOSEN_PLACE, KIB
 from emorag.bot.web.dispatch import failure, read_form
 from emorag.bot.web.site import Site
 from emorag.bot.words.results import where_media_goes, where_text_goes
@@ -55,14 +55,19 @@ async def log_in(site: Site, request: web.Request) -> web.StreamResponse:
     in_community = PLATFORM_ID.fullmatch(login.asked_in) and login.asked_in != login.person.id
     start = f"/memory?at={login.asked_in}" if in_community else "/"
     response = await answer.end({"done": "", "go": start})
+    lifetime = logins.LOGIN_DAYS * 86400
     response.set_cookie(
         site.cookie,
         secret,
-        max_age=logins.LOGIN_DAYS * 86400,
+        max_age=lifetime,
         httponly=True,
         samesite="Lax",
         secure=request.headers.get("Origin", site.address).startswith("https:"),
     )
+    if in_community:
+        response.set_cookie(CHOSEN_PLACE, login.asked_in, max_age=lifetime, samesite="Lax")
+    elif CHOSEN_PLACE in request.cookies:
+        response.del_cookie(CHOSEN_PLACE)
     return response
 
 

@@ -1,7 +1,6 @@
 """Editing and exporting a character and its lore."""
 
 import asyncio
-from functools import partial
 
 from aiohttp import web
 
@@ -23,7 +22,7 @@ FORMATS = {
 }
 MOST_PICTURE_BYTES = 10 * MIB
 ONE = "/characters/{character}"
-shared_route = partial(Route, place="shared by default")
+shared_route = Route
 
 
 async def in_path(call: Call) -> Character:

@@ -12,6 +12,8 @@ function switchTheme() {
 }
 
 document.addEventListener("click", async ({ target }) => {
+  const place = target.closest("a[data-chooses]");
+  if (place) remember("place", new URL(place.href).searchParams.get("at"));
   const button = target.closest("button");
   if (!button) return;
   const { opens, themeSwitch, dialog, copy } = button.dataset;

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from emorag.core.cast.character import EVERYWHERE
-from emorag.core.storage.database import Reader, Row, Transaction
+from emorag.core.storage.database import Reader, Row, Transaction, fetch_in
 
 # An edited copy of a shared character has the original's files, until it has a source of its own.
 _HOLDER = "CASE WHEN c.source IS NULL THEN COALESCE(c.base_key, c.key) ELSE c.key END"
@@ -22,6 +22,19 @@ async def available(db: Reader, community: str) -> Sequence[Row]:
         community,
     )
     return list({row["id"]: row for row in rows}.values())
+
+
+async def hiding(db: Reader, character_id: str, owners: Sequence[str]) -> Sequence[Row]:
+    """Those owners' characters that have the id of a shared one."""
+    return await fetch_in(
+        db,
+        "SELECT c.key, c.base_key, c.owner, c.revision, c.loan FROM characters c"
+        " JOIN characters s ON s.id = c.id AND s.owner = $1 AND s.key <> c.key"
+        " WHERE c.id = $2 AND c.owner IN ($ids) ORDER BY c.owner",
+        owners,
+        EVERYWHERE,
+        character_id,
+    )
 
 
 async def load(db: Reader, key: int) -> Row | None:
