@@ -135,7 +135,7 @@ async def test_imports_show_progress_and_say_what_is_wrong(dialect, club):
 
 
 async def test_the_owner_imports_for_everyone_and_a_player_only_for_themselves(club):
-    await (await club.client()).post("/import", upload("ivy.json", json_card(IVY)))
+    await (await club.client()).post("/import?at=everywhere", upload("ivy.json", json_card(IVY)))
     await (await club.client(MARA)).post("/characters", name="Bob", description="An innkeeper.")
     assert "Bob" in await club.say(dm(MARA), MARA, "/character")
     listed = await club.say(HALL, MARA, "/character")

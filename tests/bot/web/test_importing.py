@@ -24,14 +24,14 @@ async def knows(club, model, place, person=MARA):
 
 
 async def test_the_owner_s_chat_stays_in_their_own_chats(club, model, visit):
-    page = await visit("/characters", OWNER)
+    page = await visit("/characters?at=everywhere", OWNER)
     await send(page, CHAT, "only in your own chats", into="holmes")
     assert not await knows(club, model, HALL) and not await knows(club, model, ELSEWHERE)
     assert await knows(club, model, dm(OWNER), OWNER)
 
 
 async def test_the_character_that_the_owner_s_chat_makes_is_theirs_alone(club, visit):
-    page = await visit("/characters", OWNER)
+    page = await visit("/characters?at=everywhere", OWNER)
     await send(page, CHAT, "No community sees this character", id="mum")
     assert await club.engine.characters.with_id(HALL.community, "mum") is None
     await page.get_by_role("link", name="Open", exact=True).click()

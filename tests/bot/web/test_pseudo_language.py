@@ -162,6 +162,8 @@ async def make_a_character(club, read, owner, ada):
     await read.post(ada, f"/characters?{AT}", {"name": "Борис"})
     await read.get(ada, f"/characters?{AT}&in={HALL.conversation}&search=Бор")
     await read.get(ada, f"{ONE}?{AT}")
+    await read.get(owner, f"{ONE}?at=everywhere")
+    await read.post(ada, f"{ONE}/drop-copy?{AT}", status=409)
     await read.post(ada, f"{ONE}/delete?{AT}")
 
 

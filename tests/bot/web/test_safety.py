@@ -86,6 +86,8 @@ def samples(ids):
         f"POST {one}/faces/remove": (ADMINS, {"label": "joy", "key": ids["face"]}),
         # The sample is a shared character, which even an admin cannot open.
         f"POST {one}/private-play": (NOBODY_ELSE, {"change": "open"}),
+        # The copy has changed by now. Dropping one is in the tests of finding the way.
+        f"POST {one}/drop-copy": (NOBODY_ELSE, {"seen": "0.0"}),
         f"POST {one}/delete": (ADMINS, {}),
         "GET /memory": (MEMBERS, {"character": "anne", "person": MARA.id}),
         "POST /memory": (ADMINS, {"how": "pin", "memory": ids["memory"]}),
@@ -208,6 +210,8 @@ async def test_every_route_lets_in_only_whom_it_should(dialect, club, model, med
                 answer = await ask(clients[person], route, fields, ids)
                 # A line that is not in the person's own chat is one that the story has left.
                 refusals = (404, 409) if "/chat/" in route else (403, 404)
+                if route.endswith("drop-copy") and person == ADMIN:
+                    refusals = (409,)
                 assert answer.status in refusals or answer.error.startswith("Only"), (route, person)
                 assert "Biscuit" not in answer.text
             assert await all_rows(club) == before, route
