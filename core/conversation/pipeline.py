@@ -175,6 +175,7 @@ class TurnPipeline:
             reply=written.text,
             recalled=prompt.recalled,
             lore=prompt.lore,
+            timers=prompt.timers,
             reasons=[each.id for each in prompt.reasons],
             variables=prompt.variables,
             bookmark=Bookmark(
@@ -280,6 +281,7 @@ class TurnPipeline:
             "emotion": turn.of_query.emotion.tolist(),
             "hits": [asdict(recollection.hit) for recollection in turn.recalled],
             "lore": turn.lore,
+            **({"timers": turn.timers} if turn.timers else {}),
             "notes": turn.reasons,
             "bookmark": asdict(turn.bookmark),
             variables.IN_RECALL: turn.variables,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from emorag.core.cast.character import Character
+from emorag.core.cast.lore import timing
 from emorag.core.chronicle.line import Aside, Line, topic_in
 from emorag.core.chronicle.sources import Sources
 from emorag.core.chronicle.window import Bookmark
@@ -44,6 +45,7 @@ class Turn:
     recalled: Sequence[Recollection]
     lore: Sequence[str]
     """The titles of the lore entries that the prompt held."""
+    timers: timing.Stored
     reasons: Sequence[int]
     """The ids of the facts that mattered most."""
     variables: Mapping[str, str]

@@ -116,7 +116,8 @@ async def show_lore(call: Call) -> web.Response:
     return await call.page(
         "character_lore.html",
         character=character,
-        entries=[(each.handle, each.texts) for each in found[start : start + _LORE_PAGE]],
+        entries=found[start : start + _LORE_PAGE],
+        settings=await lore.settings(call.engine, call.caller, character.id),
         new=lore.NEW_ENTRY,
         search=search,
         following=start + _LORE_PAGE if found[start + _LORE_PAGE :] else None,
@@ -128,6 +129,20 @@ async def save_entry(call: Call) -> web.StreamResponse:
     handle, edits = call.fields.text("entry") or None, call.fields.edits(lore.NEW_ENTRY)
     await lore.save_entry(call.engine, call.caller, (await in_path(call)).id, handle, edits)
     return await call.done(say("The entry is saved."))
+
+
+@shared_route("POST", f"{ONE}/lore/settings")
+async def save_lore_settings(call: Call) -> web.StreamResponse:
+    edits = call.fields.edits(lore.SETTINGS)
+    await lore.save_settings(call.engine, call.caller, (await in_path(call)).id, edits)
+    return await call.done(say("Saved."))
+
+
+@shared_route("GET", f"{ONE}/lore/export", cost="search")
+async def export_lore(call: Call) -> web.Response:
+    character_id = (await in_path(call)).id
+    data = await lore.export(call.engine, call.caller, character_id)
+    return download(data, f"{character_id}-lore.json")
 
 
 @shared_route("POST", f"{ONE}/lore/delete", most_bytes=2 * MIB)

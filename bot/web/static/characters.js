@@ -3,7 +3,7 @@
 import { say_count } from "./page.js";
 
 const byId = (id) => document.getElementById(id);
-const IN_EVERY_PROMPT = ["description", "personality", "scenario", "system_prompt", "post_history"];
+const IN_EVERY_PROMPT = ["description", "personality", "scenario", "system_prompt", "post_history", "note"];
 
 // The server estimates in the same way, and sends its two rates with the field.
 function estimate(field) {

@@ -5,7 +5,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from emorag.core.actions.audit import Did
+from pydantic_core import to_json
+
+from emorag.core.actions.audit import Did, audit
 from emorag.core.actions.caller import Caller, check_size
 from emorag.core.actions.cast import authored, profiles
 from emorag.core.actions.forms import Edit, changes, outdated
@@ -13,17 +15,20 @@ from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
 from emorag.core.cast.character import Character
 from emorag.core.cast.lore import editing
 from emorag.core.cast.lore.activation import Active, lorebook_of
-from emorag.core.cast.lore.book import Json, objects
+from emorag.core.cast.lore.book import Json, mapping, objects
+from emorag.core.cast.lore.entry import is_for_other_uses
 from emorag.core.cast.lore.keys import Allowance, Passage
 from emorag.core.cast.macros.expansion import Macros
 from emorag.core.cast.store import whole_profile
 from emorag.core.conversation.prompt.builder import LORE_SHARE
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError
+from emorag.core.importing.formats.cards.lorebooks import as_world_info
 from emorag.core.text.language import Text
 from emorag.core.text.words import fold
 
 NEW_ENTRY = editing.texts_of(editing.NEW)
+SETTINGS = tuple(editing.settings_of({}))
 _GONE = Text("Someone else has changed or removed that entry. Copy your text, and reload the page.")
 
 
@@ -40,6 +45,8 @@ class Found:
     code: str
     """The start of the handle, for typing."""
     texts: Mapping[str, str]
+    is_for_other_uses: bool
+    """Whether it is meant for something that this bot does not do, and so never fires."""
 
 
 async def listed(engine: Engine, caller: Caller, typed: str, search: str = "") -> list[Found]:
@@ -52,7 +59,12 @@ async def listed(engine: Engine, caller: Caller, typed: str, search: str = "") -
         length, wanted = editing.code_length(every), fold(search)
         texts = {handle: editing.texts_of(entry) for handle, entry in every.items()}
         return [
-            Found(handle, handle[:length], each)
+            Found(
+                handle,
+                handle[:length],
+                each,
+                is_for_other_uses(mapping(every[handle].get("extensions"))),
+            )
             for handle, each in texts.items()
             if not wanted or wanted in fold(f"{each['name']} {each['keys']} {each['content']}")
         ]
@@ -88,19 +100,50 @@ async def save_entry(
             raise ConflictError(_GONE)
     changed = changes(editing.texts_of(old), edits)
     texts = editing.texts_of(new := editing.with_texts(old, changed))
-    if not texts["content"]:
-        raise InputError("Write what the character should know.")
-    if (
-        not (texts["keys"] or texts["constant"])
-        and texts["enabled"]
-        and "@@" not in texts["content"]
-    ):
-        raise InputError("Give a key that calls the entry up, or have it always included.")
-    await engine.moderate([text for text in changed.values() if text])
+    # Cards have headings that are entries with neither. Their other fields can still be changed.
+    if handle is None or changed.keys() & {"content", "keys", "constant"}:
+        _check_can_fire(texts)
     kept = [new if each is old else each for each in stored]
-    await _save(engine, caller, character, book, kept)
+    if changed:
+        await engine.moderate([text for text in changed.values() if text])
+        await _save(engine, caller, character, book, kept)
     every = await asyncio.to_thread(editing.by_handle, kept)
     return next(h for h, each in every.items() if each is new)[: editing.code_length(every)]
+
+
+def _check_can_fire(texts: Mapping[str, str]) -> None:
+    if not texts["content"]:
+        raise InputError("Write what the character should know.")
+    if texts["enabled"] and not (texts["keys"] or texts["constant"] or "@@" in texts["content"]):
+        raise InputError("Give a key that calls the entry up, or have it always included.")
+
+
+async def settings(engine: Engine, caller: Caller, typed: str) -> dict[str, str]:
+    character = await profiles.to_edit(engine, caller, typed)
+    return editing.settings_of(character.profile.lorebook or {})
+
+
+async def save_settings(
+    engine: Engine, caller: Caller, typed: str, edits: Mapping[str, Edit]
+) -> None:
+    character, book = await _book(engine, caller, typed)
+    if changed := changes(editing.settings_of(book), edits):
+        entries = objects(book.get("entries"))
+        await _save(engine, caller, character, editing.with_settings(book, changed), entries)
+
+
+async def export(engine: Engine, caller: Caller, typed: str) -> bytes:
+    """The entries that the caller may read, as SillyTavern's World Info file."""
+    character = await profiles.to_edit(engine, caller, typed)
+    seen = await authored.as_seen(engine, caller, character)
+    book = (await whole_profile(engine.database, seen)).lorebook or {}
+    if not book.get("entries"):
+        raise NotFoundError("{character} has no lore to export.", character=character.name)
+    async with engine.database.transaction() as tx:
+        await audit(tx, caller, Did.EXPORTED, character.id)
+    return await asyncio.to_thread(
+        lambda: to_json(as_world_info(book), indent=2, inf_nan_mode="null")
+    )
 
 
 async def delete_entry(

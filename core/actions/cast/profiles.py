@@ -12,6 +12,7 @@ from emorag.core.actions.audit import Did, audited
 from emorag.core.actions.caller import SHARED, Caller, is_owner, require_admin, require_owner
 from emorag.core.actions.cast import authored
 from emorag.core.actions.forms import Edit, changed_list, changes
+from emorag.core.cast import card_fields
 from emorag.core.cast.character import Character, Profile, id_from_name
 from emorag.core.cast.store import Listing, check_editable, whole_profile
 from emorag.core.engine import Engine
@@ -92,7 +93,7 @@ def texts_of(profile: Profile) -> dict[str, str]:
     """The fields that `update` takes, with an empty one for a further greeting."""
     texts = {name: getattr(profile, name) for name in (*FIELDS, "nickname")}
     texts |= {mark: "yes" if texts[mark] else "" for mark in ("narrator", "adult", "open")}
-    texts["aliases"] = ", ".join(profile.aliases)
+    texts |= {"aliases": ", ".join(profile.aliases), **card_fields.texts_of(profile.card)}
     greetings = enumerate((*profile.alternate_greetings, ""))
     return texts | {f"{OTHER_GREETING}{number}": text for number, text in greetings}
 
@@ -163,6 +164,10 @@ async def _change(
         require_owner(engine, caller)
     fields = {name: value for name, value in edited.profile if name not in values}
     fields |= {name: value for name, value in values.items() if value is not None}
+    if in_card := {n: str(fields.pop(n, "")) for n in card_fields.FIELDS if n in values}:
+        # The part of a card that is over the limits must not be lost.
+        card = (await whole_profile(engine.database, edited)).card
+        fields["card"] = card_fields.with_texts(card, in_card)
     if isinstance(aliases := fields.get("aliases"), str):
         fields["aliases"] = aliases.split(",")
     profile = _profile(fields)
@@ -175,7 +180,7 @@ async def _change(
 
 
 def _is_field(name: str) -> bool:
-    return name in (*FIELDS, "nickname")
+    return name in (*FIELDS, "nickname", *card_fields.FIELDS)
 
 
 def _profile(fields: dict[str, object]) -> Profile:

@@ -10,6 +10,7 @@ from emorag.core.cast.character import Character
 from emorag.core.cast.lore.book import Json, objects
 from emorag.core.cast.lore.entry import Entry, Logic, flag, number, parse_entry
 from emorag.core.cast.lore.keys import Allowance, Key, Passage
+from emorag.core.cast.lore.timing import Timers
 from emorag.core.cast.macros.expansion import Macros
 from emorag.core.cast.sizes import bytes_of
 from emorag.core.models import tokens
@@ -37,12 +38,12 @@ class Lorebook:
     def __init__(self, book: Json) -> None:
         self.source = book
         parsed = (parse_entry(raw, book) for raw in objects(book.get("entries")))
-        self._entries = sorted(filter(None, parsed), key=lambda entry: entry.rank, reverse=True)
+        self.entries = sorted(filter(None, parsed), key=lambda entry: entry.rank, reverse=True)
         self._groups: dict[str, list[Entry]] = {}
-        for entry in self._entries:
+        for entry in self.entries:
             for name in entry.groups:
                 self._groups.setdefault(name, []).append(entry)
-        keys = sum(len(e.keys) + sum(len(more) for _, more in e.filters) for e in self._entries)
+        keys = sum(len(e.keys) + sum(len(more) for _, more in e.filters) for e in self.entries)
         # The source stays alive with the entries, which hold about as much again.
         self.nbytes = 2 * bytes_of(book) + keys * _KEY_BYTES
         self._budget = int(number(book.get("token_budget"), 0))
@@ -51,19 +52,27 @@ class Lorebook:
     def too_long(self, budget: int) -> tuple[int, int]:
         """How many entries can never fit, and the room that there is for all of them."""
         room = self._room(budget)
-        return sum(Active(entry, entry.content).cost > room for entry in self._entries), room
+        return sum(Active(entry, entry.content).cost > room for entry in self.entries), room
 
     def _room(self, budget: int) -> int:
         return min(budget, self._budget) if self._budget > 0 else budget
 
     def activate(
-        self, lines: Sequence[str], macros: Macros, budget: int, earlier: int = 0
+        self,
+        lines: Sequence[str],
+        macros: Macros,
+        budget: int,
+        earlier: int = 0,
+        timers: Timers | None = None,
     ) -> list[Active]:
         """The entries that fire and fit, in the order of insertion. `earlier` lines came before.
 
-        Entries are tried from the highest rank, so the lowest miss out if time runs short.
+        Entries are tried from those that stick and then from the highest rank, so the lowest miss
+        out if time runs short.
         """
         budget = self._room(budget)
+        timers = timers or Timers((), {}, 0)
+        ranked = sorted(self.entries, key=timers.holds, reverse=True)
         allowance = Allowance()
         chosen: list[Active] = []
         fired: dict[Entry, Active | None] = {}
@@ -83,26 +92,31 @@ class Lorebook:
             return key.found(passage(min(entry.scan_depth, len(lines)), woken_by), allowance)
 
         def is_called(entry: Entry) -> bool:
+            if entry in fired or earlier + len(lines) < entry.delay or timers.bars(entry):
+                return False
             may_fire = entry.woken_by_others if woken_by else not entry.only_when_woken
-            is_due = earlier + len(lines) >= entry.delay
-            return may_fire and is_due and entry not in fired and _matches(entry, found)
+            return timers.holds(entry) or (may_fire and _matches(entry, found))
 
         def score(entry: Entry) -> int:
             wanted = (keys for logic, keys in entry.filters if logic in _POSITIVE)
             return sum(found(key, entry) for keys in (entry.keys, *wanted) for key in keys)
 
         for _ in range(1 + _RECURSION_STEPS * self._recursive):
-            for entry in self._entries:
+            for entry in ranked:
                 if allowance.spent:
                     break
-                if is_called(entry) and draw.admits(entry, is_called, score):
+                sticks = timers.holds(entry)
+                if is_called(entry) and (
+                    draw.takes(entry) if sticks else draw.admits(entry, is_called, score)
+                ):
+                    is_lucky = sticks or random.random() < entry.chance
                     # Far too long to fit, whatever its macros remove.
-                    wanted = len(entry.content) <= 16 * budget and random.random() < entry.chance
+                    wanted = len(entry.content) <= 16 * budget and is_lucky
                     text = (
                         macros.expand(entry.content, in_chat=not entry.stable) if wanted else None
                     )
                     fired[entry] = None if text is None else Active(entry, text.strip())
-            chosen = _fitting([a for entry in self._entries if (a := fired.get(entry))], budget)
+            chosen = _fitting([a for entry in ranked if (a := fired.get(entry))], budget)
             wakers = (active.entry.content for active in chosen if active.entry.wakes_others)
             lore = "\n".join(macros.peek(text, hidden_keys=True) for text in wakers)
             if allowance.spent or lore[:_SCANNED_CHARACTERS] == woken_by:
@@ -160,6 +174,12 @@ class Draw:
             winner = _best(rivals, score)
             self._winners |= dict.fromkeys(winner.groups, winner)
         return all(self._winners.get(name) is entry for name in entry.groups)
+
+    def takes(self, entry: Entry) -> bool:
+        """For an entry that sticks, which wins its groups without a draw."""
+        if is_free := self._is_free(entry):
+            self._winners |= dict.fromkeys(entry.groups, entry)
+        return is_free
 
     def _is_free(self, entry: Entry) -> bool:
         return not any(name in self._winners for name in entry.groups)

@@ -1,5 +1,6 @@
 """A lore entry made ready for matching. A field of the wrong type counts as absent."""
 
+import hashlib
 import re
 from dataclasses import dataclass
 from enum import IntEnum
@@ -19,8 +20,8 @@ _LISTED_KEY = re.compile(r"\s*(/(?:\\.|[^/\\]){1,1000}/[a-z]*(?=\s*(?:,|$))|[^,ï
 # Keys in the content escape the limits on keys.
 _DECORATOR_LENGTH = 500
 MAX_GROUPS = 8
-_SCAN_DEPTH = 2
-_DEPTH = 4
+SCAN_DEPTH = 2
+DEPTH = 4
 # SillyTavern's numbers: around the author's note and at a depth; before the character; and
 # only where an outlet macro asks for it.
 _IN_CHAT, _BEFORE, _OUTLET = (2, 3, 4), 0, 7
@@ -53,6 +54,10 @@ class Entry:
     scan_depth: int
     delay: int
     """How many lines the scene must have before it may fire."""
+    sticky: int
+    cooldown: int
+    edition: str
+    """Names its timers, which any edit therefore clears. It is empty if there can be none."""
     chance: float
     wakes_others: bool
     woken_by_others: bool
@@ -66,7 +71,7 @@ class Entry:
 
     @property
     def stable(self) -> bool:
-        return self.constant and self.chance >= 1 and not self.groups
+        return self.constant and self.chance >= 1 and not (self.groups or self.cooldown)
 
 
 def number(value: Any, default: float) -> float:
@@ -112,6 +117,12 @@ def is_for_other_uses(extensions: Json) -> bool:
     return is_outlet or bool(triggers and "normal" not in triggers)
 
 
+def position_of(raw: Json) -> int:
+    """As SillyTavern numbers it. Its own field overrules the specification's."""
+    more = mapping(raw.get("extensions"))
+    return int(number(more.get("position"), raw.get("position") != "before_char"))
+
+
 def parse_entry(raw: Json, book: Json) -> Entry | None:
     """None for an entry that can never fire."""
     written = str(raw.get("content") or "")
@@ -135,18 +146,19 @@ def parse_entry(raw: Json, book: Json) -> Entry | None:
         (Logic.AND_ANY, keys(marks.get("additional_keys", "")[:_DECORATOR_LENGTH])),
         (Logic.NOT_ANY, keys(marks.get("exclude_keys", "")[:_DECORATOR_LENGTH])),
     ]
-    position = number(more.get("position"), raw.get("position") != "before_char")
+    position = position_of(raw)
     if "position" in marks:
         position = marks["position"] != "before_desc"
-    depth = number(marks.get("depth"), number(more.get("depth"), _DEPTH))
+    depth = number(marks.get("depth"), number(more.get("depth"), DEPTH))
     in_chat = position in _IN_CHAT or ("depth" in marks and "position" not in marks)
-    scan_depth = number(more.get("scan_depth"), number(book.get("scan_depth"), 0) or _SCAN_DEPTH)
+    scan_depth = number(more.get("scan_depth"), number(book.get("scan_depth"), 0) or SCAN_DEPTH)
     constant = flag(raw.get("constant")) or "activate" in marks
     order = number(raw.get("insertion_order"), 100)
     own = not mapping(more.get(NAMESPACE)).get("added")
     by_chance = flag(more.get("useProbability"), True)
     title = raw.get("name") or raw.get("comment") or next(iter(key_list(raw.get("keys"))), "")
     groups = (name.strip() for name in str(more.get("group") or "").split(","))
+    sticky, cooldown = (max(0, int(number(more.get(name), 0))) for name in ("sticky", "cooldown"))
     return Entry(
         title=excerpt(str(title)[: 2 * NAME_LENGTH], NAME_LENGTH) or UNTITLED,
         content=content,
@@ -159,6 +171,9 @@ def parse_entry(raw: Json, book: Json) -> Entry | None:
         depth=max(0, int(depth)) if in_chat else None,
         scan_depth=max(0, int(number(marks.get("scan_depth"), scan_depth))),
         delay=int(number(more.get("delay"), 0)),
+        sticky=sticky,
+        cooldown=cooldown,
+        edition=hashlib.sha256(ascii(raw).encode()).hexdigest()[:10] if sticky or cooldown else "",
         chance=number(more.get("probability"), 100) / 100 if by_chance else 1,
         wakes_others=not flag(more.get("prevent_recursion")),
         woken_by_others=not flag(more.get("exclude_recursion")),

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from emorag.core.cast.character import Character
+from emorag.core.cast.lore import timing
 from emorag.core.cast.lore.activation import Active, lorebook_of
 from emorag.core.cast.macros.expansion import Circumstances, Macros
 from emorag.core.chronicle.line import Line
@@ -70,6 +71,8 @@ class Background:
     """Whether the lines that are given begin with the scene's first."""
     earlier_lines: int = 0
     """How many the scene has before those. It is counted only for a character with lore."""
+    timers: timing.Stored = field(default_factory=dict)
+    """As the character's last reply in this scene left them."""
     clock: Clock | None = None
     scene_notes: Sequence[str] = ()
     """As they were written. Of all that people write, only these may hold macros."""
@@ -86,6 +89,7 @@ class Prompt:
     from_the_start: bool
     lore: list[str]
     """The titles of the entries that it holds."""
+    timers: timing.Stored
     variables: Mapping[str, str]
     """The scene's, as its macros left them."""
     before: list[Line]
@@ -129,7 +133,7 @@ class PromptBuilder:
         self._setting = self._framed(setting, _SETTING_SHARE)
         depth, note = profile.depth_note(self._share(_DEPTH_NOTE_SHARE))
         self._asides = [(depth, self._spend(f"[{note}]"))] if note else []
-        constant = self._fit_lore(lines, background.earlier_lines)
+        constant = self._fit_lore(lines, background)
         examples = profile.examples()
         kept = self._fit_examples(examples, profile.room_for_examples)
         story = background.story
@@ -210,6 +214,7 @@ class PromptBuilder:
             self.window,
             self._whole,
             self._lore,
+            self._timers,
             variables,
             self.before,
             self._records,
@@ -244,12 +249,15 @@ class PromptBuilder:
         framed = [defused(f"[{quoted(_unframed(text))}]") for text in texts if text.strip()]
         return [self._spend(text) for text in shared(framed, self._share(share, keeping))]
 
-    def _fit_lore(self, lines: Sequence[Line], earlier: int) -> list[Active]:
+    def _fit_lore(self, lines: Sequence[Line], background: Background) -> list[Active]:
         """Returns the entries that are always there. The others go near the latest line."""
         book = lorebook_of(self._character)
         said = [f"{line.speaker}: {line.text}" for line in lines] if book else []
         room = min(self._share(LORE_SHARE), int(self._left * _LORE_SHARE_OF_REST))
-        lore = book.activate(said, self._macros, room, earlier) if book else []
+        earlier = background.earlier_lines
+        timers = timing.Timers(book.entries if book else (), background.timers, earlier + len(said))
+        lore = book.activate(said, self._macros, room, earlier, timers) if book else []
+        self._timers = timers.after(active.entry for active in lore)
         self._left -= sum(active.cost for active in lore)
         self._lore = [active.entry.title for active in lore]
         self._asides += [(a.entry.depth, f"[{a.text}]") for a in lore if a.entry.depth is not None]

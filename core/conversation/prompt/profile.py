@@ -5,10 +5,9 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
+from emorag.core.cast.card_fields import note_in
 from emorag.core.cast.character import Profile
 from emorag.core.cast.lore.activation import Active
-from emorag.core.cast.lore.book import mapping
-from emorag.core.cast.lore.entry import number
 from emorag.core.cast.macros.expansion import Macros
 from emorag.core.models import tokens
 from emorag.core.places.style import Style
@@ -16,7 +15,6 @@ from emorag.core.places.style import Style
 _EXAMPLE = "An example of the voice only:\n"
 PROFILE_SHARE = 0.45
 _EXAMPLES_UP_TO, _MOST_EXAMPLES = 0.8, 100
-_NOTE_DEPTH = 4
 
 
 def _instructions(profile: Profile, style: Style) -> str:
@@ -70,10 +68,8 @@ class ProfilePrompt:
 
     def depth_note(self, budget: int) -> tuple[int, str]:
         """SillyTavern's character note, and how many lines from the end it goes."""
-        extensions = mapping(mapping(self._profile.card.get("data")).get("extensions"))
-        note = mapping(extensions.get("depth_prompt"))
-        depth = max(0, int(number(note.get("depth"), _NOTE_DEPTH)))
-        return depth, self._fitted(str(note.get("prompt") or ""), budget, in_chat=True)
+        depth, note = note_in(self._profile.card)
+        return depth, self._fitted(note, budget, in_chat=True)
 
     def system(self, lore: Sequence[Active], examples: Sequence[str]) -> str:
         """`lore` has the entries that are always there."""

@@ -1,5 +1,8 @@
 """Lore that its author meant for later, or for something else, stays out of the prompt."""
 
+import json
+from pathlib import Path
+
 from tests.support.cards import card, entry, json_card, world_info
 from tests.support.club import ADMIN, HALL, MARA, attached
 
@@ -25,6 +28,29 @@ async def test_a_delay_counts_the_whole_scene_and_follows_undo(dialect, club, mo
     for command in ("/undo", "/undo", "The cellar?"):
         await club.say(HALL, MARA, command)
     assert TWIST not in model.prompt()
+
+
+async def test_a_sticky_entry_stays_through_retry_and_undo(dialect, club, model):
+    value = json.loads(Path(__file__).with_name("timed-lore.json").read_text())
+    value["data"]["name"] = "Ivy"
+    assert "Not used" not in await play(club, value)
+
+    async def storms(*lines):
+        found = []
+        for line in lines:
+            asked = len(model.requests)
+            model.default = f"Reply number {asked}."
+            await club.say(HALL, MARA, line)
+            if len(model.requests) > asked:
+                assert "The twist" not in model.prompt()
+                found.append(int("cut the power" in model.prompt()))
+        return found
+
+    assert await storms("What is in the cellar?", "A storm is here.", "/undo", "Hm.") == [0, 1, 0]
+    assert await storms("A storm is here.", "/retry", "Light a candle.", "Sit.") == [1, 1, 1, 1]
+    assert await storms("The storm again.", "/retry", "Wait.", "/retry") == [1, 1, 0, 0]
+    assert await storms("/undo", "/undo", "Sleep.", "Wake.") == [1, 0]
+    assert await storms("A storm!", "/reset", "Morning.") == [1, 0]
 
 
 async def test_entries_for_outlets_and_impersonation_are_left_out_and_named(club, model):

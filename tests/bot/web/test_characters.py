@@ -79,13 +79,11 @@ async def test_lore_is_edited_and_tried(club, model, visit):
     page = await visit(f"/characters/ivy-thorne/lore{AT}", ADMIN)
     await page.get_by_text("New entry").click()
     new = page.locator("#entry-new")
-    await new.get_by_label("What the character should know").fill(
-        "The well has been dry for years."
-    )
+    await new.get_by_label("Content").fill("The well has been dry for years.")
     page.refusals = [400]
     await new.get_by_role("button", name="Add the entry").click()
     await expect(page.get_by_role("alert")).to_contain_text("Give a key")
-    await new.get_by_label("Keys").first.fill("well, water")
+    await new.get_by_label("Primary keywords").fill("well, water")
     await new.get_by_role("button", name="Add the entry").click()
     await expect(page.get_by_role("status")).to_have_text("The entry is saved.")
 
@@ -96,7 +94,7 @@ async def test_lore_is_edited_and_tried(club, model, visit):
     moor = page.locator(".entry", has_text="The moor")
     await moor.locator("summary").first.click()
     await look(page, "lore")
-    await moor.get_by_label("What the character should know").fill("The moor is safe now.")
+    await moor.get_by_label("Content").fill("The moor is safe now.")
     await moor.get_by_role("button", name="Save").click()
     await expect(moor.locator("summary").first).to_contain_text("safe now")
     await club.say(HALL, ADMIN, "/character switch ivy-thorne")

@@ -179,8 +179,8 @@ async def delete_entry(page, words):
 async def add_entry(page, key, text):
     form = page.locator("#entry-new")
     await form.evaluate("(form) => { form.parentNode.open = true; }")
-    await form.get_by_label("Keys").first.fill(key)
-    await form.get_by_label("What the character should know").fill(text)
+    await form.get_by_label("Primary keywords").fill(key)
+    await form.get_by_label("Content").fill(text)
     await form.get_by_role("button", name="Add the entry").click()
     await expect(page.locator("summary", has_text=text)).to_be_visible()
 
@@ -229,12 +229,16 @@ async def test_greetings_are_found_by_their_words(club, visit):
     await club.say(HALL, ADMIN, "/import", attachment=file)
     page = await visit(f"/characters/ivy{AT}", ADMIN)
     behind = await second_tab(page)
-    await page.get_by_label("Greeting 2").fill("")
-    await page.get_by_label("Another greeting").fill("Four.")
+    await page.get_by_label("Alternate greeting 1").fill("")
+    await page.get_by_label("Another alternate greeting").fill("Four.")
     await page.get_by_role("button", name="Save").click()
     await expect(page.get_by_role("status")).to_have_text("Saved.")
 
-    for label, text in (("Greeting 2", "One, mended."), ("Greeting 3", ""), ("Another", "Five.")):
+    for label, text in (
+        ("Alternate greeting 1", "One, mended."),
+        ("Alternate greeting 2", ""),
+        ("Another", "Five."),
+    ):
         await behind.get_by_label(label).fill(text)
     await behind.get_by_role("button", name="Save").click()
     await expect(behind.get_by_role("alert")).to_contain_text("Someone else changed this")

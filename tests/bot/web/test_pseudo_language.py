@@ -151,6 +151,9 @@ async def make_a_character(club, read, owner, ada):
     await read.post(owner, f"{ONE}/lore", edited("keys", "", "сад") | edited("content", "", "Да."))
     for line in ("пруд", "сад"):
         await read.post(owner, f"{ONE}/lore/try", {"line": line})
+    await read.post(owner, f"{ONE}/lore/settings", edited("scan_depth", "", "3"))
+    await read.post(owner, f"{ONE}/lore/settings", edited("token_budget", "", "-"), 400)
+    await read.get(owner, f"{ONE}/lore/export")
     face = key_of(sprite("amusement"))
     for part in ("", "/faces", "/picture", "/export", f"/faces/{face}/picture", "/lore?search=ю"):
         await read.get(owner, ONE + part)

@@ -78,6 +78,8 @@ def samples(ids):
         f"GET {one}/lore": (ADMINS, {}),
         f"POST {one}/lore": (ADMINS, edited("keys", "", "pond") | edited("content", "", "Deep.")),
         f"POST {one}/lore/try": (ADMINS, {"line": "The pond."}),
+        f"POST {one}/lore/settings": (ADMINS, edited("scan_depth", "", "3")),
+        f"GET {one}/lore/export": (ADMINS, {}),
         f"POST {one}/lore/delete": (ADMINS, {"entry": ids["entry"]}),
         f"GET {one}/faces": (ADMINS, {}),
         f"POST {one}/faces/pack": (ADMINS, {"pack": pack("joy")}),
@@ -259,9 +261,9 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
     fields = ("description", "personality", "scenario", "first_mes", "mes_example", "nickname")
     fields += ("creator_notes", "system_prompt", "post_history_instructions", "creator")
     lore = entry([MARKUP], MARKUP, name=MARKUP, constant=True, secondary_keys=[MARKUP])
-    planted = json_card(
-        card(MARKUP, 3, [lore], alternate_greetings=[MARKUP], **dict.fromkeys(fields, MARKUP))
-    )
+    more = {"tags": [MARKUP], "extensions": {"depth_prompt": {"prompt": MARKUP}}}
+    more |= dict.fromkeys((*fields, "character_version"), MARKUP)
+    planted = json_card(card(MARKUP, 3, [lore], alternate_greetings=[MARKUP], **more))
     model.default = f"*{MARKUP}* `{MARKUP}` [a](javascript:alert(1))"
     for place in (HALL, dm(ADMIN)):
         await club.say(place, ADMIN, "/import id=x", attachment=attached(planted))

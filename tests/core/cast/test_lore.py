@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emorag.core.cast.character import Character, Profile
-from emorag.core.cast.lore import keys
+from emorag.core.cast.lore import editing, keys
 from emorag.core.cast.lore.activation import Lorebook, lorebook_of
 from emorag.core.cast.lore.merging import merged, without
+from emorag.core.cast.lore.timing import Timers
 from emorag.core.cast.macros.expansion import Macros
+from emorag.core.importing.formats.cards.lorebooks import as_world_info, normalised, standalone
 from tests.support.cards import entry
 
 
@@ -199,3 +201,66 @@ def test_the_lowest_entries_miss_out_when_time_runs_short(monkeypatch):
     monkeypatch.setattr(keys, "time", SimpleNamespace(thread_time=lambda: next(clock)))
     entries = [entry(["a"], f"Lore {n}", insertion_order=n) for n in range(50)]
     assert fired(entries, "a") == [f"Lore {n}" for n in range(40, 50)]
+
+
+def over_time(entries, said, stored=None):
+    """What fires after each further message, and the timers that are left."""
+    book, stored, texts = Lorebook({"entries": entries}), stored or {}, []
+    for count, line in enumerate(said, start=1):
+        timers = Timers(book.entries, stored, count)
+        lore = book.activate([line], macros(), 500, count - 1, timers)
+        stored = timers.after(active.entry for active in lore)
+        texts.append("".join(active.text for active in lore) or "-")
+    return "".join(texts), stored
+
+
+@pytest.mark.parametrize(
+    ("timing", "said", "expected"),
+    [
+        ({"sticky": 3}, "abbbb", "LLL--"),
+        ({"sticky": 3}, "aaabb", "LLL--"),
+        ({"cooldown": 3}, "aaaaa", "L--L-"),
+        ({"sticky": 2, "cooldown": 2}, "aaaaaaa", "LL--LL-"),
+        ({"delay": 3, "sticky": 2}, "ababb", "--LL-"),
+        ({"sticky": None, "cooldown": -1}, "aba", "L-L"),
+    ],
+)
+def test_timed_effects(timing, said, expected):
+    assert over_time([entry(["a"], "L", extensions=timing)], said)[0] == expected
+
+
+def test_a_sticky_entry_wins_its_group_and_needs_no_roll(monkeypatch):
+    rolls = itertools.chain([0], itertools.repeat(0.9))
+    monkeypatch.setattr(random, "random", lambda: next(rolls))
+    stays = entry(["a"], "S", extensions={"sticky": 3, "group": "g", "probability": 50})
+    rival = entry(["b"], "R", extensions={"group": "g", "group_override": True})
+    assert over_time([rival, stays], "abbb")[0] == "SSSR"
+
+
+def test_an_edit_or_a_shorter_scene_clears_a_timer():
+    item = entry(["a"], "L", extensions={"sticky": 9})
+    _, stored = over_time([item], "bba")
+    for changed, count, holds in (
+        (item, 4, True),
+        (item, 3, False),
+        (item | {"name": "N"}, 4, False),
+    ):
+        (parsed,) = Lorebook({"entries": [changed]}).entries
+        assert Timers([parsed], stored, count).holds(parsed) == holds
+
+
+def test_each_field_is_edited_alone_and_survives_a_world_info_file():
+    item = entry(["a"], id="x", odd=[1], extensions={"odd": 2, "role": 1})
+    before = editing.texts_of(item)
+    for name, text in before.items():
+        is_tick = editing.texts_of(editing.with_texts(item, {name: "3"}))[name] == "yes"
+        wanted = before | {name: ("" if text else "yes") if is_tick else "3"}
+        edited = editing.with_texts(item, {name: wanted[name]})
+        written = as_world_info({"entries": [edited, edited | {"id": 0}]})
+        assert [(key, each["uid"]) for key, each in written["entries"].items()] == [
+            ("1", 1),
+            ("0", 0),
+        ]
+        again = normalised(standalone(written))["entries"][0]
+        assert editing.texts_of(edited) == editing.texts_of(again) == wanted
+        assert again["odd"] == [1] and again["extensions"].items() >= item["extensions"].items()

@@ -72,13 +72,13 @@ def test_guesses_are_reported():
 
 def test_what_is_not_acted_on_is_reported():
     value = card(
-        lore=[entry(["a"], "@@is_greeting 1\nLore.", extensions={"sticky": 3})],
+        lore=[entry(["a"], "@@is_greeting 1\nLore.", extensions={"vectorized": True})],
         extensions={"regex_scripts": [{}]},
         assets=[ICON | {"uri": "https://example.invalid/a.png"}],
     )
     material = read_card_json(value, "a.json")
     said = " ".join(map(str, [*material.warnings, *material.unused]))
-    for words in ("regex scripts", "sticky lore", "decorators", "never fetched"):
+    for words in ("regex scripts", "by vector", "decorators", "never fetched"):
         assert words in said
 
 

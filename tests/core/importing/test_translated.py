@@ -9,7 +9,7 @@ from tests.support.cards import card, entry, png_card
 from tests.support.pseudo import PSEUDO, english_in
 
 CHAT = "01/02/2024, 10:00 - Я: да\n01/02/2024, 10:01 - Ты: <Media omitted>\n01/02/2024, 10:02 - ок"
-LORE = [entry(["a"], "{{я}}", extensions={"sticky": 2}), entry([])]
+LORE = [entry(["a"], "{{я}}", extensions={"vectorized": True}), entry([])]
 
 
 @pytest.mark.parametrize(

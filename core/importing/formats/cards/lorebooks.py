@@ -1,16 +1,19 @@
 """Lorebooks in their several dialects, brought to the card specification's shape."""
 
 from functools import cache
+from itertools import count
 from typing import Any
 
-from emorag.core.cast.lore.book import Json, mapping, objects
+from emorag.core.cast.lore.book import NAMESPACE, Json, mapping, objects
 from emorag.core.cast.lore.entry import (
+    DEPTH,
     HONOURED_DECORATORS,
     decorators,
     flag,
     is_for_other_uses,
     key_list,
     number,
+    position_of,
 )
 from emorag.core.importing.formats.cards.fields import spelling
 from emorag.core.text.language import Text
@@ -62,8 +65,6 @@ _EXTENSION_NAMES = {
 }
 _spelled = cache(spelling)
 _IGNORED = {
-    "sticky": Text("sticky lore and cooldowns"),
-    "cooldown": Text("sticky lore and cooldowns"),
     "vectorized": Text("matching by vector"),
     "automation_id": Text("automations"),
     "role": Text("message roles"),
@@ -97,6 +98,40 @@ def normalised(book: Json) -> Json:
         "extensions": mapping(book.get("extensions")),
         "entries": list(map(_entry, entries)),
     }
+
+
+def as_world_info(book: Json) -> Json:
+    """SillyTavern's own file, which `normalised` reads back."""
+    book, entries = normalised(book), dict[str, Json]()
+    ids = {str(entry.get("id")) for entry in book["entries"]}
+    free = (each for each in count() if str(each) not in ids)
+    for entry in book["entries"]:
+        own = entry.get("id")
+        uid = own if type(own) is int and own >= 0 and str(own) not in entries else next(free)
+        entries[str(uid)] = {"uid": uid} | _world_entry(entry, book)
+    return book | {"entries": entries}
+
+
+def _world_entry(entry: Json, book: Json) -> Json:
+    rest = {field: value for field, value in entry.items() if field not in ("id", "uid")}
+    more = {field: value for field, value in rest.pop("extensions").items() if field != NAMESPACE}
+    more.pop("position", None)
+    moved = {old: more.pop(new) for old, new in _EXTENSION_NAMES.items() if new in more}
+    # SillyTavern reads neither a book's scan depth nor the specification's field for case.
+    inherited = {"scanDepth": book.get("scan_depth"), "caseSensitive": entry.get("case_sensitive")}
+    moved |= {name: v for name, v in inherited.items() if v and moved.get(name) is None}
+    written = {
+        "key": rest.pop("keys"),
+        "keysecondary": rest.pop("secondary_keys", []),
+        "comment": str(entry.get("comment") or entry.get("name") or ""),
+        "constant": flag(entry.get("constant")),
+        "selective": flag(entry.get("selective")),
+        "order": rest.pop("insertion_order"),
+        "position": position_of(entry),
+        "disable": not rest.pop("enabled"),
+    }
+    usual = {"depth": DEPTH, "probability": 100, "useProbability": True, "selectiveLogic": 0}
+    return rest | usual | written | moved | {"extensions": more}
 
 
 def ignored_features(book: Json) -> list[Text]:
