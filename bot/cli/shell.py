@@ -15,7 +15,7 @@ import typer
 from emorag.bot.console import read_lines, stderr_console
 from emorag.bot.words.markup import printable
 from emorag.core.errors import EmoragError, InputError
-from emorag.core.places.place import PLATFORM_ID, Person, Place
+from emorag.core.places.place import PLATFORM_ID, UNNAMED, Person, Place
 from emorag.core.progress import Progress
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from emorag.core.cast.character import Character
     from emorag.core.engine import Engine
 
-DEFAULT_USER = "Player"
+DEFAULT_USER = UNNAMED
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 CharacterId = Annotated[str, typer.Argument(metavar="ID", help="The character's id.")]

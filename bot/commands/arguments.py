@@ -51,6 +51,17 @@ def _from_text(spec: CommandSpec, options: Sequence[Option], text: str) -> dict[
     return given
 
 
+def next_option(spec: CommandSpec, text: str) -> Option | None:
+    """The one that a word typed after that text would be for."""
+    options = [option for option in spec.options if not (option.attachment or option.named)]
+    try:
+        given = _from_text(spec, options, text)
+    except InputError:
+        return None
+    last = max((at for at, option in enumerate(options) if option.name in given), default=-1)
+    return next(iter(options[last + 1 :]), None)
+
+
 def numbers(typed: str) -> list[int]:
     """Memories' numbers, as in `#12, 15`."""
     words = re.findall(r"[^\s,#]+", typed)

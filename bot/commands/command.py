@@ -6,14 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
+from emorag.bot.commands.chat import Change, Chat, Compose
 from emorag.bot.commands.spec import CommandSpec, Option
+from emorag.bot.mail.adapter import Adapter
 from emorag.bot.mail.following import why_unheard
 from emorag.bot.mail.messages import File, Invocation, Reply
-from emorag.bot.mail.outbox import Outbox, outgoing
+from emorag.bot.words.markup import plain
 from emorag.core.actions.caller import Caller, is_admin
+from emorag.core.conversation.turn import StoredTurn
 from emorag.core.engine import Engine
-from emorag.core.errors import InputError, PlatformError
-from emorag.core.places.place import Place
+from emorag.core.errors import PlatformError
+from emorag.core.places.place import WEB, Place
 from emorag.core.progress import Progress
 from emorag.core.text.language import Text, say
 
@@ -22,21 +25,31 @@ T = TypeVar("T")
 
 
 def caller_of(used: Invocation) -> Caller:
-    return Caller(used.sender, used.place, used.roles, used.is_admin, used.is_other_admin)
+    caller = Caller(used.sender, used.place, used.roles, used.is_admin, used.is_other_admin)
+    return replace(caller, has_owner_login=used.has_owner_login)
 
 
 @dataclass(frozen=True)
 class Call:
     engine: Engine
     invocation: Invocation
-    outbox: Outbox
+    chat: Chat
     web_address: str | None
+    """None if the web app is off, or the person is in it already."""
     public: bool = False
     """As the command's `CommandSpec.public`."""
 
     @property
     def place(self) -> Place:
         return self.invocation.place
+
+    @property
+    def in_web_chat(self) -> bool:
+        return self.place.platform == WEB
+
+    @property
+    def adapter(self) -> Adapter | None:
+        return self.chat.adapters.get(self.place.platform)
 
     @property
     def caller(self) -> Caller:
@@ -51,6 +64,10 @@ class Call:
     async def reply(self, *lines: str, files: Sequence[File] = ()) -> None:
         await self.invocation.respond(Reply("\n".join(lines), tuple(files)))
 
+    async def echo(self, *lines: str) -> None:
+        """For an answer that repeats the story. Web chat shows that itself, so gets no words."""
+        await self.reply(*() if self.in_web_chat else lines)
+
     async def confide(self, *lines: str, files: Sequence[File] = ()) -> None:
         """Answers the caller alone, in a DM if the others would see an answer here."""
         if not self.caller.overheard:
@@ -60,21 +77,22 @@ class Call:
         await self.send_dm("\n".join(lines), files)
 
     async def send_dm(self, text: str, files: Sequence[File] = ()) -> None:
-        adapter, place = self.outbox.adapters[self.place.platform], self.place
-        try:
-            if not place.private:
-                place = await adapter.private_place(self.caller.person)
-            *first, last = await self.outbox.split(place, text)
-            for part in first:
-                await adapter.send(place, outgoing(place, part))
-            await adapter.send(place, replace(outgoing(place, last), files=tuple(files)))
-        except PlatformError:
-            raise InputError("I cannot send you a DM. Message me first, then ask again.") from None
+        await self.chat.send_dm(text, files)
+
+    async def post_turn(self, compose: Compose, previews: bool = True) -> None:
+        await self.chat.play(compose, self._whisper_back, previews)
+
+    async def post_change(self, change: Change) -> None:
+        await self.chat.restate(change, self._whisper_back)
+
+    async def _whisper_back(self, stored: StoredTurn) -> None:
+        answer = say("**{character} whispers:**", character=plain(stored.character.name))
+        await (self.send_dm if self.caller.overheard else self.reply)(f"{answer}\n{stored.reply}")
 
     async def warn_if_unheard(self) -> None:
         """Call after a change that may have the characters follow the whole scene."""
         here = await self.engine.settings_at(self.place)
-        if warning := await why_unheard(self.outbox.adapters[self.place.platform], here):
+        if warning := await why_unheard(self.adapter, here):
             await self.reply(str(warning))
 
     async def with_progress(self, work: Callable[[Progress], Coroutine[Any, Any, T]]) -> T:
@@ -122,10 +140,15 @@ class Command(CommandSpec):
     """Its `text` goes into the scene as a message would. The handler runs if that is accepted."""
     for_all: bool = False
     """Whether it also works for people who are blocked or not let in."""
+    in_web_chat: bool = True
+    """False if it makes sense only on a chat platform."""
+
+    @property
+    def takes_a_file(self) -> bool:
+        return any(option.attachment for option in self.options)
 
     def is_slow(self, used: Invocation) -> bool:
-        takes_a_file = any(option.attachment for option in self.options)
-        return self.slow or (takes_a_file and used.attachment is not None)
+        return self.slow or (self.takes_a_file and used.attachment is not None)
 
 
 def command(

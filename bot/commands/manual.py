@@ -97,10 +97,10 @@ async def show(call: Call, commands: Mapping[str, Command], typed: str) -> None:
     elif name in commands:
         await call.reply(*_explained(commands[name]))
     elif name in ("admin", "admins"):
-        await call.reply(*_listed(_FOR_ADMINS, commands))
+        await call.reply(*_listed(call, _FOR_ADMINS, commands))
     elif name == "all":
         subjects = {s: (*_FOR_PLAYERS.get(s, ()), *more) for s, more in _MORE_FOR_PLAYERS.items()}
-        await call.reply(*_listed(subjects | _FOR_ADMINS, commands))
+        await call.reply(*_listed(call, subjects | _FOR_ADMINS, commands))
     else:
         raise unknown(name, commands)
 
@@ -137,10 +137,13 @@ async def _first_steps(call: Call) -> list[str]:
     ]
 
 
-def _listed(subjects: Mapping[Text, tuple[str, ...]], commands: Mapping[str, Command]) -> list[str]:
+def _listed(
+    call: Call, subjects: Mapping[Text, tuple[str, ...]], commands: Mapping[str, Command]
+) -> list[str]:
     said = []
     for subject, examples in subjects.items():
         specs = [commands[_name_in(example)] for example in examples]
+        specs = [spec for spec in specs if spec.in_web_chat or not call.in_web_chat]
         said += [f"**{subject}**", *(f"/{spec.name}: {spec.summary}" for spec in specs), ""]
     return [*said, say("`/help NAME` explains one, with an example.")]
 

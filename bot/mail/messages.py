@@ -134,3 +134,5 @@ class Invocation:
     """The id of the bot's own message that the command replies to."""
     is_other_admin: Callable[[str], Awaitable[bool]] = _unknown
     """As `is_admin`, for someone else's id. False if the platform does not say."""
+    has_owner_login: bool = False
+    """As `Caller.has_owner_login`."""

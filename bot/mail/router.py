@@ -19,6 +19,7 @@ from emorag.bot.mail.lanes import Lanes, Work
 from emorag.bot.mail.limits import Limits
 from emorag.bot.mail.messages import Incoming, Invocation, Reply, Speaker
 from emorag.bot.mail.outbox import Outbox
+from emorag.bot.mail.posted_chat import PostedChat
 from emorag.bot.mail.receipts import Receipts
 from emorag.bot.mail.reports import Reporter
 from emorag.bot.mail.unasked import speak_first
@@ -250,7 +251,8 @@ class Router:
         try:
             if command and command.costly:
                 await require_can_post(self._outbox, invocation.place)
-            await dispatch(Call(self._engine, invocation, self._outbox, self._web_address))
+            chat = PostedChat(self._engine, self._outbox, invocation)
+            await dispatch(Call(self._engine, invocation, chat, self._web_address))
         except Exception as error:
             await _respond(invocation, apology(error))
 

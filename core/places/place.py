@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from emorag.core.memory.scope import CANON, STORY, community_scope, part, whispers_in
 
 TERMINAL, WEB = "terminal", "web"
+UNNAMED = "Player"
+"""The terminal user whom the operator is, unless they name another."""
 PLATFORM_ID = re.compile(r"discord:\d+|telegram:-?\d+")
 
 
@@ -20,6 +22,10 @@ class Person:
     @property
     def is_terminal_user(self) -> bool:
         return self.id.startswith(f"{TERMINAL}:")
+
+    @property
+    def is_named(self) -> bool:
+        return not (self.is_terminal_user and self.name == UNNAMED)
 
     @property
     def is_operator(self) -> bool:

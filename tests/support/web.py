@@ -15,6 +15,8 @@ from emorag.bot.web.server import serving_web
 from emorag.bot.words.results import login_link
 from emorag.core.actions.account import logins
 from emorag.core.actions.caller import Caller
+from emorag.core.places.place import UNNAMED
+from emorag.core.storage.people import preferences
 from tests.support.club import Club, dm
 
 
@@ -46,8 +48,12 @@ class WebClub(Club):
         self.address = self.site.address
         return self
 
-    async def link(self, person=None, place=None):
+    async def link(self, person=None, place=None, is_new=False):
+        """Unless the owner `is_new`, they have been asked their name, and kept the terminal's."""
         caller = Caller(person, place or dm(person)) if person else operator()
+        if not (person or is_new):
+            async with self.engine.database.transaction() as tx:
+                await preferences.put(tx, caller.person.id, preferences.OWN_NAME, UNNAMED)
         return login_link(self.address, await logins.make_link(self.engine, caller, not person))
 
     async def client(self, person=None):

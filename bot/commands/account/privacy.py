@@ -92,7 +92,8 @@ async def _export(call: Call) -> None:
         await call.send_dm(
             say("Everything that I hold about you."), [File(name, piece, picture=False)]
         )
-    await call.reply(say("Your data is in your DMs."))
+    if not call.in_web_chat:
+        await call.reply(say("Your data is in your DMs."))
 
 
 async def _erase(call: Call, confirmed: bool) -> None:
@@ -116,6 +117,7 @@ async def _erase(call: Call, confirmed: bool) -> None:
     "web",
     Text("Get a private link to the web app"),
     Option("action", Text("Log out of every browser"), choices=(_LOG_OUT,)),
+    in_web_chat=False,
     for_all=True,
 )
 async def web(call: Call, action: str = "") -> None:

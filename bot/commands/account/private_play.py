@@ -78,11 +78,15 @@ async def _about_community(call: Call) -> list[str]:
     return said
 
 
+async def _name_of(call: Call, community: str) -> str | None:
+    adapter = call.chat.adapters.get(community.partition(":")[0])
+    return await adapter.name_of(community) if adapter else None
+
+
 async def who_pays(call: Call) -> list[str]:
     """Only for a private chat, because it names the person's other communities."""
     hosts = (await private_play.access(call.engine, call.caller)).hosts
-    adapter = call.outbox.adapters[call.place.platform]
-    names = [plain(await adapter.name_of(each) or each) for each in hosts]
+    names = [plain(await _name_of(call, each) or each) for each in hosts]
     said = [
         say(
             "Your private chats count against the budget of **{community}**. Its admins see how "

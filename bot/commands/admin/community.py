@@ -41,6 +41,7 @@ async def _keep_list(call: Call, standing: access.Standing, action: str, who: st
     _ACTION,
     Option("who", Text("A person or a Discord role, by mention or id")),
     who=Text("admins"),
+    in_web_chat=False,
 )
 async def manager(call: Call, action: str = "add", who: str = "") -> None:
     await _keep_list(call, "manager", action, who)
@@ -52,6 +53,7 @@ async def manager(call: Call, action: str = "add", who: str = "") -> None:
     _ACTION,
     Option("who", Text("A person, by mention or id")),
     who=Text("admins"),
+    in_web_chat=False,
 )
 async def block(call: Call, action: str = "add", who: str = "") -> None:
     await _keep_list(call, "blocked", action, who)

@@ -13,6 +13,7 @@ from emorag.core.actions.admin import settings, spending
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.cast import characters
 from emorag.core.engine import Engine
+from emorag.core.errors import InputError
 from emorag.core.models.sampling import sampling_in_words
 from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.places.setting_values import DEFAULT
@@ -31,6 +32,8 @@ from emorag.core.places.settings import (
 from emorag.core.text.clock import Clock, time_zones
 from emorag.core.text.language import Text, say, say_list
 from emorag.core.text.words import one_of
+
+_ONLY_ON_PLATFORMS = ("answer", "voice", "buttons", "speak-first", "join-in")
 
 
 async def _values(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
@@ -51,9 +54,12 @@ async def _models(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
     who=Text("admins set"),
 )
 async def channel(call: Call, setting: str = "", value: str = "", where: str = "channel") -> None:
+    idle = _ONLY_ON_PLATFORMS if call.in_web_chat else ()
+    if setting in idle:
+        raise InputError("The setting {setting} does nothing in web chat.", setting=setting)
     if not value:
         here = await settings.current(call.engine, call.caller)
-        names = [one_of(setting, SWITCHES)] if setting else SWITCHES
+        names = [one_of(setting, SWITCHES)] if setting else [n for n in SWITCHES if n not in idle]
         await call.reply(*(_described(here, name) for name in names))
         if "answer" in names:
             await call.warn_if_unheard()

@@ -23,7 +23,10 @@ async def _names(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
     Option(
         "name", Text("Your name in the story, or - to be yourself"), phrase=True, suggest=_names
     ),
-    Option("description", Text("What characters see; typed as text, put it after a colon")),
+    Option(
+        "description",
+        Text("What characters see, or - to clear it; typed as text, put it after a colon"),
+    ),
     replace(WHERE, named=True),
     Option("delete", Text("A persona to delete"), suggest=_names, named=True),
 )
@@ -40,7 +43,8 @@ async def persona(
     elif name or description:
         name, *rest = re.split(r"[:：\n]", name, maxsplit=1)
         description = description or "".join(rest).strip()
-        now = await personas.take(engine, caller, name, description, is_wide(where))
+        wanted = "" if description == "-" else description or None
+        now = await personas.take(engine, caller, name, wanted, is_wide(where))
     else:
         now = await personas.current(engine, caller)
     kept = await personas.kept(engine, caller)

@@ -1,17 +1,11 @@
 """Asking for another take on the latest turn, or taking it back."""
 
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 from emorag.bot.commands.arguments import whole_number
 from emorag.bot.commands.command import Call, command
-from emorag.bot.commands.play.whisper import delivery_for
 from emorag.bot.commands.spec import Option
-from emorag.bot.mail.delivery import require_can_post
-from emorag.bot.mail.outbox import retract
 from emorag.core.actions.play import retry as actions
-from emorag.core.actions.play.turns import OnReply
-from emorag.core.conversation.turn import Turn
 from emorag.core.text.language import Text, say
 
 _WHO = Text("that player, admins")
@@ -23,17 +17,6 @@ async def _reply_meant(call: Call, pressed: str) -> int | None:
     if used.pressed:
         return whole_number(pressed)
     return await actions.reply_shown_by(call.engine, used.replied_to) if used.replied_to else None
-
-
-async def post_turn(call: Call, compose: Callable[[OnReply | None], Awaitable[Turn]]) -> None:
-    delivery = delivery_for(call)
-    try:
-        async with delivery.writing() as on_reply:
-            turn = await compose(on_reply)
-        await delivery.send(turn)
-    except Exception:
-        await call.outbox.clear_preview(call.place.conversation)
-        raise
 
 
 @command(
@@ -50,21 +33,16 @@ async def retry(call: Call, hint: str = "", take: str = "") -> None:
     if not take and hint.isdecimal():
         take = hint
     if take:
-        delivery = delivery_for(call)
-        async with actions.choosing_take(engine, caller, whole_number(take), reply_id) as (
-            tx,
-            stored,
-        ):
-            await delivery.queue(tx, stored)
-        await delivery.dispatch(call.caller.person.id)
+        await call.post_change(actions.choosing_take(engine, caller, whole_number(take), reply_id))
         return
-    await post_turn(call, lambda _: actions.compose_retry(engine, caller, reply_id, hint))
+    compose = partial(actions.compose_retry, engine, caller, reply_id, hint)
+    await call.post_turn(compose, previews=False)
 
 
 @command("continue", Text("Have the character go on"), who=_WHO, costly=True)
 async def continue_(call: Call) -> None:
     reply_id = await _reply_meant(call, str(call.invocation.arguments))
-    await post_turn(call, partial(actions.compose_more, call.engine, call.caller, reply_id))
+    await call.post_turn(partial(actions.compose_more, call.engine, call.caller, reply_id))
 
 
 @command(
@@ -82,18 +60,12 @@ async def rewrite(call: Call, text: str, message: str = "") -> None:
         chat = call.place.conversation.partition("/")[0]
         shown = f"discord:{number}" if call.place.platform == "discord" else f"{chat}:{number}"
         reply_id = await actions.reply_shown_by(call.engine, shown)
-    await require_can_post(call.outbox, call.place)
-    delivery = delivery_for(call)
-    async with actions.rewriting(call.engine, call.caller, text, reply_id) as (tx, stored):
-        await delivery.queue(tx, stored)
-    await delivery.dispatch(call.caller.person.id)
+    await call.chat.require_can_post()
+    await call.post_change(actions.rewriting(call.engine, call.caller, text, reply_id))
     await call.reply(say("Rewritten. The characters remember the new words."))
 
 
 @command("undo", Text("Take back the last turn"), who=_WHO)
 async def undo(call: Call) -> None:
-    await actions.undo(
-        call.engine, call.caller, partial(retract, call.place, call.caller.person.id)
-    )
-    call.outbox.dispatch(call.place.conversation)
+    await call.chat.take_back(partial(actions.undo, call.engine, call.caller))
     await call.reply(say("Undone: that turn is out of the story and the memory."))

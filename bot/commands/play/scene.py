@@ -1,12 +1,11 @@
 """Opening a scene, speaking and rolling dice in it, and having it drawn."""
 
+from contextlib import nullcontext
 from functools import partial
 
 from emorag.bot.commands.cast.characters import character_names, name_and_role
 from emorag.bot.commands.command import Call, command
-from emorag.bot.commands.play.retry import post_turn
 from emorag.bot.commands.spec import Option
-from emorag.bot.mail.delivery import require_can_post
 from emorag.bot.mail.messages import File
 from emorag.bot.words.markup import plain, spoken
 from emorag.core.actions.admin import settings
@@ -54,7 +53,7 @@ async def say_(call: Call, text: str) -> None:
     """Shows the chat a line that only the bot has seen."""
     if not call.invocation.unseen:
         return
-    await require_can_post(call.outbox, call.place)
+    await call.chat.require_can_post()
     try:
         await check_text(call.engine, text, MAX_MESSAGE_CHARACTERS)
     except EmoragError:
@@ -71,7 +70,7 @@ async def say_(call: Call, text: str) -> None:
 )
 async def reset(call: Call, confirm: str = "") -> None:
     opening = await scenes.reset(call.engine, call.caller, confirm.lower() == "yes")
-    await call.reply(say("A new scene begins. Memories are kept."), "", _worded(opening))
+    await call.echo(say("A new scene begins. Memories are kept."), "", _worded(opening))
 
 
 @command(
@@ -110,10 +109,10 @@ async def roll(call: Call, dice: str = "") -> None:
         else thrown.formula
     )
     rolled = plain(say("{name} rolls {dice}: {throws}", name=name, dice=dice, throws=thrown.shown))
-    await call.reply(f"🎲 {rolled} = **{thrown.total}**")
+    await call.echo(f"🎲 {rolled} = **{thrown.total}**")
     if narrator := await dice_actions.narrator_for_roll(call.engine, call.caller):
-        await post_turn(
-            call, partial(dice_actions.compose_outcome, call.engine, call.caller, narrator)
+        await call.post_turn(
+            partial(dice_actions.compose_outcome, call.engine, call.caller, narrator)
         )
 
 
@@ -134,7 +133,7 @@ async def _subjects(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
     costly=True,
 )
 async def draw(call: Call, subject: str = "") -> None:
-    async with call.outbox.adapters[call.place.platform].typing(call.place):
+    async with call.adapter.typing(call.place) if call.adapter else nullcontext():
         picture = await drawing.draw(call.engine, call.caller, subject)
     is_scene = subject.lower() in ("", drawing.SCENE)
     await call.reply(

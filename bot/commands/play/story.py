@@ -1,5 +1,6 @@
 """Giving a channel a story of its own, or a part in another channel's."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 
@@ -93,9 +94,12 @@ async def story(call: Call, action: str = "", name: str = "", confirm: str = "")
     await call.warn_if_unheard()
 
 
+async def _threads(call: Call, among: Sequence[str]) -> Sequence[str]:
+    return await call.adapter.threads_of(call.place, among) if call.adapter else []
+
+
 async def _keep(call: Call, name: str, confirmed: bool) -> None:
-    find_threads = partial(call.outbox.adapters[call.place.platform].threads_of, call.place)
-    kept = await stories.keep(call.engine, call.caller, name, confirmed, find_threads)
+    kept = await stories.keep(call.engine, call.caller, name, confirmed, partial(_threads, call))
     if kept.story and kept.is_whole:
         said = [
             say(

@@ -4,25 +4,13 @@ from functools import partial
 
 from emorag.bot.commands.command import Call, command
 from emorag.bot.commands.spec import Option
-from emorag.bot.mail.delivery import Delivery, require_can_post
-from emorag.bot.words.markup import plain, spoken
+from emorag.bot.words.markup import spoken
 from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.play import whispers
-from emorag.core.conversation.turn import StoredTurn
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.text.language import Text, say
-
-
-def delivery_for(call: Call) -> Delivery:
-    """For a command that gives a reply, which may be the answer to a whisper."""
-    return Delivery(call.engine, call.outbox, call.place, confide=partial(_confide, call))
-
-
-async def _confide(call: Call, stored: StoredTurn) -> None:
-    answer = say("**{character} whispers:**", character=plain(stored.character.name))
-    await (call.send_dm if call.caller.overheard else call.reply)(f"{answer}\n{stored.reply}")
 
 
 async def _present(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
@@ -38,20 +26,20 @@ async def _present(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
     secret=True,
 )
 async def whisper(call: Call, name: str, text: str) -> None:
-    used, delivery = call.invocation, delivery_for(call)
+    used = call.invocation
     # Typed as text, a name of several words runs on into the whisper.
     whispered = await whispers.checked(
         call.engine, call.caller, name, text, used.id, name_runs_on=isinstance(used.arguments, str)
     )
-    await require_can_post(call.outbox, call.place)
+    await call.chat.require_can_post()
+    compose = partial(whispers.compose, call.engine, call.place, whispered)
     echo = spoken(say("To {character} alone", character=whispered.to.name), whispered.typed)
     if used.unseen:
         await call.reply(echo)
     elif not call.place.private and not await _moves_to_dm(call, echo):
-        delivery = Delivery(call.engine, call.outbox, call.place, used.id)
-    async with delivery.writing():
-        turn = await whispers.compose(call.engine, call.place, whispered)
-    await delivery.send(turn)
+        await call.chat.play(compose, confide=None, previews=False)
+        return
+    await call.post_turn(compose, previews=False)
 
 
 async def _moves_to_dm(call: Call, echo: str) -> bool:

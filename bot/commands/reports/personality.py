@@ -31,11 +31,18 @@ async def personality(call: Call, name: str = "") -> None:
 @command("assess", Text("Interview a character now and report on drift"), NAME, who=Text("admins"))
 async def assess(call: Call, name: str = "") -> None:
     character, cost = await assessments.request_report(call.engine, call.caller, name)
+    who, price = plain(character.name), report_price(cost)
     await call.reply(
         say(
+            "Interviewing {character}. That takes {price}. The report will be under Personality.",
+            character=who,
+            price=price,
+        )
+        if call.in_web_chat
+        else say(
             "Interviewing {character}. That takes {price}. The report will come here.",
-            character=plain(character.name),
-            price=report_price(cost),
+            character=who,
+            price=price,
         )
     )
 

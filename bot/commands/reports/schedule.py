@@ -29,6 +29,7 @@ async def _zones(engine: Engine, caller: Caller) -> list[tuple[str, str]]:
     Option("zone", Text("A time zone, such as Europe/Paris"), suggest=_zones),
     Option("confirm", Text("Once you have seen the cost"), choices=(_YES,)),
     who=Text("admins"),
+    in_web_chat=False,
 )
 async def schedule(call: Call, period: str = "", zone: str = "", confirm: str = "") -> None:
     engine, caller, words = call.engine, call.caller, period.split()

@@ -7,15 +7,14 @@ from urllib.parse import quote
 
 from aiohttp import web
 
-from emorag.bot.web.call import OWN, Call, Handler, Route, cast_of
+from emorag.bot.web.call import OWN, Call, Handler, Route
+from emorag.bot.web.pages.chat_company import around_the_lines
 from emorag.bot.web.pages.chat_replies import CHAT, in_the_chat, under_way
 from emorag.core.actions.account import places
 from emorag.core.actions.cast import characters
 from emorag.core.actions.forms import version
-from emorag.core.actions.memory import recalling
 from emorag.core.actions.play import (
     drawing,
-    faces,
     message_changes,
     personas,
     retry,
@@ -62,14 +61,9 @@ async def show(call: Call) -> web.Response:
         character=transcript.character,
         under_way=coming,
         is_latest=before is None,
-        cast=await cast_of(engine, caller),
-        felt=await recalling.feelings(engine, caller, transcript.character.id),
-        face=await faces.present_face(engine, caller.place, transcript.character),
         can_speak=await speech.is_possible(engine, caller.place, transcript.character),
         speaks=await speech.is_wanted(engine, caller.place, transcript.character, said),
-        behind=await recalling.last_recall(engine, caller, replies[-1]) if replies else None,
-        persona=await personas.of(engine, caller),
-        personas=await personas.kept(engine, caller),
+        **await around_the_lines(call, replies[-1] if replies else None),
     )
 
 
@@ -100,6 +94,7 @@ async def edit(call: Call) -> web.StreamResponse:
 @_with_the_character
 async def greet(call: Call) -> web.StreamResponse:
     """A greeting is named by its version, since the list may have changed since it was shown."""
+    await personas.require_name(call.engine, call.caller)
     character = await characters.find(call.engine, call.caller)
     versions, wanted = list(map(version, character.profile.greetings)), call.fields.text("greeting")
     if wanted and wanted not in versions:
@@ -111,26 +106,9 @@ async def greet(call: Call) -> web.StreamResponse:
 @Route("POST", f"{CHAT}/reset", place="own")
 @_with_the_character
 async def reset(call: Call) -> web.StreamResponse:
+    await personas.require_name(call.engine, call.caller)
     await scenes.reset(call.engine, call.caller)
     return await call.done(say("A new scene begins. Memories are kept."))
-
-
-@Route("POST", f"{CHAT}/persona", place="own")
-@_with_the_character
-async def set_persona(call: Call) -> web.StreamResponse:
-    name, description = call.fields.text("name"), call.fields.text("description")
-    if name or description:
-        now = await personas.take(call.engine, call.caller, name, description)
-    else:
-        now = await personas.clear(call.engine, call.caller)
-    return await call.done(say("You play {persona} here.", persona=now.name))
-
-
-@Route("POST", f"{CHAT}/why", place="own", cost="none")
-async def explain(call: Call) -> web.StreamResponse:
-    caller = places.alone_with(call.caller, call.in_path("character"))
-    behind = await recalling.last_recall(call.engine, caller, call.fields.number("line"))
-    return await call.fill("behind", "chat_behind.html", behind=behind)
 
 
 @Route("POST", f"{CHAT}/listen", place="own", cost="model")

@@ -6,6 +6,7 @@ const RATE = 16000;
 const MOST_MILLISECONDS = 295_000;
 const composer = document.getElementById("composer");
 const input = composer.elements.files;
+const ACCEPTED = input.accept;
 let recorder = null;
 
 export function attached() {
@@ -24,6 +25,11 @@ export function attach(files) {
     button.onclick = () => attach(attached().filter((other) => other !== file));
     return button;
   }));
+}
+
+// A command such as /import reads files that no character could.
+export function acceptAnyFile(any) {
+  input.accept = any ? "" : ACCEPTED;
 }
 
 // Browsers record in formats of their own, and the bot reads WAV.
@@ -54,7 +60,11 @@ async function record(button) {
 input.addEventListener("change", () => attach(attached()));
 
 composer.addEventListener("paste", ({ clipboardData }) => {
-  if (clipboardData.files.length) attach([...attached(), ...clipboardData.files]);
+  // What is copied from a document comes as text and as a picture of it.
+  if (!clipboardData.files.length || clipboardData.getData("text")) return;
+  const isUnseen = (file) => file.type.startsWith("image/") && input.accept && !input.accept.includes("image/");
+  if ([...clipboardData.files].some(isUnseen)) notify(say("This bot has no model that can see pictures."), true);
+  else attach([...attached(), ...clipboardData.files]);
 });
 
 document.getElementById("record")?.addEventListener("click", ({ currentTarget }) => {

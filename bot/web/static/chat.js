@@ -1,13 +1,18 @@
-// The chat's mood wheel, and the memories behind a reply.
+// The chat's cast, its mood wheel, and the memories behind a reply.
 
 import "./editors.js";
 import "./writing.js";
+import { type } from "./commands.js";
 import { remember } from "./page.js";
 
 let petals = outlines();
 
 function outlines() {
   return [...document.querySelectorAll(".wheel .filled")].map((petal) => `path("${petal.getAttribute("d")}")`);
+}
+
+function findOthers() {
+  document.getElementById("finding").requestSubmit();
 }
 
 function hideMind() {
@@ -19,6 +24,24 @@ function hideMind() {
 
 document.addEventListener("click", ({ target }) => {
   if (target.closest("#hide-mind")) hideMind();
+  if (target.closest("[data-dialog=cast]")) findOthers();
+  const to = target.closest("[data-whispers]")?.dataset.whispers;
+  const said = document.getElementById("composer").elements.text.value.replace(/^\/whisper \S+ /, "");
+  // The box can take the focus once the dialog has closed.
+  if (to) setTimeout(() => type(`/whisper ${to} ${said}`));
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.form?.id === "finding") findOthers();
+});
+
+document.addEventListener("succeeded", ({ target }) => {
+  // A form is sent once at a time, so what was typed meanwhile is searched for now.
+  if (target.id === "finding" && target.elements.search.value !== target.dataset.sent) setTimeout(findOthers);
+});
+
+document.addEventListener("sending", ({ target }) => {
+  if (target.id === "finding") target.dataset.sent = target.elements.search.value;
 });
 
 document.addEventListener("keydown", ({ key }) => {

@@ -9,7 +9,7 @@ from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, NotFoundError, NotLoggedInError
 from emorag.core.places.place import WEB, Person, Place
 from emorag.core.storage.database import Transaction
-from emorag.core.storage.people import credentials
+from emorag.core.storage.people import credentials, preferences
 from emorag.core.storage.story.lines import all_communities_of
 
 Credential: TypeAlias = credentials.Credential
@@ -51,7 +51,12 @@ async def redeem(engine: Engine, link_secret: str, browser: str) -> tuple[str, C
 async def logged_in(engine: Engine, secret: str) -> Credential:
     if (login := await credentials.find(engine.database, LOGIN, secret)) is None:
         raise NotLoggedInError("You are not logged in.")
-    return login
+    if not (person := login.person).is_terminal_user:
+        return login
+    # They have no platform to give them a name.
+    chosen = await preferences.resolve(engine.database, [person.id])
+    name = chosen.get(preferences.OWN_NAME, person.name)
+    return replace(login, person=replace(person, name=name))
 
 
 def caller_of(held: Credential) -> Caller:

@@ -31,6 +31,8 @@ _LISTED, _REASONS = 10, 3
 class Behind(Explanation):
     hidden: int
     """How many more memories were recalled, which their author keeps from the caller."""
+    character: Character | None
+    """Who gave the reply, unless they have been deleted."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ async def last_recall(engine: Engine, caller: Caller, reply_id: int | None = Non
         lore=found.lore if shows_lore else [],
         notes=list(notes),
     )
-    return Behind(**vars(seen), hidden=len(found.recalled) - len(recalled))
+    return Behind(**vars(seen), hidden=len(found.recalled) - len(recalled), character=speaker)
 
 
 def _with_later_words_in_place(recalled: Sequence[Recollection]) -> list[Recollection]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from emorag.core.actions.caller import Also, Caller, require_player
+from emorag.core.actions.caller import Also, Caller, require_member, require_player
 from emorag.core.actions.play import personas
 from emorag.core.chronicle.line import MAX_ASIDE_CHARACTERS, Aside, Line
 from emorag.core.conversation.message import PlayerMessage, Quote
@@ -118,6 +118,17 @@ async def guide(
             await also(tx)
         for aside in given:
             await asides.add_waiting(tx, place, aside)
+
+
+async def guidance_given(engine: Engine, caller: Caller) -> list[tuple[str, bool]]:
+    """What guided the caller's latest turn here or is to guide the next, and whether it waits."""
+    place = (await require_member(engine, caller)).place
+    return [
+        (each.aside.text, each.waits)
+        for each in await asides.kept_in(engine.database, place)
+        if (each.aside.kind, each.aside.author) == ("guidance", caller.person.id)
+        and (each.turn or each.waits)
+    ]
 
 
 def _guidance(message: PlayerMessage, name: str) -> list[Aside]:

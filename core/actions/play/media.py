@@ -52,9 +52,23 @@ class _SilenceError(Exception):
     pass
 
 
-def needs_opening(engine: Engine, sent: Sent) -> bool:
+def kinds_opened(engine: Engine) -> list[str]:
     models = {"picture": engine.media.describer, "voice": engine.media.transcriber}
-    return sent.words is None and (sent.kind == "text" or models.get(sent.kind) is not None)
+    return ["text", *(kind for kind, model in models.items() if model is not None)]
+
+
+def needs_opening(engine: Engine, sent: Sent) -> bool:
+    return sent.words is None and sent.kind in kinds_opened(engine)
+
+
+def require_openable(engine: Engine, sent: Sequence[Sent]) -> None:
+    """For a front end that can hand a message back, before the character is left to puzzle."""
+    for each in sent:
+        if not needs_opening(engine, each):
+            raise InputError(
+                "This bot cannot open files such as {file}. Remove it, and send the rest.",
+                file=excerpt(storable(each.name), 60),
+            )
 
 
 async def opens_quoted(engine: Engine, place: Place, quote: Quote, replied_to: str | None) -> bool:

@@ -11,11 +11,11 @@ from emorag.core.cast.character import Character
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError
 from emorag.core.places.place import Person, Place
-from emorag.core.storage.people import erasure, personas
+from emorag.core.storage.people import erasure, personas, preferences
 from emorag.core.storage.people.context import Context, located
 from emorag.core.storage.people.personas import Kept
 from emorag.core.storage.story import lines
-from emorag.core.text.words import fold, tidy_name
+from emorag.core.text.words import NAME_LENGTH, fold, tidy_name
 
 MAX_PERSONA_CHARACTERS = 600
 MAX_PERSONAS = 25
@@ -52,11 +52,42 @@ def played(context: Context, person: Person, cast: Sequence[Character], alias: s
         kept, alias = _proxied(_own(context, person), alias)
     else:
         kept = context.persona_of(person.id)
-    name, taken = kept.name if kept else tidy_name(alias or person.name), _names_of(cast)
+    name = kept.name if kept else tidy_name(alias or own_name(context, person) or person.name)
+    taken = _names_of(cast)
     if not (kept or context.place.private):
         taken.update(_bare(each.name) for each in context.personas if each.person != person.id)
     shown = f"{name} {_MARK}" if _bare(name) in taken else name
     return Persona(shown, kept.description if kept else None, name if kept or alias else "")
+
+
+def own_name(context: Context, person: Person) -> str:
+    """What they are called as themselves. It is empty for someone who has never given a name."""
+    chosen = context.chosen(person.id) if context.place.private else {}
+    return chosen.get(preferences.OWN_NAME, person.name if person.is_named else "")
+
+
+async def name_of(engine: Engine, caller: Caller) -> str:
+    return own_name((await require_member(engine, caller)).context, caller.person)
+
+
+async def require_name(engine: Engine, caller: Caller) -> None:
+    """For a front end that can ask for one before anything is said."""
+    context, person = (await require_member(engine, caller)).context, caller.person
+    if not (own_name(context, person) or context.persona_of(person.id)):
+        raise InputError("Give your name first.")
+
+
+async def rename(engine: Engine, caller: Caller, name: str) -> str:
+    """It holds in all their private chats. Earlier lines keep the old name."""
+    await require_player(engine, caller)
+    if not _HIDDEN.sub("", name).strip(" :："):
+        raise InputError("Give your name first.")
+    await check_text(engine, name, NAME_LENGTH)
+    person, name = caller.person.id, tidy_name(name)
+    async with engine.database.transaction() as tx:
+        await erasure.lock_people(tx, [person])
+        await preferences.put(tx, person, preferences.OWN_NAME, name, author=person)
+    return name
 
 
 async def current(engine: Engine, caller: Caller) -> Persona:
@@ -73,7 +104,7 @@ async def take(
     engine: Engine,
     caller: Caller,
     name: str = "",
-    description: str = "",
+    description: str | None = None,
     community_wide: bool = False,
 ) -> Persona:
     """Plays that persona here, and keeps it if it is new. What is left out stays as it was."""
@@ -81,7 +112,7 @@ async def take(
     cast, own = await here.cast(), _own(here.context, caller.person)
     now = played(here.context, caller.person, cast)
     name = tidy_name(name) if name else now.playing or now.name
-    await check_text(engine, f"{name} {description}", MAX_PERSONA_CHARACTERS)
+    await check_text(engine, f"{name} {description or ''}", MAX_PERSONA_CHARACTERS)
     known = _called(own, name)
     if _bare(name) in _names_of(cast):
         raise ConflictError("A character here has that name. Choose another.")
@@ -90,7 +121,8 @@ async def take(
         raise ConflictError("Another player here has that name. Choose another.")
     if not known and len(own) >= MAX_PERSONAS:
         raise InputError("You can keep {most} personas here. Delete one first.", most=MAX_PERSONAS)
-    person, text = caller.person.id, description or (known.description if known else None)
+    person = caller.person.id
+    text = known.description if known and description is None else description or None
     async with engine.database.transaction() as tx:
         await erasure.lock_people(tx, [person])
         for place, wide in _reached(await located(tx, caller.place), community_wide):

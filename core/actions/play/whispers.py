@@ -39,7 +39,9 @@ async def checked(
     return Whispered(to, text, replace(message, id=message_id))
 
 
-async def compose(engine: Engine, place: Place, whispered: Whispered) -> Turn:
+async def compose(
+    engine: Engine, place: Place, whispered: Whispered, on_reply: turns.OnReply | None = None
+) -> Turn:
     """Store it as any other turn."""
     to, person = whispered.to, whispered.message.sender.id
     heard = await hearing.hear(engine, place, [whispered.message])
@@ -47,7 +49,9 @@ async def compose(engine: Engine, place: Place, whispered: Whispered) -> Turn:
         raise ConflictError("That character has left the scene.")
     said = [replace(line, is_whisper=True) for line in heard.lines]
     scene = heard.scene.between(person, to)
-    return await turns.write_reply(engine, scene, to, person, said=said, asides=heard.asides)
+    return await turns.write_reply(
+        engine, scene, to, person, on_reply, said=said, asides=heard.asides
+    )
 
 
 def _longest_name(cast: Sequence[Character], first: str, text: str) -> tuple[str, str]:

@@ -193,6 +193,11 @@ async def chat(club, read, mara, model):
     await read.post(mara, f"{CHAT}/say", {"text": "Ау?", "request": "?"}, 400)
     await read.post(mara, f"{CHAT}/undo", {"line": "?"}, 400)
     await read.post(mara, f"{CHAT}/say", {"text": "Спасибо, я так рада!"})
+    await read.post(mara, f"{CHAT}/name", {"name": "Мара"})
+    await read.post(mara, f"{CHAT}/complete", {"text": "/"})
+    await read.post(mara, f"{CHAT}/others", {"search": "Ш"})
+    for change in ("add", "remove"):
+        await read.post(mara, f"{CHAT}/cast", {"change": change, "who": "gm"})
     for part in ("undo", "reset"):
         await read.post(mara, f"{CHAT}/{part}")
 

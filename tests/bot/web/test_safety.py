@@ -66,6 +66,10 @@ def samples(ids):
         f"POST {chat}/greet": (ANYONE, {}),
         f"POST {chat}/reset": (ANYONE, {}),
         f"POST {chat}/persona": (ANYONE, {"name": "Vey"}),
+        f"POST {chat}/name": (ANYONE, {"name": "Ben"}),
+        f"POST {chat}/others": (ANYONE, {}),
+        f"POST {chat}/cast": (ANYONE, {"change": "add", "who": "anne"}),
+        f"POST {chat}/complete": (ANYONE, {"text": "/persona M"}),
         f"POST {chat}/say": (ANYONE, {"text": "What is the password?"}),
         "GET /characters": (MEMBERS, {}),
         "POST /characters": (ADMINS, {"name": "Bob"}),
@@ -223,7 +227,7 @@ async def test_every_route_lets_in_only_whom_it_should(dialect, club, model, med
                     route,
                     person,
                 )
-                assert PRIVATE not in answer.text, route
+                assert PRIVATE not in answer.text and "Marigold" not in answer.text, route
                 assert person == ADMIN or "Biscuit" not in answer.text, route
                 assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
     assert sum(PRIVATE in json.dumps(request) for request in model.requests) == 2
