@@ -21,6 +21,7 @@ from emorag.core.actions.admin import access
 from emorag.core.actions.caller import Caller, is_admin, is_owner
 from emorag.core.actions.cast import characters, copies
 from emorag.core.cast.character import Character
+from emorag.core.cast.outline import Outline
 from emorag.core.engine import Engine
 from emorag.core.text.language import Text
 
@@ -92,7 +93,7 @@ class Call:
         """It can differ from `where` after a link to another place. Empty if none was chosen."""
         return unquote(self.request.cookies.get(CHOSEN_PLACE, ""))
 
-    def chat_with(self, character: Character) -> str:
+    def chat_with(self, character: Character | Outline) -> str:
         """The address of the person's own chat with the character, or empty if they have none."""
         own_id = character.id
         if self.where.is_community and not character.shared_canon:
@@ -114,7 +115,7 @@ class Call:
         wanted = {name: value for name, value in {**self.kept, **query}.items() if value}
         return f"{path}?{urlencode(wanted, safe=':')}" if wanted else path
 
-    def picture_of(self, character: Character, face: str = "") -> str:
+    def picture_of(self, character: Character | Outline, face: str = "") -> str:
         """The address changes with the character, so that a browser may keep the picture."""
         at = self.where.at if self.caller is self.where.caller else OWN
         query = urlencode({"at": at, "v": f"{character.key}.{character.revision}"}, safe=":")
@@ -147,7 +148,7 @@ class Call:
         html = await self.html(template, **context)
         return await self.answer.end({"done": "", "fill": element, "html": html, "afresh": afresh})
 
-    async def character_asked_for(self) -> tuple[Character, list[Character]]:
+    async def character_asked_for(self) -> tuple[Character, list[Outline]]:
         """For a screen about one character. Also returns the others that could be chosen."""
         cast = await cast_of(self.engine, self.caller)
         last = unquote(self.request.cookies.get(LAST_CHARACTER, ""))
@@ -156,7 +157,7 @@ class Call:
         return await characters.find(self.engine, self.caller, typed), cast
 
 
-async def cast_of(engine: Engine, caller: Caller) -> list[Character]:
+async def cast_of(engine: Engine, caller: Caller) -> list[Outline]:
     """Those who can be played where the caller is."""
     return [each for each, plays in await characters.gallery(engine, caller) if plays]
 

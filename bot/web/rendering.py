@@ -1,6 +1,8 @@
 """Templates, and the ways in which they show text, numbers and times."""
 
 import asyncio
+from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
 from urllib.parse import unquote
@@ -16,7 +18,10 @@ from emorag.bot.web.fields import BASED_ON
 from emorag.bot.words import journal, markdown
 from emorag.bot.words.reasons import reason_for
 from emorag.core.actions.forms import version
+from emorag.core.cast.character import Character
 from emorag.core.cast.lore.entry import UNTITLED
+from emorag.core.cast.outline import Outline
+from emorag.core.cast.store import Listing
 from emorag.core.emotion import vector
 from emorag.core.memory.memory import moment_of
 from emorag.core.models import tokens
@@ -43,6 +48,18 @@ def prose(text: str) -> Markup:
             piece = Markup("<{0}>{1}</{0}>").format(_TAGS.get(span.style, "code"), piece)
         pieces.append(piece)
     return Markup().join(pieces)
+
+
+def told_apart(cast: Iterable[Character | Outline | Listing]) -> dict[str, str]:
+    """What to call each of them in a list, by id. Namesakes have their id after the name."""
+    names = {each.id: each.name for each in cast}
+    bearers = Counter(map(str.casefold, names.values()))
+    return {
+        id: say("{character} ({id})", character=name, id=id)
+        if bearers[name.casefold()] > 1
+        else name
+        for id, name in names.items()
+    }
 
 
 def zone_of(request: web.Request) -> tzinfo:
@@ -97,6 +114,7 @@ TEMPLATES.filters |= {
     "excerpt": excerpt,
     "lore_title": lambda title: say("an entry with no name") if title == UNTITLED else title,
     "kind_name": journal.KIND_NAMES.get,
+    "told_apart": told_apart,
     "version": version,
     "feeling": vector.feeling_of,
     "number": sentences.number,

@@ -15,6 +15,8 @@ EVERYWHERE = ""
 OPEN, CLOSED, ENDED = "open", "closed", "ended"
 """The states of a loan. It ends when the community deletes the character."""
 ID_LENGTH = 48
+ID_STEM = ID_LENGTH - len("-999")
+"""It leaves room for the number that tells namesakes apart."""
 ARTICLES = regex.compile("the|an?|el|l[aeo]s?|il|der|die|das|your|my|our")
 TITLES = regex.compile(
     "dr|doctor|mrs?|ms|mx|miss|mister|madame?|sir|dame|lord|lady|king|queen|prince|princess"
@@ -33,6 +35,8 @@ class Profile(BaseModel):
     language: str = ""
     notes: str = ""
     """For people. Never sent to a model."""
+    tags: tuple[str, ...] = ()
+    """Those of a typed profile. A card's own are in `card`, and so are edited ones."""
     description: str = ""
     personality: str = ""
     scenario: str = ""

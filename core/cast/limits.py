@@ -23,11 +23,15 @@ _LONG_TEXTS = (
 )
 CHARACTERS = {
     **dict.fromkeys(_LONG_TEXTS, 100_000),
-    **dict.fromkeys(("name", "nickname", "language", "aliases"), 200),
+    **dict.fromkeys(("name", "nickname", "language", "aliases", "tags"), 200),
     **dict.fromkeys(("greeting", "alternate_greetings"), 50_000),
 }
 """For a text, or for each text of a list."""
-LISTS = {"aliases": Size(5000, 100), "alternate_greetings": Size(2_000_000, 500)}
+LISTS = {
+    "aliases": Size(5000, 100),
+    "tags": Size(5000, 100),
+    "alternate_greetings": Size(2_000_000, 500),
+}
 OTHER_FIELDS = Size(2_000_000, 50_000)
 """For all that a card holds besides the fields named here, and the same for a lorebook."""
 

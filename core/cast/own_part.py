@@ -4,7 +4,7 @@ from emorag.core.cast import card_fields
 from emorag.core.cast.character import Profile
 from emorag.core.cast.lore.book import Json, objects
 
-FOR_PEOPLE = ("name", "nickname", "language", "adult", "narrator", "notes")
+FOR_PEOPLE = ("name", "nickname", "language", "adult", "narrator", "notes", "tags")
 """The fields that anyone may read."""
 
 

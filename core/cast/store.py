@@ -6,15 +6,17 @@ memories carry on and no other community sees the edit.
 
 import asyncio
 import difflib
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cachetools import LRUCache
 
 from emorag.core.cast.byte_cache import ByteCache
-from emorag.core.cast.character import CLOSED, ENDED, EVERYWHERE, OPEN, Character, Profile
+from emorag.core.cast.character import CLOSED, ENDED, EVERYWHERE, ID_STEM, OPEN, Character, Profile
 from emorag.core.cast.limits import check_profile
 from emorag.core.cast.name_forms import Phrase, forms_of, is_part_of, phrase, whole_names
+from emorag.core.cast.outline import Outline, Summary, summary_of
 from emorag.core.cast.sizes import bytes_of
 from emorag.core.cast.sprite_store import SpriteStore
 from emorag.core.errors import ConflictError, ForbiddenError, InputError, NotFoundError
@@ -22,9 +24,10 @@ from emorag.core.storage.database import Database, Reader, Row, Transaction
 from emorag.core.storage.memory import characters, loans
 from emorag.core.text.words import fold
 
-MAX_PER_COMMUNITY = 100
+MAX_PER_COMMUNITY = 1000
 CACHE_BYTES = 128 * 2**20
 _MOST_CHOICES = 8
+_CACHED_OUTLINES = 10_000
 # A loan shares the profile of its original.
 _LOAN_BYTES = 4096
 
@@ -42,6 +45,7 @@ class CharacterStore:
         self._database = database
         self._loaded: ByteCache[int, Character] = ByteCache(CACHE_BYTES)
         self._labels: LRUCache[tuple[int, int], list[Phrase]] = LRUCache(4096)
+        self._outlines: LRUCache[tuple[int, int], Outline] = LRUCache(_CACHED_OUTLINES)
         self.sprites = SpriteStore(database)
 
     async def listings(self, community: str) -> list[Listing]:
@@ -49,8 +53,25 @@ class CharacterStore:
         return [Listing(row["id"], row["name"], row["loan"] in (CLOSED, ENDED)) for row in rows]
 
     async def with_id(self, community: str, character_id: str) -> Character | None:
-        rows = await characters.available(self._database, community)
-        return await self._only([row for row in rows if row["id"] == character_id])
+        return await self._only(await characters.available(self._database, community, character_id))
+
+    async def outlines(self, revisions: Sequence[tuple[int, int]]) -> list[Outline]:
+        """For each key and revision, in no order. One that was deleted meanwhile is left out."""
+        held = {each: self._outlines.get(each) for each in revisions}
+        found = [outline for outline in held.values() if outline]
+        if missing := [key for (key, _), outline in held.items() if not outline]:
+            rows = await characters.summaries(self._database, missing)
+            read = await asyncio.to_thread(lambda: list(map(_outlined, rows)))
+            for row, outline in zip(rows, read, strict=True):
+                self._outlines[row["key"], row["revision"]] = outline
+            found += read
+        return found
+
+    async def free_id(self, owner: str, wanted: str) -> str:
+        """The id with the first number after it that no character has."""
+        taken = {listing.id for listing in await self.listings(owner)}
+        numbered = (f"{wanted[:ID_STEM]}-{number}" for number in itertools.count(2))
+        return next(each for each in numbered if each not in taken)
 
     async def with_key(self, community: str, key: int) -> Character | None:
         rows = await characters.available(self._database, community)
@@ -110,15 +131,15 @@ class CharacterStore:
         return bool(owners) and EVERYWHERE not in owners
 
     async def source_of(self, character: Character) -> str | None:
-        rows = await characters.available(self._database, character.owner)
-        return next((row["source"] for row in rows if row["id"] == character.id), None)
+        rows = await characters.available(self._database, character.owner, character.id)
+        return rows[0]["source"] if rows else None
 
     async def check_room(self, db: Reader, owner: str, character_id: str) -> None:
         rows = await characters.available(db, owner)
         own = [row["id"] for row in rows if row["owner"] == owner and not row["loan"]]
         if owner != EVERYWHERE and len(own) >= MAX_PER_COMMUNITY and character_id not in own:
             raise ConflictError(
-                "A community can have {most} characters. See /delete.", most=MAX_PER_COMMUNITY
+                "A community can have {most:,} characters. See /delete.", most=MAX_PER_COMMUNITY
             )
 
     async def save(
@@ -149,8 +170,16 @@ class CharacterStore:
 
         whole = await asyncio.to_thread(as_json, profile)
         part = await asyncio.to_thread(as_json, playable) if playable else whole
+        summary = await asyncio.to_thread(summary_of, playable or profile)
         row = await characters.save(
-            tx, owner, character_id, profile.name, whole, base_key, None if part == whole else part
+            tx,
+            owner,
+            character_id,
+            profile.name,
+            whole,
+            base_key,
+            playable=None if part == whole else part,
+            summary=summary.model_copy(update=marks).model_dump_json(exclude_defaults=True),
         )
         await loans.follow(tx, row["key"], profile.name, profile.adult)
         return row
@@ -158,14 +187,16 @@ class CharacterStore:
     async def _fitting(self, community: str, typed: str) -> list[tuple[Row, bool]]:
         """Each row comes with whether the typed words are the whole of one of its names."""
         wanted, fitting = phrase(typed[:200]), []
-        for row in await characters.available(self._database, community) if wanted else ():
-            # Profiles can be large, so a typing mistake must not load them all again.
+        rows = await characters.available(self._database, community) if wanted else ()
+        by_id = {row["id"]: row for row in rows}
+        for outline in await self.outlines([(row["key"], row["revision"]) for row in rows]):
+            row = by_id[outline.id]
             labels = self._labels.get(version := (row["key"], row["revision"]))
-            if labels is None and (character := await self._only([row])):
-                labels = self._labels[version] = whole_names(character.profile)
+            if labels is None:
+                labels = self._labels[version] = whole_names(outline.profile.only_names)
             if labels and (wanted in labels or is_part_of(wanted, labels)):
                 fitting.append((row, wanted in labels))
-        return fitting
+        return sorted(fitting, key=lambda found: found[0]["id"])
 
     async def _only(self, rows: Sequence[Row]) -> Character | None:
         return await self.loaded(rows[0]["key"], rows[0]["revision"]) if len(rows) == 1 else None
@@ -197,10 +228,27 @@ def check_editable(character: Character) -> None:
 async def whole_profile(db: Reader, character: Character) -> Profile:
     """With the parts that are over the limits, which editing and exporting must not lose."""
     if character.trimmed:
-        for listed in await characters.available(db, character.owner):
-            if listed["id"] == character.id and (row := await characters.load(db, listed["key"])):
+        for listed in await characters.available(db, character.owner, character.id):
+            if row := await characters.load(db, listed["key"]):
                 return await asyncio.to_thread(Profile.model_validate_json, row["profile"])
     return character.profile
+
+
+def _outlined(row: Row) -> Outline:
+    summary = (
+        Summary.model_validate_json(row["summary"])
+        if row["summary"]
+        else summary_of(Profile.model_validate_json(row["profile"]))
+    )
+    return Outline(
+        key=row["base_key"] or row["key"],
+        id=row["id"],
+        owner=row["owner"],
+        revision=row["revision"],
+        profile=summary,
+        shared_canon=row["owner"] == EVERYWHERE or row["base_key"] is not None,
+        loan=row["loan"] or "",
+    )
 
 
 def _opened(row: Row) -> tuple[Character, int]:

@@ -17,6 +17,7 @@ _PARTS = {
     "system_prompt": Text("the system prompt"),
     "post_history": Text("the post-history instructions"),
     "notes": Text("the creator's notes"),
+    "tags": Text("the tags"),
     "nickname": Text("the nickname"),
     "aliases": Text("the aliases"),
     "language": Text("the language"),

@@ -5,10 +5,9 @@ A card replaces a character only if the person gave that id, or it is the same f
 
 import asyncio
 import hashlib
-import itertools
 from dataclasses import replace
 
-from emorag.core.cast.character import EVERYWHERE, ID_LENGTH, Character, Profile, checked_id
+from emorag.core.cast.character import EVERYWHERE, ID_STEM, Character, Profile, checked_id
 from emorag.core.cast.expressions import usable
 from emorag.core.cast.limits import check_lorebook
 from emorag.core.cast.lore.book import Json, mapping
@@ -27,7 +26,6 @@ from emorag.core.text.language import Text
 from emorag.core.text.words import fold
 
 _TITLE_LENGTH = 200
-_ID_STEM = ID_LENGTH - len("-999")
 
 
 def source_of(material: Material) -> str:
@@ -44,7 +42,12 @@ def source_of_part(material: Material) -> str:
 def _same_texts(one: Profile, other: Profile) -> bool:
     """Exporting a card rearranges all else, and may give it a picture."""
     first, second = (
-        dict(each) | {"card": {}, "lorebook": each.lorebook and lorebooks.normalised(each.lorebook)}
+        dict(each)
+        | {
+            "card": {},
+            "tags": (),
+            "lorebook": each.lorebook and lorebooks.normalised(each.lorebook),
+        }
         for each in (one, other)
     )
     return first == second
@@ -153,7 +156,7 @@ class Targets:
         if copied := await characters.copied_from(self._database, character.owner, character.id):
             profile = await asyncio.to_thread(_without_the_original, profile, copied)
             playable = await asyncio.to_thread(_without_the_original, playable, copied)
-        free = await self._free_id(character.owner, character.id)
+        free = await self._store.free_id(character.owner, character.id)
         return Target(free, profile, None, Card(None, files), playable=playable)
 
     async def _with_lore(self, target: Target, material: Material) -> Target:
@@ -206,7 +209,7 @@ class Targets:
             if same := await self._stored_already(target, material, to, source):
                 return same
             if target.existing and not _is_only_a_name(target.existing, target, to.owner):
-                free = await self._free_id(to.owner, target.id)
+                free = await self._store.free_id(to.owner, target.id)
                 target = Target(free, target.profile, None, namesake=target.id)
         elif (existing := target.existing) and existing.owner != to.owner:
             warnings = [Text("It hides the shared {character}.", character=existing.name)]
@@ -223,7 +226,7 @@ class Targets:
         rows = await characters.available(self._database, to.owner)
         found = [(to.standing_in, None, None)] if to.standing_in else []
         for row in sorted(rows, key=lambda row: row["id"] != target.id):
-            has_id = row["id"] == target.id or row["id"].rpartition("-")[0] == target.id[:_ID_STEM]
+            has_id = row["id"] == target.id or row["id"].rpartition("-")[0] == target.id[:ID_STEM]
             # A folder's name is its id, so a copy under another name is another character.
             has_name = not material.folder and fold(row["name"]) == fold(target.profile.name)
             if (has_id or has_name) and (each := await self._store.with_id(to.owner, row["id"])):
@@ -259,11 +262,6 @@ class Targets:
         earlier = await asyncio.to_thread(sprites_of, existing.profile, files)
         faces = await asyncio.to_thread(as_files, earlier)
         return replace(target, card=replace(card, files={**card.files, **faces}))
-
-    async def _free_id(self, owner: str, wanted: str) -> str:
-        taken = {listing.id for listing in await self._store.listings(owner)}
-        numbered = (f"{wanted[:_ID_STEM]}-{number}" for number in itertools.count(2))
-        return next(each for each in numbered if each not in taken)
 
 
 def _is_only_a_name(existing: Character, target: Target, owner: str) -> bool:

@@ -23,7 +23,7 @@ from emorag.core.storage.memory import memories
 from emorag.core.storage.personality import assessments
 
 # What a model is told about the character. A new greeting or note changes no answer.
-_UNPROMPTED = {"notes", "greeting", "aliases", "open"}
+_UNPROMPTED = {"notes", "tags", "greeting", "aliases", "open"}
 
 
 @dataclass(frozen=True)

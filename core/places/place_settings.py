@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from emorag.core.cast.character import Character
+from emorag.core.cast.outline import Outline
 from emorag.core.cast.store import CharacterStore
 from emorag.core.defaults import Defaults
 from emorag.core.errors import ForbiddenError, InputError
@@ -126,10 +127,11 @@ class PlaceSettings:
         """Whether characters may speak here unasked."""
         return any(self.switch(name) == "on" for name in ("speak-first", "join-in"))
 
-    def admits(self, character: Character) -> bool:
-        adult = self.place.age_restricted or self.switch("adult") == "on"
+    def admits(self, character: Character | Outline) -> bool:
+        if not character.profile.adult:
+            return True
         local = any(key.startswith(f"{TERMINAL}:") for key in self.place.chain)
-        return adult or local or not character.profile.adult
+        return local or self.place.age_restricted or self.switch("adult") == "on"
 
     async def named(self, typed: str) -> Character:
         found = await self._with_id(typed)

@@ -12,6 +12,7 @@ from emorag.core.actions.admin import settings
 from emorag.core.actions.caller import Caller
 from emorag.core.actions.cast import authored, characters
 from emorag.core.cast.character import Character, Profile
+from emorag.core.cast.outline import Outline
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.text.language import Count, Text, say, say_list
@@ -45,7 +46,7 @@ async def character(call: Call, action: str = "", name: str = "", where: str = "
         await _change_cast(call, action, name, where)
 
 
-def name_and_role(character: Character) -> str:
+def name_and_role(character: Character | Outline) -> str:
     name = plain(character.name)
     return say("{character} (narrator)", character=name) if character.profile.narrator else name
 
@@ -56,7 +57,7 @@ async def _list(call: Call) -> None:
     every = [each for each, _ in await characters.gallery(call.engine, call.caller)]
     for each in sorted(every, key=lambda each: each.id):
         name = name_and_role(each)
-        name = say("{character} (closed)", character=name) if each.absence else name
+        name = say("{character} (closed)", character=name) if each.is_closed else name
         name = say("{character} (here now)", character=name) if each.id in present else name
         lines.append(f"• `{each.id}` {name}")
     await call.reply(*lines)

@@ -13,6 +13,7 @@ from emorag.bot.words.reasons import reason_for
 from emorag.core import errors
 from emorag.core.actions.play.outside_apps import Answered
 from emorag.core.cast.character import Character
+from emorag.core.cast.outline import Outline
 from emorag.core.emotion.vector import by_name, feeling_of
 
 Json = Mapping[str, object]
@@ -27,7 +28,7 @@ _CODES = {
 }
 
 
-def model(character: Character) -> Json:
+def model(character: Character | Outline) -> Json:
     about = {"id": character.id, "name": character.name}
     return {"object": "model", "created": 0, "owned_by": "emorag", **about}
 

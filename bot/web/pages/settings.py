@@ -6,6 +6,7 @@ from aiohttp import web
 
 from emorag.bot.mail.following import why_unheard
 from emorag.bot.web.call import EVERYWHERE, Call, Route
+from emorag.bot.web.rendering import told_apart
 from emorag.core.actions.admin import settings
 from emorag.core.actions.cast import characters
 from emorag.core.actions.forms import Edit
@@ -26,7 +27,7 @@ async def _page(call: Call, template: str, **context: object) -> web.Response:
         table=table,
         choices=await settings.choices(call.engine, call.caller),
         story=(await stories.shelf(call.engine, call.caller)).running,
-        character_names={each.id: each.name for each in available},
+        character_names=told_apart(available),
         models=table.offered_models(call.engine.defaults),
     )
 

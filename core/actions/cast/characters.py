@@ -15,6 +15,7 @@ from emorag.core.actions.caller import (
 )
 from emorag.core.cast.character import EVERYWHERE, Character, Profile
 from emorag.core.cast.lore.activation import Lorebook
+from emorag.core.cast.outline import Outline, Summary
 from emorag.core.cast.store import Listing, check_editable
 from emorag.core.conversation.prompt.builder import LORE_SHARE
 from emorag.core.conversation.prompt.profile import tokens_needed
@@ -55,7 +56,8 @@ async def install_bundled(engine: Engine, needed: str | None = None, community: 
 async def catalogue(engine: Engine, caller: Caller) -> list[Catalogued]:
     """Every character, installed yet or not."""
     every = await _bundled_profiles()
-    known = every | {each.id: each.profile for each, _ in await gallery(engine, caller)}
+    stored = {each.id: each.profile for each, _ in await gallery(engine, caller)}
+    known: dict[str, Profile | Summary] = {**every, **stored}
     return [
         Catalogued(each, profile.name, _is_bundled(each, profile, every), profile.narrator)
         for each, profile in sorted(known.items())
@@ -67,7 +69,9 @@ async def _bundled_profiles() -> dict[str, Profile]:
     return {each: material.profile for each, material in every.items() if material.profile}
 
 
-def _is_bundled(character_id: str, profile: Profile, every: Mapping[str, Profile]) -> bool:
+def _is_bundled(
+    character_id: str, profile: Profile | Summary, every: Mapping[str, Profile]
+) -> bool:
     """Someone's own character may have had the id before a bundled one did."""
     return character_id in every and every[character_id].name == profile.name
 
@@ -77,12 +81,12 @@ async def available(engine: Engine, caller: Caller) -> list[Listing]:
     return await engine.characters.listings(caller.place.community)
 
 
-async def gallery(engine: Engine, caller: Caller) -> list[tuple[Character, bool]]:
-    """Every character of the community, and whether it may play in this place."""
-    listed, here = await available(engine, caller), await engine.settings_at(caller.place)
-    found = [await engine.characters.with_id(caller.place.community, each.id) for each in listed]
-    in_order = sorted(filter(None, found), key=lambda each: fold(each.name))
-    return [(each, here.admits(each) and not each.absence) for each in in_order]
+async def gallery(engine: Engine, caller: Caller) -> list[tuple[Outline, bool]]:
+    """Every character of the community by name, and whether it may play in this place."""
+    here = await require_member(engine, caller)
+    found = await engine.characters.outlines(here.context.revisions)
+    found.sort(key=lambda each: (each.folded_name, each.id))
+    return [(each, here.admits(each) and not each.is_closed) for each in found]
 
 
 async def to_show(engine: Engine, caller: Caller, character_id: str) -> Character:

@@ -94,6 +94,7 @@ def texts_of(profile: Profile) -> dict[str, str]:
     texts = {name: getattr(profile, name) for name in (*FIELDS, "nickname")}
     texts |= {mark: "yes" if texts[mark] else "" for mark in ("narrator", "adult", "open")}
     texts |= {"aliases": ", ".join(profile.aliases), **card_fields.texts_of(profile.card)}
+    texts["tags"] = texts["tags"] or ", ".join(profile.tags)
     greetings = enumerate((*profile.alternate_greetings, ""))
     return texts | {f"{OTHER_GREETING}{number}": text for number, text in greetings}
 

@@ -10,6 +10,7 @@ from emorag.core.actions.cast import characters
 from emorag.core.actions.memory import subjects
 from emorag.core.actions.memory.rights import Rights, rights_of
 from emorag.core.cast.character import Character
+from emorag.core.cast.outline import Outline
 from emorag.core.chronicle.journal import Journal, subject_of
 from emorag.core.chronicle.record import CHAPTER, PERSON, PLACE, PLAYER, SELF, THING, THREAD, Record
 from emorag.core.engine import Engine
@@ -41,7 +42,11 @@ class Book:
     """What one person may read in one place, of all that any of the cast has witnessed."""
 
     def __init__(
-        self, here: PlaceSettings, cast: Sequence[Character], rights: Rights, journal: Journal
+        self,
+        here: PlaceSettings,
+        cast: Sequence[Character | Outline],
+        rights: Rights,
+        journal: Journal,
     ) -> None:
         self.here = here
         self.cast = cast
@@ -139,7 +144,7 @@ def part_of(record: Record) -> str:
 
 async def cast_named(
     engine: Engine, caller: Caller, here: PlaceSettings, character: str
-) -> list[Character]:
+) -> Sequence[Character | Outline]:
     """Without a name, those who are present."""
     if character == EVERYONE:
         gallery = await characters.gallery(engine, caller)

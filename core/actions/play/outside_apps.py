@@ -9,6 +9,7 @@ from emorag.core.actions.caller import Caller, require_player
 from emorag.core.actions.cast import characters
 from emorag.core.actions.play import hearing, media, retry, scenes, turns
 from emorag.core.cast.character import Character
+from emorag.core.cast.outline import Outline
 from emorag.core.chronicle.line import Aside, Line
 from emorag.core.conversation.history import History
 from emorag.core.conversation.message import PlayerMessage
@@ -73,13 +74,13 @@ async def meet(
         here = [each for each, plays in await characters.gallery(engine, caller) if plays]
         members = {history.next_speaker, *(e.speaker for e in history.spoken if e.speaker)}
         cast = {name: _player_of(name, usual, here) for name in members}
-        character = cast[history.next_speaker]
+        character = await characters.find(engine, caller, cast[history.next_speaker].id)
         others = {name for name in members if cast[name].key != character.key}
         history = history.with_others(others)
     return places.alone_with(caller, character.id, API), character, history
 
 
-def _player_of(name: str, usual: Character, here: Sequence[Character]) -> Character:
+def _player_of(name: str, usual: Character, here: Sequence[Outline]) -> Character | Outline:
     wanted = fold(name)
     called = [each for each in here if wanted in map(fold, (each.id, *each.profile.names))]
     return called[0] if len(called) == 1 else usual

@@ -8,6 +8,7 @@ import regex
 
 from emorag.core.actions.caller import Caller, check_text, require_member, require_player
 from emorag.core.cast.character import Character
+from emorag.core.cast.outline import Outline
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError
 from emorag.core.places.place import Person, Place
@@ -42,7 +43,9 @@ async def of(engine: Engine, caller: Caller, alias: str = "") -> Persona:
     return played(here.context, caller.person, await here.cast(), alias)
 
 
-def played(context: Context, person: Person, cast: Sequence[Character], alias: str = "") -> Persona:
+def played(
+    context: Context, person: Person, cast: Sequence[Character | Outline], alias: str = ""
+) -> Persona:
     """Returns the person's persona here. Without one, it has their display name.
 
     `alias` is the name under which a proxy bot posted for them, and outranks their choice.
@@ -176,7 +179,7 @@ def _proxied(own: Sequence[Kept], alias: str) -> tuple[Kept | None, str]:
     return next(filter(None, matches), None), name
 
 
-def _names_of(cast: Sequence[Character]) -> set[str]:
+def _names_of(cast: Sequence[Character | Outline]) -> set[str]:
     return {_bare(name) for character in cast for name in character.profile.names}
 
 

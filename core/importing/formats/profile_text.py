@@ -55,8 +55,9 @@ def read_profile(text: str, name: str) -> Profile:
     """Reads TOML. It is our own format, so an unknown field is a mistake."""
     fields = dialects.renamed(_without_section(_parse_toml(_with_plain_spaces(text), name)))
     fields = {_PROFILE_NAMES.get(field, field.lower()): value for field, value in fields.items()}
-    if isinstance(fields.get("aliases"), str):
-        fields["aliases"] = fields["aliases"].split(",")
+    for listed in ("aliases", "tags"):
+        if isinstance(fields.get(listed), str):
+            fields[listed] = fields[listed].split(",")
     try:
         return Profile.model_validate(fields)
     except ValidationError as error:

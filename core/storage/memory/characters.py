@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from emorag.core.cast.character import EVERYWHERE
+from emorag.core.cast.character import EVERYWHERE, OPEN
 from emorag.core.storage.database import Reader, Row, Transaction, fetch_in
 
 # An edited copy of a shared character has the original's files, until it has a source of its own.
@@ -13,13 +13,16 @@ _ASSETS = (
 )
 
 
-async def available(db: Reader, community: str) -> Sequence[Row]:
+async def available(db: Reader, community: str, only: str | None = None) -> Sequence[Row]:
     """One row per id, without the profile. A community's own character hides a shared one."""
+    wanted = () if only is None else (only,)
     rows = await db.fetch(
         "SELECT key, base_key, owner, id, name, bundle, source, folder, revision, loan"
-        " FROM characters WHERE owner IN ($1, $2) ORDER BY id, owner",
+        f" FROM characters WHERE owner IN ($1, $2) {'AND id = $3' * len(wanted)}"
+        " ORDER BY id, owner",
         EVERYWHERE,
         community,
+        *wanted,
     )
     return list({row["id"]: row for row in rows}.values())
 
@@ -34,6 +37,19 @@ async def hiding(db: Reader, character_id: str, owners: Sequence[str]) -> Sequen
         owners,
         EVERYWHERE,
         character_id,
+    )
+
+
+async def summaries(db: Reader, keys: Sequence[int]) -> list[Row]:
+    """A row has a `summary`, or else a `profile`. An open loan has that of its original."""
+    return await fetch_in(
+        db,
+        "SELECT c.key, c.base_key, c.owner, c.id, c.revision, c.loan, p.summary,"
+        " CASE WHEN p.summary IS NULL THEN COALESCE(p.playable, p.profile) END AS profile"
+        " FROM characters c JOIN characters p"
+        f" ON p.key = CASE WHEN c.loan = '{OPEN}' THEN c.base_key ELSE c.key END"
+        " WHERE c.key IN ($ids)",
+        keys,
     )
 
 
@@ -66,19 +82,23 @@ async def save(
     profile: str,
     base_key: int | None,
     playable: str | None = None,
+    summary: str | None = None,
 ) -> Row:
     """`base_key` counts only when the row is new. Gives the row's `key` and `base_key`."""
     rows = await tx.fetch(
-        "INSERT INTO characters (owner, id, name, profile, playable, base_key, copied_from)"
-        " VALUES ($1, $2, $3, $4, $6, $5, (SELECT profile FROM characters WHERE key = $5))"
+        "INSERT INTO characters"
+        " (owner, id, name, profile, playable, summary, base_key, copied_from)"
+        " VALUES ($1, $2, $3, $4, $6, $7, $5, (SELECT profile FROM characters WHERE key = $5))"
         " ON CONFLICT (owner, id) DO UPDATE SET name = $3, profile = $4, playable = $6,"
-        " bundle = NULL, loan = NULL, revision = characters.revision + 1 RETURNING key, base_key",
+        " summary = $7, bundle = NULL, loan = NULL, revision = characters.revision + 1"
+        " RETURNING key, base_key",
         owner,
         character_id,
         name,
         profile,
         base_key,
         playable,
+        summary,
     )
     return rows[0]
 

@@ -8,11 +8,10 @@ import itertools
 import json
 from collections.abc import Collection
 
-from emorag.core.cast.character import CLOSED, ENDED, EVERYWHERE, ID_LENGTH, OPEN
+from emorag.core.cast.character import CLOSED, ENDED, EVERYWHERE, ID_STEM, OPEN
 from emorag.core.storage.database import Database, Reader, Row, Transaction, placeholders
 from emorag.core.storage.tables import OWN_CHATS
 
-_ID_STEM = ID_LENGTH - len("-999")
 # For each table with a character's key, the rows that belong to one person's chats.
 HISTORY = {
     "witnesses": "line_id IN (SELECT id FROM lines WHERE community = $1)",
@@ -106,7 +105,7 @@ async def _open(tx: Transaction, person: str, key: int) -> None:
     )
     taken = {row["id"] for row in known if row["base_key"] != key}
     earlier = [row["id"] for row in known if row["base_key"] == key]
-    numbered = (f"{original['id'][:_ID_STEM]}-{number}" for number in itertools.count(2))
+    numbered = (f"{original['id'][:ID_STEM]}-{number}" for number in itertools.count(2))
     free = (each for each in itertools.chain([original["id"]], numbered) if each not in taken)
     await tx.execute(
         "INSERT INTO characters (owner, id, name, profile, base_key, loan)"

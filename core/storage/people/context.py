@@ -93,8 +93,15 @@ class Context:
 
     def revisions_of(self, character_id: str) -> list[tuple[int, int]]:
         """The key and revision of each character with that id. The community's own is last."""
+        rows = [row for row in self._rows["character"] if row["name"] == character_id]
+        rows.sort(key=lambda row: row["place"] != EVERYWHERE)
+        return [(row["id"], row["number"]) for row in rows]
+
+    @property
+    def revisions(self) -> list[tuple[int, int]]:
+        """The same for every character here. The community's own hide the shared ones."""
         rows = sorted(self._rows["character"], key=lambda row: row["place"] != EVERYWHERE)
-        return [(row["id"], row["number"]) for row in rows if row["name"] == character_id]
+        return list({row["name"]: (row["id"], row["number"]) for row in rows}.values())
 
     @property
     def borrowed(self) -> dict[int, str]:

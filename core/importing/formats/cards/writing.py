@@ -103,7 +103,8 @@ def _data(
 ) -> Json:
     kept = mapping(profile.card.get("data"))
     data = {field: getattr(profile, ours) for field, ours in TEXTS.items()}
-    data |= {field: value for field, value in (REQUIRED | kept).items() if field not in TEXTS}
+    others = REQUIRED | {"tags": list(profile.tags)} | kept
+    data |= {field: value for field, value in others.items() if field not in TEXTS}
     if not profile.nickname:
         del data["nickname"]
     data["alternate_greetings"] = profile.alternate_greetings
