@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 News = TypeVar("News")
 Event = Mapping[str, object]
 _TYPE = "application/x-ndjson"
-_PAUSE_SECONDS = 0.08
+_PAUSE_SECONDS = 0.05
 
 
 class Answer:

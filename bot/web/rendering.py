@@ -15,6 +15,7 @@ from markupsafe import Markup, escape
 
 from emorag.bot.web import drawings, sentences
 from emorag.bot.web.fields import BASED_ON
+from emorag.bot.web.story import story
 from emorag.bot.words import journal, markdown
 from emorag.bot.words.reasons import reason_for
 from emorag.core.actions.forms import version
@@ -35,7 +36,7 @@ _TAGS = {"italic": "em", "bold": "strong", "strikethrough": "s", "spoiler": "mar
 
 
 def prose(text: str) -> Markup:
-    """Role-play markdown as HTML. All the text is escaped, and no tag has an attribute."""
+    """An excerpt as inline HTML. All the text is escaped, and no tag has an attribute."""
     styled, pieces = markdown.parse(text), []
     edges = {0, len(styled.text), *(at for s in styled.spans for at in (s.start, s.end))}
     waiting, inside = sorted(styled.spans, key=lambda span: -span.start), list[markdown.Span]()
@@ -103,6 +104,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters |= {
     "prose": prose,
+    "story": story,
     "without_hidden": to_markdown,
     "reason": reason_for,
     "tokens": tokens.estimate,

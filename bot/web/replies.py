@@ -6,14 +6,14 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from emorag.bot.web.answers import GrowingReply
+from emorag.core.conversation.reply.live import Watcher
 from emorag.core.errors import EmoragError, InputError
 from emorag.core.places.place import Place
 
 log = logging.getLogger(__name__)
 
-Write: TypeAlias = Callable[[GrowingReply], Coroutine[None, None, str]]
-"""Writes a reply and stores it. It returns a notice for the person, which may be empty."""
+Write: TypeAlias = Callable[[Watcher], Coroutine[None, None, str]]
+"""Writes the replies and stores them. It returns a notice for the person, which may be empty."""
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,13 @@ class Writing:
     conversation: str
     typed: str
     """The message that is answered. It is empty for a retry or a continuation."""
-    growing: GrowingReply
+    watcher: Watcher
     task: asyncio.Task[str]
+
+    @property
+    def unstored(self) -> str:
+        """What was typed, until it is stored with the first reply."""
+        return "" if any(each.line_id for each in self.watcher.replies) else self.typed
 
 
 class Replies:
@@ -32,10 +37,10 @@ class Replies:
     def start(self, place: Place, request_id: str, typed: str, write: Write) -> Writing:
         """A request that comes twice gets the reply that is under way."""
         if request_id not in self._by_id:
-            growing = GrowingReply()
-            task = asyncio.create_task(write(growing))
+            watcher = Watcher()
+            task = asyncio.create_task(write(watcher))
             task.add_done_callback(lambda _: self._end(request_id))
-            self._by_id[request_id] = Writing(place.conversation, typed, growing, task)
+            self._by_id[request_id] = Writing(place.conversation, typed, watcher, task)
         return self._by_id[request_id]
 
     def in_chat(self, place: Place) -> dict[str, Writing]:
@@ -46,13 +51,18 @@ class Replies:
         }
 
     async def stop(self, request_id: str) -> None:
+        """What has been written by now is stored as the reply."""
         if writing := self._by_id.get(request_id):
-            writing.task.cancel()
+            if not await writing.watcher.stop():
+                writing.task.cancel()
             await asyncio.wait([writing.task])
 
     async def close(self) -> None:
         """Their messages stay in the inbox for the next start."""
-        await asyncio.gather(*map(self.stop, list(self._by_id)))
+        tasks = [each.task for each in self._by_id.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     def _end(self, request_id: str) -> None:
         task = self._by_id.pop(request_id).task

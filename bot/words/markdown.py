@@ -37,7 +37,7 @@ _TOKEN = regex.compile(
     regex.DOTALL,
 )
 # Scripts written without spaces are left out: there a star between letters does open emphasis.
-_SPACED_LETTER = regex.compile(r"(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー])[\p{L}\p{N}]")
+SPACED_LETTER = regex.compile(r"(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー])[\p{L}\p{N}]")
 # Safe without a backslash: a link, a list bullet, and the underscores inside a name.
 _HARMLESS = regex.compile(rf"(?m){URL.pattern}|^ *\* (?=[^*\n]*$)|(?<=[^\W_])_+(?=[^\W_])")
 _LOOKS_LIKE_MARKUP = regex.compile(r"\*+|_+|`+|~{2,}|\|{2,}|\\(?![^\W_])")
@@ -138,7 +138,7 @@ def _pair(markdown: str, run: range, openers: list[range]) -> Iterator[Span]:
         openers[depth:] = [opener] if len(opener) >= least else []
         depth = len(openers)
         before = char
-    follows_word = before.isalnum() if char == "_" else _SPACED_LETTER.match(before)
+    follows_word = before.isalnum() if char == "_" else SPACED_LETTER.match(before)
     if len(run) >= least and not after.isspace() and not follows_word:
         openers.append(run)
         del openers[:-_MAX_NESTING]

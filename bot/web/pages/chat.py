@@ -75,13 +75,6 @@ async def choose_take(call: Call) -> web.StreamResponse:
     return await call.done()
 
 
-@Route("POST", f"{CHAT}/undo", place="own")
-@_with_the_character
-async def undo(call: Call) -> web.StreamResponse:
-    await retry.undo(call.engine, call.caller, reply_id=call.fields.number("line"))
-    return await call.done(say("That turn is gone, from memory too."))
-
-
 @Route("POST", f"{CHAT}/edit", place="own")
 @_with_the_character
 async def edit(call: Call) -> web.StreamResponse:

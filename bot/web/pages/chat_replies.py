@@ -13,18 +13,20 @@ from functools import partial
 
 from aiohttp import web
 
-from emorag.bot.web.answers import Event, GrowingReply, following
+from emorag.bot.web.answers import Event, following
 from emorag.bot.web.call import KIB, Call, Route
-from emorag.bot.web.rendering import prose
 from emorag.bot.web.replies import Writing
 from emorag.bot.web.site import Site
+from emorag.bot.web.story import story
 from emorag.core.actions.caller import Caller
-from emorag.core.actions.play import chats, dice, hearing, media, retry, turns, waiting
+from emorag.core.actions.play import chats, dice, hearing, media, retry, waiting
 from emorag.core.actions.play.waiting import Waiting
-from emorag.core.conversation.turn import Turn
+from emorag.core.conversation.extending import extended
+from emorag.core.conversation.reply.live import LiveReply, Watcher
 from emorag.core.errors import InputError
 from emorag.core.media.sent import Sent, kind_of
 from emorag.core.places.place import Place
+from emorag.core.text.html import to_markdown
 from emorag.core.text.language import say
 
 CHAT = "/chat/{character}"
@@ -39,7 +41,7 @@ async def in_the_chat(call: Call) -> Caller:
 
 async def under_way(site: Site, place: Place) -> dict[str, str]:
     """What was typed for each request that has no reply yet, by the browser's name for it."""
-    writing = {key: each.typed for key, each in site.replies.in_chat(place).items()}
+    writing = {key: each.unstored for key, each in site.replies.in_chat(place).items()}
     stored = {each.message.id: each.typed for each in await waiting.in_chat(site.engine, place)}
     return {key.rpartition(" ")[2]: typed for key, typed in (stored | writing).items()}
 
@@ -67,10 +69,10 @@ async def send(call: Call) -> web.StreamResponse:
     ]
     message = replace(message, id=_request_id(call, place))
 
-    async def write(growing: GrowingReply) -> str:
+    async def write(watcher: Watcher) -> str:
         whole, notices = await media.attach(site.engine, caller, message, files)
         await waiting.accept(site.engine, Waiting(place, whole, typed))
-        await _answer(site, place, message.id, growing)
+        await _answer(site, place, message.id, watcher)
         return " ".join(map(str, notices))
 
     return await _watch(call, message.id, site.replies.start(place, message.id, typed, write))
@@ -80,13 +82,30 @@ async def send(call: Call) -> web.StreamResponse:
 async def write_again(call: Call) -> web.StreamResponse:
     caller = await in_the_chat(call)
     line, hint = call.fields.number("line"), call.fields.text("hint")
-    return await _play(call, caller, partial(retry.compose_retry, call.engine, caller, line, hint))
+
+    async def play(watcher: Watcher) -> None:
+        watcher.replaces = line
+        turn = await retry.compose_retry(call.engine, caller, line, hint, watcher)
+        await waiting.play_out(call.engine, turn, watcher)
+
+    return await _play(call, caller, play)
 
 
 @_watching(f"{CHAT}/continue", cost="model")
 async def go_on(call: Call) -> web.StreamResponse:
     caller, line = await in_the_chat(call), call.fields.number("line")
-    return await _play(call, caller, partial(retry.compose_more, call.engine, caller, line))
+    return await _play(call, caller, partial(retry.extend, call.engine, caller, line))
+
+
+@_watching(f"{CHAT}/answer", cost="model")
+async def answer_last_line(call: Call) -> web.StreamResponse:
+    caller, line = await in_the_chat(call), call.fields.number("line") or 0
+
+    async def play(watcher: Watcher) -> None:
+        turn = await retry.compose_answer(call.engine, caller, line, watcher)
+        await waiting.play_out(call.engine, turn, watcher)
+
+    return await _play(call, caller, play)
 
 
 @_watching(f"{CHAT}/follow", cost="none")
@@ -107,7 +126,8 @@ async def stop(call: Call) -> web.StreamResponse:
     request_id = _request_id(call, (await in_the_chat(call)).place)
     await call.site.replies.stop(request_id)
     await waiting.withdraw(call.engine, request_id)
-    return await call.done()
+    is_answered = await waiting.is_answered(call.engine, request_id)
+    return await call.answer.end({"done": "", "answered": is_answered})
 
 
 def _request_id(call: Call, place: Place) -> str:
@@ -124,18 +144,18 @@ def _answer_stored(site: Site, stored: Waiting) -> Writing:
     return site.replies.start(place, message_id, stored.typed, write)
 
 
-async def _answer(site: Site, place: Place, message_id: str, growing: GrowingReply) -> str:
+async def _answer(site: Site, place: Place, message_id: str, watcher: Watcher) -> str:
     async with site.taking_turns(place):
-        await waiting.answer(site.engine, place, message_id, growing)
+        await waiting.answer(site.engine, place, message_id, watcher)
     return ""
 
 
 async def _play(
-    call: Call, caller: Caller, compose: Callable[[turns.OnReply], Awaitable[Turn]]
+    call: Call, caller: Caller, play: Callable[[Watcher], Awaitable[None]]
 ) -> web.StreamResponse:
-    async def write(growing: GrowingReply) -> str:
+    async def write(watcher: Watcher) -> str:
         async with call.site.taking_turns(caller.place):
-            await turns.commit(call.engine, await compose(growing))
+            await play(watcher)
         return ""
 
     request_id = _request_id(call, caller.place)
@@ -146,17 +166,39 @@ async def _play(
 async def _watch(call: Call, request_id: str, writing: Writing) -> web.StreamResponse:
     """It is cancelled when the browser goes, and the reply is not."""
 
-    def latest() -> Event | None:
-        return {"reply": prose(text)} if (text := writing.growing.read()) else None
+    is_named = "request" in call.fields
+    said = await asyncio.to_thread(story, writing.typed)
 
+    def latest() -> Event | None:
+        watcher = writing.watcher
+        replies = [_coming(call, each, watcher.goes_on_from) for each in watcher.replies]
+        # Until something is sent, a failure can still be told by its status.
+        if is_named or any(each["html"] for each in replies):
+            return {"replies": replies, "replaces": watcher.replaces}
+        return None
+
+    if is_named:
+        await call.answer.send({"said": said})
     await following(asyncio.wait([writing.task]), latest, call.answer.send)
+    if is_named and (last := await asyncio.to_thread(latest)):
+        await call.answer.send(last)
     was_stopped = writing.task.cancelled()
     if not was_stopped and (error := writing.task.exception()):
         # The browser may be gone unnoticed, so the message waits until it confirms with `stop`.
-        if "request" not in call.fields:
+        if not is_named:
             await waiting.withdraw(call.engine, request_id)
         raise error
     return await _end(call, request_id, writing.typed, "" if was_stopped else writing.task.result())
+
+
+def _coming(call: Call, reply: LiveReply, goes_on_from: str) -> Event:
+    text = extended(to_markdown(goes_on_from), reply.shown())
+    return {
+        "speaker": reply.character.name,
+        "picture": call.picture_of(reply.character),
+        "html": story(text, grows=not reply.line_id),
+        "line": reply.line_id,
+    }
 
 
 async def _end(call: Call, request_id: str, typed: str, notice: str = "") -> web.StreamResponse:

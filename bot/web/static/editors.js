@@ -14,3 +14,13 @@ document.addEventListener("reset", ({ target }) => {
   delete target.dataset.unsaved;
   target.closest("article").querySelector("[data-edits]").focus();
 });
+
+document.addEventListener("keydown", (event) => {
+  const editor = event.target.closest(".editor");
+  if (!editor || event.isComposing) return;
+  if (event.key === "Escape") editor.reset();
+  else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) editor.requestSubmit();
+  else return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+});

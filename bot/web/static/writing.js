@@ -1,25 +1,38 @@
-// Sends a message and shows its reply as it is written, also one that an earlier page asked for.
+// Sends a message and shows its replies as they are written, also those that an earlier page asked for.
 
 import { attach, attached } from "./attaching.js";
 import { saveDraft } from "./drafts.js";
 import { stop } from "./forms.js";
-import { refresh } from "./page.js";
+import "./line.js";
+import { element } from "./page.js";
 
-const NEAR_THE_END_PIXELS = 80;
+const AT_THE_END_PIXELS = 3;
 const ASK_AGAIN_MILLISECONDS = 3000;
 const byId = (id) => document.getElementById(id);
 const field = byId("composer").elements.text;
 const SENT = `sent ${byId("main").dataset.person} ${location.pathname}`;
 let writing = null;
 let stopped = null;
+let keepsUp = true;
+let lastTop = 0;
 
 // This tab's last message, for as long as it has not heard what became of it.
 function unconfirmed() {
   return JSON.parse(sessionStorage.getItem(SENT));
 }
 
-function toTheEnd() {
+// The page keeps up with a reply until the reader scrolls up, and again once they are back at the end.
+function noteScrolling() {
+  const { scrollHeight, scrollTop, clientHeight } = byId("lines");
+  if (scrollHeight - scrollTop - clientHeight < AT_THE_END_PIXELS) keepsUp = true;
+  else if (scrollTop < lastTop) keepsUp = false;
+  lastTop = scrollTop;
+}
+
+function keepUp() {
+  if (!keepsUp) return;
   byId("lines").scrollTop = byId("lines").scrollHeight;
+  lastTop = byId("lines").scrollTop;
 }
 
 function fit() {
@@ -31,6 +44,10 @@ function type(text) {
   field.value = text;
   saveDraft(field.form);
   fit();
+}
+
+function giveBack(text) {
+  type([text, field.value].filter(Boolean).join("\n"));
 }
 
 function post(form, values) {
@@ -49,28 +66,62 @@ function begin(form) {
   const lines = byId("lines");
   const [request, text] = [form.elements.request.value, form.elements.text?.value ?? ""];
   const files = form === field.form ? attached() : [];
-  writing = { form, request, text, files, reply };
+  writing = { form, request, text, files, own, replies: [reply], replaces: null };
   form.closest("dialog")?.close();
-  if (form.dataset.writes === "again") form.closest(".line").hidden = true;
+  if (form.dataset.writes) {
+    const line = form.closest(".line");
+    const same = [".avatar", "header b", ...(form.dataset.writes === "more" ? [".story"] : [])];
+    for (const part of same) reply.querySelector(part).replaceWith(line.querySelector(part).cloneNode(true));
+    writing.replaces = form.elements.line.value;
+  }
   if (form === field.form) {
     sessionStorage.setItem(SENT, JSON.stringify({ request, text }));
     own.querySelector(".story").textContent = [text, ...files.map((file) => file.name)].join("\n").trim();
+    own.classList.add("plain");
     lines.querySelector(".empty")?.remove();
     lines.append(own);
     attach([]);
     type("");
   }
-  lines.append(reply);
-  lines.ariaBusy = byId("send").disabled = true;
+  if (form.id !== "follow") keepsUp = true;
   document.body.classList.add("writing");
-  toTheEnd();
+  byId("send").disabled = true;
+  place();
+  keepUp();
+}
+
+// A page that was loaded meanwhile has the replies that were stored by then.
+function place() {
+  const { replies, replaces } = writing;
+  byId("lines").ariaBusy = true;
+  for (const reply of replies) {
+    reply.hidden = reply.dataset.line !== String(replaces) && Boolean(byId(`line-${reply.dataset.line}`));
+    if (!reply.isConnected) byId("lines").append(reply);
+  }
+  byId(`line-${replaces}`)?.setAttribute("hidden", "");
+}
+
+function showOwn(said) {
+  const { own, files } = writing;
+  own.querySelector(".story").innerHTML = said;
+  own.querySelector(".story").append(...files.map((file) => element("p", "", file.name)));
+  own.classList.remove("plain");
+}
+
+function showReply({ speaker, picture, html, line }, number) {
+  const reply = (writing.replies[number] ??= byId("coming").content.lastElementChild.cloneNode(true));
+  const [avatar, story] = [reply.querySelector(".avatar"), reply.querySelector(".story")];
+  reply.querySelector("header b").textContent = speaker;
+  if (avatar.getAttribute("src") !== picture) avatar.src = picture;
+  if (story.innerHTML !== html) story.innerHTML = html;
+  if (line) reply.dataset.line = line;
 }
 
 function end(isSettled) {
   if (isSettled && unconfirmed()?.request === writing.request) sessionStorage.removeItem(SENT);
   byId("lines").ariaBusy = byId("send").disabled = false;
   document.body.classList.remove("writing");
-  document.addEventListener("refreshed", toTheEnd, { once: true });
+  document.addEventListener("refreshed", keepUp, { once: true });
   writing = null;
 }
 
@@ -92,30 +143,46 @@ document.addEventListener("sending", ({ target }) => {
   if ("writes" in target.dataset) begin(target);
 });
 
-document.addEventListener("news", ({ detail: { reply } }) => {
-  if (!reply) return;
-  const { scrollHeight, scrollTop, clientHeight } = byId("lines");
-  writing.reply.querySelector(".story").innerHTML = reply;
-  if (scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PIXELS) toTheEnd();
+document.addEventListener("news", ({ target, detail: { said, replies, replaces } }) => {
+  if (target !== writing?.form) return;
+  noteScrolling();
+  if (said !== undefined) showOwn(said);
+  replies?.forEach(showReply);
+  writing.replaces ??= replaces;
+  place();
+  keepUp();
 });
 
-document.addEventListener("succeeded", ({ target }) => {
+document.addEventListener("succeeded", (event) => {
+  const { target, detail } = event;
   if (target === writing?.form) end(true);
+  else if (target.id === "stopping" && writing) {
+    event.preventDefault();
+    // The bot has no reply for it, and may not even have heard of it yet.
+    if (writing.request === stopped && !detail.answered) setTimeout(stop, 0, writing.form);
+  } else if (detail.typed) giveBack(detail.typed);
 });
 
 document.addEventListener("failed", ({ target, detail }) => {
+  if (target.id === "stopping" && writing?.request === stopped) stop(writing.form);
   if (target !== writing?.form) return;
-  const { request, text, files, reply } = writing;
+  const { request, text, files, replies, replaces } = writing;
+  // A later speaker has failed. The message and the replies before it are kept.
+  if (replies[0].dataset.line && !detail.unheard) {
+    end(true);
+    post(byId("stopping"), { request });
+    return;
+  }
+  byId(`line-${replaces}`)?.removeAttribute("hidden");
   end(!detail.unheard);
   if (target.id === "follow" && detail.unheard) {
-    reply.remove();
+    for (const reply of replies) reply.remove();
     setTimeout(follow, ASK_AGAIN_MILLISECONDS);
     return;
   }
-  type([text, field.value].filter(Boolean).join("\n"));
+  giveBack(text);
   attach([...files, ...attached()]);
   for (const line of document.querySelectorAll("#lines .coming")) line.remove();
-  target.closest(".line")?.removeAttribute("hidden");
   if (detail.error) target.closest("dialog")?.showModal();
   // The text is back in the box, so the bot can let go of it.
   if (request === stopped || (!detail.unheard && (target === field.form || target.id === "follow"))) {
@@ -125,7 +192,7 @@ document.addEventListener("failed", ({ target, detail }) => {
 });
 
 document.addEventListener("refreshed", () => {
-  if (writing) byId("lines").append(writing.reply);
+  if (writing) place();
   // The form that asked for the refresh is free once this event is over.
   else if (byId("lines").dataset.request) setTimeout(follow);
 });
@@ -133,8 +200,10 @@ document.addEventListener("refreshed", () => {
 byId("stop").addEventListener("click", () => {
   if (!writing) return;
   stopped = writing.request;
-  stop(writing.form);
+  post(byId("stopping"), { request: stopped });
 });
+
+document.addEventListener("scroll", ({ target }) => target.id === "lines" && noteScrolling(), { capture: true });
 
 field.addEventListener("input", fit);
 field.addEventListener("keydown", (event) => {
@@ -148,6 +217,6 @@ field.addEventListener("keydown", (event) => {
 const sent = unconfirmed()?.text;
 if (sent && (field.value === sent || field.value.startsWith(`${sent}\n`))) type(field.value.slice(sent.length + 1));
 fit();
-toTheEnd();
+keepUp();
 follow();
 byId("greet")?.requestSubmit();

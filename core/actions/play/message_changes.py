@@ -2,13 +2,16 @@
 
 import asyncio
 from dataclasses import replace
+from typing import NamedTuple
 
 from emorag.core.actions.caller import Also, Caller, check_text, require_member, require_player
 from emorag.core.actions.forms import Edit, changes, outdated
 from emorag.core.actions.play import personas
-from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
+from emorag.core.actions.play.hearing import check_length
 from emorag.core.chronicle.line import Line
+from emorag.core.conversation.extending import MAX_REPLY_CHARACTERS
 from emorag.core.conversation.message import PlayerMessage
+from emorag.core.conversation.turn import NewLine
 from emorag.core.engine import Engine
 from emorag.core.errors import (
     ConflictError,
@@ -18,17 +21,26 @@ from emorag.core.errors import (
     NotFoundError,
     StorageError,
 )
+from emorag.core.memory.memory import Memory
 from emorag.core.memory.reencoding import request_reencoding
 from emorag.core.memory.scope import whispers_in
 from emorag.core.places.place import Place
 from emorag.core.removal import changes as removal
-from emorag.core.storage.database import Transaction
+from emorag.core.storage.database import Reader, Transaction
 from emorag.core.storage.memory import memories
 from emorag.core.storage.people import erasure
 from emorag.core.storage.people.context import located
-from emorag.core.storage.story import asides, lines, takes
+from emorag.core.storage.story import asides, lines, records, sources, takes
 from emorag.core.storage.story.sources import LINE, Ref
 from emorag.core.text.html import to_markdown
+
+
+class Deletion(NamedTuple):
+    """What goes with a line, besides its memories."""
+
+    other_takes: int
+    records: int
+    """The chapters and notes that cite it. They are written again, or go with their last line."""
 
 
 async def edit_message(
@@ -58,17 +70,15 @@ async def edit_line(engine: Engine, caller: Caller, line_id: int, edit: Edit) ->
     """Gives a line of the caller's private chat new words, whoever said it."""
     await require_player(engine, caller)
     if not edit.text.strip():
-        raise InputError("A line cannot be empty. Undo takes back the last turn.")
-    await check_text(engine, edit.text, MAX_MESSAGE_CHARACTERS)
+        raise InputError("A line cannot be empty. Delete it instead.")
+    await check_text(engine, edit.text, MAX_REPLY_CHARACTERS)
     await removal.prepare(edit.text)
     async with engine.database.transaction() as tx:
         await erasure.lock_people(tx, [caller.person.id])
         await tx.lock(caller.place.community)
-        scope = (await located(tx, caller.place)).scope
-        own = [scope, whispers_in(scope)]
-        if not (caller.place.private and await lines.is_in_scope(tx, line_id, own)):
-            raise NotFoundError("There is no such line in this chat.")
-        line = (await lines.by_id(tx, [line_id]))[line_id]
+        line = await _own_line(tx, caller, line_id)
+        if not line.character_key:
+            check_length(edit.text)
         is_stale = line.character_key and outdated({"text": line.text}, {"text": edit})
         # A conflict shows the present text, and a greeting's comments are for the model alone.
         if is_stale and await asyncio.to_thread(to_markdown, line.text) != line.text:
@@ -76,6 +86,60 @@ async def edit_line(engine: Engine, caller: Caller, line_id: int, edit: Edit) ->
         for text in changes({"text": line.text}, {"text": edit}).values():
             await reword(tx, caller, line, text)
     await engine.settle()
+
+
+async def plan_deletion(engine: Engine, caller: Caller, line_id: int) -> Deletion:
+    await require_member(engine, caller)
+    db = engine.database
+    await _own_line(db, caller, line_id)
+    others = [take for take in await takes.of(db, line_id) if not take.chosen]
+    return Deletion(len(others), len(await records.citing(db, [Ref(LINE, line_id)])))
+
+
+async def delete_line(engine: Engine, caller: Caller, line_id: int) -> None:
+    """Removes one line of the caller's private chat. Later lines stay, and are still remembered."""
+    place, db = (await require_member(engine, caller)).place, engine.database
+    await removal.prepare((await _own_line(db, caller, line_id)).text)
+    ref = Ref(LINE, line_id)
+    if any(e.conversation != place.conversation for e in (await sources.texts(db, [ref])).values()):
+        raise NotFoundError("There is no such line in this chat.")
+    replies = await engine.pipeline.encode(await lines.answers_to(db, line_id))
+    async with db.transaction() as tx:
+        await erasure.lock_people(tx, [caller.person.id])
+        await tx.lock(place.community)
+        if await lines.answers_to(tx, line_id) != [each.line for each in replies]:
+            raise ConflictError("That line has changed meanwhile. Reload the page to see it.")
+        await lines.pass_answers_on(tx, line_id)
+        await removal.discard(tx, place.community, [ref])
+        for reply in replies:
+            await _remember_alone(engine, tx, place, reply)
+    await engine.settle()
+
+
+async def _remember_alone(engine: Engine, tx: Transaction, place: Place, reply: NewLine) -> None:
+    """Its speaker remembered it together with the line that is gone."""
+    line, key = reply.line, reply.line.character_key or 0
+    if any(each.character_key == key for each in await memories.of_lines(tx, [line.id or 0])):
+        return
+    memory = Memory(
+        line.text,
+        line.speaker,
+        time=line.said_at,
+        story=place.conversation,
+        author=line.author,
+        line_id=line.id,
+        conversation=place.conversation,
+    )
+    scope = place.scope_for(line.is_whisper)
+    await engine.pipeline.remember(tx, key, scope, memory, reply.encoding)
+
+
+async def _own_line(db: Reader, caller: Caller, line_id: int) -> Line:
+    scope = (await located(db, caller.place)).scope
+    own = [scope, whispers_in(scope)]
+    if not (caller.place.private and await lines.is_in_scope(db, line_id, own)):
+        raise NotFoundError("There is no such line in this chat.")
+    return (await lines.by_id(db, [line_id]))[line_id]
 
 
 async def reword(tx: Transaction, caller: Caller, line: Line, text: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 from emorag.core.actions.audit import Did, audit
 from emorag.core.actions.caller import (
@@ -12,14 +13,20 @@ from emorag.core.actions.caller import (
     require_member,
     require_player,
 )
+from emorag.core.actions.forms import version
 from emorag.core.actions.play import message_changes, personas
+from emorag.core.actions.play.attention import speakers
 from emorag.core.actions.play.hearing import MAX_MESSAGE_CHARACTERS
-from emorag.core.actions.play.turns import OnReply, shows_faces, write_reply
+from emorag.core.actions.play.turns import OnReply, commit, shows_faces, write_reply
 from emorag.core.cast.character import Character
 from emorag.core.chronicle.line import MAX_ASIDE_CHARACTERS, Aside, Line
+from emorag.core.conversation import extending
+from emorag.core.conversation.message import PlayerMessage
+from emorag.core.conversation.reply.live import Watcher
 from emorag.core.conversation.turn import StoredTurn, Turn
 from emorag.core.engine import Engine
 from emorag.core.errors import ConflictError, InputError, NotFoundError
+from emorag.core.places.place import Place
 from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.places.scene import Scene
 from emorag.core.removal import changes
@@ -35,6 +42,16 @@ _MOVED_ON = Text(
     "The story has moved on from that reply, and later lines build on it. "
     "Only the latest turn can be retried or continued; /rewrite changes an older reply."
 )
+
+
+class Undoable(NamedTuple):
+    """What Undo would take back on a page."""
+
+    is_continuation: bool
+    version: str
+    """Of the last reply's text."""
+    typed: str
+    """What the player wrote for the turn, with its guidance."""
 
 
 async def reply_shown_by(engine: Engine, message_id: str) -> int:
@@ -74,11 +91,38 @@ async def compose_more(
 ) -> Turn:
     """Has the last speaker go on. With `reply_id`, only if that is still the last reply."""
     here = await require_member(engine, caller)
-    reply = _replies(await _own_last_turn(engine, caller, here, reply_id))[-1]
-    if reply_id not in (None, reply.id):
-        raise ConflictError(_MOVED_ON)
+    reply = await _last_reply(engine, caller, here, reply_id)
     scene, character = await _speaker_of(here, reply)
     return await write_reply(engine, scene, character, caller.person.id, on_reply, asides=beside)
+
+
+async def extend(engine: Engine, caller: Caller, reply_id: int | None, watcher: Watcher) -> None:
+    """As `compose_more`, but the new words become part of the last reply."""
+    here = await require_member(engine, caller)
+    reply = await _last_reply(engine, caller, here, reply_id)
+    scene, character = await _speaker_of(here, reply)
+    if (await _last_line(engine, here.place, character)).id != reply.id:
+        raise ConflictError(_MOVED_ON)
+    if len(reply.text) > extending.MAX_REPLY_CHARACTERS // 2:
+        raise InputError("That reply is too long to be continued. Say something to go on.")
+    watcher.replaces, watcher.goes_on_from = reply.id, reply.text
+    turn = await write_reply(engine, scene, character, caller.person.id, watcher)
+    await commit(engine, turn, extends=reply.id)
+    await engine.settle()
+
+
+async def compose_answer(
+    engine: Engine, caller: Caller, line_id: int, on_reply: OnReply | None = None
+) -> Turn:
+    """Answers the caller's line at the end of the scene, whose reply was deleted."""
+    here, person = await require_player(engine, caller), caller.person
+    scene = await here.scene()
+    line = await _last_line(engine, here.place, scene.cast[0])
+    if line.id != line_id or line.character_key or line.author != person.id:
+        raise ConflictError(_MOVED_ON)
+    first, *_ = await speakers(engine, here, scene.cast, [PlayerMessage(person, line.text)], line)
+    scene = scene.between(person.id, first) if line.is_whisper else scene
+    return await write_reply(engine, scene, first, person.id, on_reply)
 
 
 @asynccontextmanager
@@ -175,6 +219,54 @@ async def undo(
             await also(tx, shown)
     engine.worker.wake()
     return undone
+
+
+async def undoable(engine: Engine, caller: Caller, reply_id: int | None) -> Undoable:
+    db, here = engine.database, await require_member(engine, caller)
+    turn = await _own_last_turn(engine, caller, here, reply_id)
+    reply, kept = _replies(turn)[-1], [e.aside for e in await asides.kept_in(db, here.place)]
+    typed = []
+    for line in (e for e in turn if not e.character_key and e.author == caller.person.id):
+        sent = (e for e in kept if e.kind == "guidance" and e.message_id == line.platform_id)
+        typed.append(" ".join([line.text, *(f"(({each.text}))" for each in sent)]))
+    is_continuation = await extending.is_extended(db, here.place, reply)
+    return Undoable(is_continuation, version(reply.text), "\n".join(typed))
+
+
+async def undo_step(
+    engine: Engine, caller: Caller, reply_id: int | None, seen: str = ""
+) -> Undoable:
+    """Takes back the last continuation, or else the turn. `seen` is the version agreed to."""
+    step = await undoable(engine, caller, reply_id)
+    if seen not in ("", step.version):
+        raise ConflictError("That reply has just changed. Try again.")
+    if not step.is_continuation:
+        await undo(engine, caller, reply_id=reply_id)
+        return step
+    here = await require_member(engine, caller)
+    reply = await _last_reply(engine, caller, here, reply_id)
+    await changes.prepare(reply.text)
+    async with engine.database.transaction() as tx:
+        await tx.lock(here.place.community)
+        for present in (await lines.by_id(tx, [reply.id or 0])).values():
+            await extending.shorten(tx, here.place, present)
+    await engine.settle()
+    return step
+
+
+async def _last_reply(
+    engine: Engine, caller: Caller, here: PlaceSettings, reply_id: int | None
+) -> Line:
+    reply = _replies(await _own_last_turn(engine, caller, here, reply_id))[-1]
+    if reply_id not in (None, reply.id):
+        raise ConflictError(_MOVED_ON)
+    return reply
+
+
+async def _last_line(engine: Engine, place: Place, witness: Character) -> Line:
+    for line in await lines.recent(engine.database, place, witness.key, 1, with_whispers=True):
+        return line
+    raise ConflictError(_MOVED_ON)
 
 
 async def _own_last_turn(

@@ -118,6 +118,8 @@ async def _greet(
                 await audit(tx, caller, Did.RESET_SCENE)
         so_far = await lines.recent(tx, place, host.key, limit=2, with_whispers=True)
         opens = all(each.character_key and each.answers is None for each in so_far)
+        # A reply whose line was deleted answers nothing either, and is no greeting.
+        opens = opens and not await lines.last_turn(tx, place, caller.person.id)
         if opens:
             await variables.open_scene(tx, place, line.author, macros.variables)
         if opens and text:

@@ -16,12 +16,15 @@ from emorag.core.actions.play.hearing import hear
 from emorag.core.cast.character import Character
 from emorag.core.chronicle.line import Aside, Line
 from emorag.core.chronicle.sources import Sources, is_same, still_standing
+from emorag.core.conversation.extending import extend
 from emorag.core.conversation.message import PlayerMessage
+from emorag.core.conversation.reply.live import Watcher
 from emorag.core.conversation.turn import StoredTurn, Turn
 from emorag.core.emotion.local import LOCAL
 from emorag.core.engine import Engine
 from emorag.core.errors import OvertakenError
 from emorag.core.metrics import STAGE_SECONDS
+from emorag.core.models.chat import OnText
 from emorag.core.personality.schedule import Schedule
 from emorag.core.places.budget import Work, billed_to
 from emorag.core.places.place import Place
@@ -38,7 +41,7 @@ from emorag.core.storage.story.sources import refs
 
 _MOST_REWRITES = 2
 
-OnReply: TypeAlias = Callable[[Scene, Character, Callable[[], str]], None]
+OnReply: TypeAlias = Callable[[Scene, Character, Callable[[], str]], None] | Watcher
 """Called as a reply grows, with who is speaking and a function that reads the text so far."""
 
 
@@ -65,19 +68,21 @@ async def compose_next(engine: Engine, previous: Turn, on_reply: OnReply | None 
     return await _with_next_speakers(engine, turn, waiting, previous.banter_left)
 
 
-async def commit(engine: Engine, turn: Turn) -> StoredTurn:
-    async with committing(engine, turn) as (_, stored):
+async def commit(engine: Engine, turn: Turn, extends: int | None = None) -> StoredTurn:
+    async with committing(engine, turn, extends) as (_, stored):
         return stored
 
 
 @asynccontextmanager
-async def committing(engine: Engine, turn: Turn) -> AsyncIterator[tuple[Transaction, StoredTurn]]:
+async def committing(
+    engine: Engine, turn: Turn, extends: int | None = None
+) -> AsyncIterator[tuple[Transaction, StoredTurn]]:
     """Stores the turn, with whatever a front end then writes in the same transaction.
 
     Raises `OvertakenError` if its player or its community was erased, or a story has begun.
     If text that its prompt held was removed meanwhile, the reply is written again, at most twice.
     After that it only loses the sentences that repeat that text. One that nobody asked for is
-    given up instead.
+    given up instead. `extends` is the id of a reply that this one is to become part of.
     """
     has_faces = await shows_faces(engine, turn.scene, turn.character)
     for rewrites in itertools.count():
@@ -85,7 +90,8 @@ async def committing(engine: Engine, turn: Turn) -> AsyncIterator[tuple[Transact
             async with engine.ledger.storing_turn(turn.erasures) as tx:
                 standing = await _guard(tx, turn)
                 if is_same(turn.sources, standing):
-                    yield tx, await _store(engine, tx, turn, has_faces)
+                    store = partial(_extend, extends) if extends else _store
+                    yield tx, await store(engine, tx, turn, has_faces)
                     break
         if turn.unasked:
             raise OvertakenError
@@ -169,6 +175,15 @@ async def _store(engine: Engine, tx: Transaction, turn: Turn, has_faces: bool) -
     )
 
 
+async def _extend(
+    reply_id: int, engine: Engine, tx: Transaction, turn: Turn, has_faces: bool
+) -> StoredTurn:
+    if turn.answered.id != reply_id:
+        raise OvertakenError
+    whole = await extend(tx, turn, engine.defaults.tuning.context_tokens)
+    return StoredTurn(turn.scene, turn.character, has_faces, reply_id, whole, turn.addressee, ())
+
+
 async def _with_next_speakers(
     engine: Engine, turn: Turn, waiting: Sequence[Character], banter_left: int
 ) -> Turn:
@@ -192,7 +207,12 @@ async def write_reply(
 ) -> Turn:
     """The step that every kind of turn shares. The caller has authorised it."""
     # Nobody may see any part of a reply before it has passed moderation.
-    on_text = partial(on_reply, scene, character) if on_reply and not engine.moderator else None
+    is_shown = not engine.moderator
+    on_text: OnText | None = None
+    if isinstance(on_reply, Watcher):
+        on_text = on_reply.begin(character, is_shown)
+    elif on_reply and is_shown:
+        on_text = partial(on_reply, scene, character)
     billed = billed_to(scene.place.community, payer, work=Work.REPLIES, of_turn=scene.context)
     try:
         with engine.traffic.live(), billed:

@@ -7,6 +7,8 @@ from pydantic import TypeAdapter
 from emorag.core.actions.caller import Caller, require_player
 from emorag.core.actions.play import turns
 from emorag.core.conversation.message import PlayerMessage
+from emorag.core.conversation.reply.live import Watcher
+from emorag.core.conversation.turn import Turn
 from emorag.core.engine import Engine
 from emorag.core.errors import OvertakenError, RateLimitError
 from emorag.core.places.place import WEB, Place
@@ -50,14 +52,24 @@ async def everywhere(engine: Engine) -> list[Waiting]:
     return [each for conversation in conversations for each in await _in(engine, conversation)]
 
 
-async def answer(engine: Engine, place: Place, message_id: str, on_reply: turns.OnReply) -> None:
-    """Does nothing if the message waits no longer. If this fails, it goes on waiting."""
+async def answer(engine: Engine, place: Place, message_id: str, watcher: Watcher) -> None:
+    """Does nothing if the message waits no longer. If the first reply fails, it goes on waiting."""
     for each in await in_chat(engine, place):
         if each.message.id == message_id:
-            turn = await turns.compose(engine, place, [each.message], on_reply)
-            async with turns.committing(engine, turn) as (tx, _):
-                if not await inbox_rows.cancel(tx, message_id):
-                    raise OvertakenError
+            turn = await turns.compose(engine, place, [each.message], watcher)
+            await play_out(engine, turn, watcher, message_id)
+
+
+async def play_out(engine: Engine, turn: Turn, watcher: Watcher, message_id: str = "") -> None:
+    """Stores the turn, and has those who answer after it speak, until the reader stops them."""
+    while True:
+        async with turns.committing(engine, turn) as (tx, stored):
+            if message_id and not await inbox_rows.cancel(tx, message_id):
+                raise OvertakenError
+        watcher.note_stored(stored.reply_id, stored.reply)
+        if watcher.is_stopped or not turn.waiting:
+            return
+        turn, message_id = await turns.compose_next(engine, turn, watcher), ""
 
 
 async def withdraw(engine: Engine, message_id: str) -> None:

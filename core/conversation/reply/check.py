@@ -11,7 +11,7 @@ from emorag.core.conversation.reply.cleanup import Cleaner
 from emorag.core.conversation.reply.copies import Continued, Earlier
 from emorag.core.conversation.reply.endings import closed, sentence_ends
 from emorag.core.conversation.reply.loops import before_a_loop, ends_in_a_loop, without_loops
-from emorag.core.conversation.reply.notes import Notes, before_a_note
+from emorag.core.conversation.reply.notes import Notes
 from emorag.core.conversation.reply.players import Players
 from emorag.core.conversation.reply.refusals import Role
 from emorag.core.conversation.reply.wording import Wording
@@ -87,7 +87,7 @@ class ReplyCheck:
 
         An API's stream cannot take anything back, so whatever may yet be cut has to wait.
         """
-        text = self._notes.removed_from(before_a_note(start.replace("\0", "")))
+        text = self._notes.removed_so_far(start.replace("\0", ""))
         text = self._cleaner.reply(_ripe(self._players.before_their_part(text)), truncated=True)
         if self._role and self._role.may_be_broken_by(text):
             return ""
@@ -95,6 +95,15 @@ class ReplyCheck:
         if (straight := before_a_loop(text)) != text:
             text = closed(_ripe(straight))
         return "" if self._earlier.may_be_copied_by(text) else text
+
+    def as_it_comes(self, start: str) -> str:
+        """The same for a page, which can take text back. Only what may be a note has to wait."""
+        text = self._notes.removed_so_far(start.replace("\0", ""))
+        text, _ = self._cleaner.read(text, truncated=True, grows=True)
+        if self._role and self._role.is_broken_by(text):
+            return ""
+        text = self._continued.without_restating(self._players.without_their_parts(text))
+        return without_loops(text)
 
 
 def _ripe(start: str) -> str:

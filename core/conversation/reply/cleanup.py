@@ -27,8 +27,8 @@ class Cleaner:
     def reply(self, text: str, truncated: bool = False) -> str:
         return self.read(text, truncated)[0]
 
-    def read(self, text: str, truncated: bool) -> tuple[str, bool]:
-        """Also returns whether the character's line has its ending."""
+    def read(self, text: str, truncated: bool, grows: bool = False) -> tuple[str, bool]:
+        """Also returns whether the line has its ending. One that `grows` is not given one."""
         text = text.replace("\0", "").replace("\r\n", "\n").strip()
         if truncated:
             text = _HALF_A_PLACEHOLDER.sub("", without_half_a_tag(text))
@@ -38,7 +38,8 @@ class Cleaner:
         if interrupted or more:
             own = closed(own)
         elif truncated:
-            own = rounded_off(self._speakers.without_half_a_label(own))
+            own = self._speakers.without_half_a_label(own)
+            own = own if grows else rounded_off(own)
         return _PLACEHOLDER.sub(self._name_for, own), interrupted or bool(more) or not truncated
 
     def _own_part(self, text: str, unfinished: bool) -> tuple[str, bool]:

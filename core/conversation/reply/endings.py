@@ -36,6 +36,12 @@ def rounded_off(text: str) -> str:
     return closed(f"{text}\n…" if text.endswith("```") else f"{text}…") if text else ""
 
 
+def broken_off(text: str) -> str:
+    """For a reply that its reader stopped. It keeps every word."""
+    dangling = _DANGLING.match(text)
+    return closed(text if not dangling or text.endswith((".", "```")) else text[: dangling.start()])
+
+
 def trailing_off(text: str) -> str:
     """Shows that more was to come."""
     ending = _GIVEN_ENDING.match(text)

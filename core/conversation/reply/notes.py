@@ -32,6 +32,15 @@ class Notes:
         lines = ("\0" if line.strip() in self._listed else line for line in marked.split("\n"))
         return _EMPTY_LINES.sub("\n\n", _GONE.sub("", "\n".join(lines))).strip()
 
+    def removed_so_far(self, start: str) -> str:
+        """For a reply that is still being written, whose last line may be half a memory."""
+        start = _before_a_note(start)
+        text = self.removed_from(start)
+        last = text.rpartition("\n")[2].strip()
+        if text != start and any(line.startswith(last) for line in self._listed):
+            return text.rpartition("\n")[0]
+        return text
+
     def _marked(self, found: regex.Match[str]) -> str:
         wording, whole = Wording(found["words"]), found[0]
         is_note = tuple(wording.words) in self._whole or (
@@ -46,6 +55,6 @@ class Notes:
         return "\0" if before == after else f"{before}\0{after}"
 
 
-def before_a_note(start: str) -> str:
+def _before_a_note(start: str) -> str:
     """Of a reply that is still being written, the part before a bracket that is still open."""
     return _BRACKETED.sub(lambda e: "" if e.end("words") == len(start) else e[0], start)

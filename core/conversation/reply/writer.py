@@ -16,6 +16,7 @@ from emorag.core.conversation.prompt.small_model import SmallPromptBuilder
 from emorag.core.conversation.recall import LINES_READ, query_for
 from emorag.core.conversation.reply.check import Checked, Fault, ReplyCheck
 from emorag.core.conversation.reply.endings import trailing_off
+from emorag.core.conversation.reply.live import LiveReply
 from emorag.core.defaults import Tuning
 from emorag.core.errors import (
     BudgetError,
@@ -32,6 +33,7 @@ from emorag.core.memory.query import Recollection
 from emorag.core.metrics import STAGE_SECONDS
 from emorag.core.models import tokens
 from emorag.core.models.chat import ChatModel, Completion, Message, OnText
+from emorag.core.models.wrapper import Stoppable
 
 log = logging.getLogger(__name__)
 
@@ -107,6 +109,7 @@ class _Reader:
         self._request = request
         self._on_text = on_text
         self._previewed = False
+        self._live = on_text if isinstance(on_text, LiveReply) else None
         self.on_text = self._show if on_text else None
         self.may_ask_again = True
         """A reply gets one more call, whatever the reason and whichever model makes it."""
@@ -125,8 +128,16 @@ class _Reader:
     async def read(self, answer: Completion) -> Checked:
         return await asyncio.to_thread(self._check.finished, answer.text, answer.truncated)
 
+    def stoppable(self, model: ChatModel) -> ChatModel:
+        return Stoppable(model, self._live.stopped) if self._live else model
+
+    @property
+    def is_stopped(self) -> bool:
+        return bool(self._live and self._live.stopped.done())
+
     def pause(self) -> None:
-        if self._on_text:
+        # A page goes on to show the last words while the reply is being stored.
+        if self._on_text and not self._live:
             self._on_text(str)
 
     def take_back(self) -> None:
@@ -137,6 +148,8 @@ class _Reader:
             self._on_text(lambda: self._preview(latest()))
 
     def _preview(self, written: str) -> str:
+        if self._live:
+            return self._check.as_it_comes(written)
         if not (text := self._check.so_far(written)):
             # A message cannot be emptied, so what it showed has to be written over.
             return "…" if self._previewed else ""
@@ -177,7 +190,7 @@ class ReplyWriter:
             await asyncio.to_thread(reader.expect, prompt)
             try:
                 with STAGE_SECONDS.labels("model").time():
-                    return await model.complete(
+                    return await reader.stoppable(model).complete(
                         prompt.messages,
                         max_tokens=allowance,
                         temperature=self._tuning.temperature,
@@ -189,7 +202,7 @@ class ReplyWriter:
 
         prompt, answer = await self._fit(request, model, ask, allowance)
         best, usage = await reader.read(answer), tokens.usage(prompt.messages, answer)
-        if best.fault and reader.may_ask_again:
+        if best.fault and reader.may_ask_again and not reader.is_stopped:
             reader.may_ask_again = False
             reader.take_back()
             nudged = _nudged(prompt, best.fault, request.character.name)

@@ -370,6 +370,12 @@ async def by_id(db: Reader, ids: Sequence[int]) -> dict[int, Line]:
     return {row["id"]: from_row(row) for row in rows}
 
 
+async def answers_to(db: Reader, line_id: int) -> list[Line]:
+    """Those that answer it directly, without its takes."""
+    query = "SELECT * FROM lines WHERE answers = $1 AND id NOT IN (SELECT line_id FROM takes)"
+    return [from_row(row) for row in await db.fetch(f"{query} ORDER BY id", line_id)]
+
+
 async def with_replies_by(db: Reader, character: int, ids: Sequence[int]) -> list[Line]:
     """Returns the lines, and that character's direct answers to them."""
     if not ids:
@@ -453,6 +459,10 @@ async def rewrite(tx: Transaction, texts: Mapping[int, str]) -> None:
     """Only for `removal.changes`, as `delete` is."""
     if texts:
         await tx.execute_many("UPDATE lines SET text = $2 WHERE id = $1", list(texts.items()))
+
+
+async def set_recall(tx: Transaction, reply_id: int, recall: str) -> None:
+    await tx.execute("UPDATE lines SET recall = $2 WHERE id = $1", reply_id, recall)
 
 
 async def start_scene(tx: Transaction, conversation: str) -> None:

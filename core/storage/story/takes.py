@@ -59,6 +59,19 @@ async def choose(tx: Transaction, reply_id: int, take_id: int) -> None:
     await _mark(tx, reply_id, take_id)
 
 
+async def update_chosen(tx: Transaction, reply_id: int) -> list[int]:
+    """Gives the take that stands all that is behind the reply now. Returns its id, if any."""
+    chosen = [take.line_id for take in await of(tx, reply_id) if take.chosen]
+    for take_id in chosen:
+        await tx.execute(
+            "UPDATE takes SET recall = (SELECT recall FROM lines WHERE id = $1) WHERE line_id = $2",
+            reply_id,
+            take_id,
+        )
+        await _copy_sources(tx, reply_id, take_id)
+    return chosen
+
+
 async def drop_all(tx: Transaction, conversation: str) -> None:
     await tx.execute(
         "DELETE FROM lines WHERE id IN (SELECT line_id FROM takes WHERE conversation = $1)",

@@ -1,5 +1,4 @@
 import asyncio
-import json
 
 from playwright.async_api import expect
 
@@ -84,28 +83,31 @@ async def test_retry_takes_edit_undo_and_persona(club, model, visit):
     await page.get_by_role("button", name="Continue").click()
     await expect(last_reply(page)).to_contain_text("And more.")
     await confirm(page, "Undo")
+    await expect(last_reply(page).locator(".story")).to_have_text("Second take.")
+    await confirm(page, "Undo")
     await expect(own).to_have_count(0)
     assert await club.remembered() == []
 
 
-async def test_a_reply_streams_and_a_stopped_or_failed_one_keeps_what_was_typed(club, model, visit):
+async def test_a_reply_that_fails_or_is_stopped_before_it_begins_keeps_what_was_typed(
+    club, model, visit
+):
     page = await visit("/chat/holmes", MARA)
     await expect(last_reply(page)).to_contain_text("violin")
-    cut_off = asyncio.Event()
+    asked, cut_off = asyncio.Event(), asyncio.Event()
 
-    async def half_a_reply(_):
-        delta = {"choices": [{"index": 0, "delta": {"content": "You have come by train. And "}}]}
+    async def no_word(_):
+        asked.set()
         try:
-            yield f"data: {json.dumps(delta)}\n\n".encode()
             while True:
                 yield b": waiting\n\n"
                 await asyncio.sleep(0.05)
         finally:
             cut_off.set()
 
-    model.script.append(half_a_reply)
+    model.script.append(no_word)
     await send(page, "Guess where I have been.")
-    await expect(page.locator(".coming.reply")).to_contain_text("by train")
+    await asked.wait()
     await page.get_by_label("Stop").click()
     await cut_off.wait()
     await expect(page.get_by_label("Your message")).to_have_value("Guess where I have been.")

@@ -188,6 +188,11 @@ async def chat(club, read, mara, model):
         await read.post(mara, f"{CHAT}/{part}", line)
     await read.post(mara, f"{CHAT}/edit", line | edited("text", "?", "Нет."), 409)
     await read.post(mara, f"{CHAT}/take", line | {"take": 1})
+    for part in ("undo", "delete-line"):
+        await read.post(mara, f"{CHAT}/{part}", line | {"ask": "yes"})
+    await read.post(mara, f"{CHAT}/delete-line", line)
+    await read.post(mara, f"{CHAT}/answer", line, 409)
+    await read.get(mara, CHAT)
     model.script.append(failure(401))
     await read.post(mara, f"{CHAT}/say", {"text": "Ау?"}, 502)
     await read.post(mara, f"{CHAT}/say", {"text": "Ау?", "request": "?"}, 400)

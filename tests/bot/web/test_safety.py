@@ -59,6 +59,8 @@ def samples(ids):
         f"POST {chat}/edit": (NOBODY_ELSE, line | edited("text", "Quite so.", "No.")),
         f"POST {chat}/retry": (NOBODY_ELSE, line),
         f"POST {chat}/continue": (NOBODY_ELSE, line),
+        f"POST {chat}/answer": (NOBODY_ELSE, line),
+        f"POST {chat}/delete-line": (NOBODY_ELSE, line),
         f"POST {chat}/listen": (NOBODY_ELSE, line),
         f"POST {chat}/draw": (ANYONE, {}),
         f"POST {chat}/follow": (ANYONE, {}),

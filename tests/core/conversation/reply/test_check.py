@@ -184,6 +184,20 @@ def test_a_preview_shows_nothing_that_is_cut_later(answer):
     assert [each for each in shown if not whole.startswith(each)] == []
 
 
+def test_a_page_gets_each_word_as_it_comes():
+    answer = "I can see that you have come a long way, and by train, for your ticket is torn."
+    checking, ends = check(BOX), [at for at, each in enumerate(answer) if each == " "]
+    assert [checking.as_it_comes(answer[:at]) for at in ends] == [answer[:at] for at in ends]
+
+
+def test_a_page_gets_no_part_of_a_note_a_memory_or_a_label():
+    checking = check()
+    answer = f"{TIME}\n{MEMORIES}\n\nSherlock Holmes: It is Friday.\nMara: Is it?"
+    shown = {checking.as_it_comes(answer[:end]) for end in range(len(answer) + 1)}
+    assert {"It is", "It is Friday."} <= shown
+    assert [each for each in shown if not "It is Friday.".startswith(each)] == []
+
+
 PIECES = [SMILE, SMILE * 5, WINDOW, f"{BOX} ", f"{RAIN} ", TIME, CHORUS, "\n\n", "No, no! "]
 PIECES += ["他看着我笑了。" * 8, '\n\n*Mara sits.* "Thanks."\n\n', "[He nods.] ", '"Go on." ']
 
