@@ -23,6 +23,8 @@ NAMES = {"emorag", "https", "example", "org"}
 TYPED_VALUES = {"weekly on Sunday at 09:00", "monthly on the 1st at 09:00"}
 NAMES_IN_SCRIPTS = {
     "Enter",
+    "Escape",
+    "Tab",
     "Files",
     "Content-Type",
     "banner draft row between",
