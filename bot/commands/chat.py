@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeAlias
 
 from emorag.bot.mail.adapter import Adapter
 from emorag.bot.mail.messages import File
+from emorag.core.actions.caller import Caller
 from emorag.core.actions.play.turns import OnReply
 from emorag.core.conversation.turn import StoredTurn, Turn
 
@@ -27,6 +28,9 @@ class Chat(Protocol):
 
     async def play(self, compose: Compose, confide: Confide | None, previews: bool) -> None:
         """Writes, stores and shows a turn. Without `previews`, it posts no half-written message."""
+
+    async def go_on(self, caller: Caller, reply_id: int | None, confide: Confide) -> None:
+        """Has the last speaker say more, in the same message if this chat lets that grow."""
 
     async def restate(self, change: Change, confide: Confide) -> None: ...
 

@@ -80,12 +80,12 @@ class Call:
         await self.chat.send_dm(text, files)
 
     async def post_turn(self, compose: Compose, previews: bool = True) -> None:
-        await self.chat.play(compose, self._whisper_back, previews)
+        await self.chat.play(compose, self.whisper_back, previews)
 
     async def post_change(self, change: Change) -> None:
-        await self.chat.restate(change, self._whisper_back)
+        await self.chat.restate(change, self.whisper_back)
 
-    async def _whisper_back(self, stored: StoredTurn) -> None:
+    async def whisper_back(self, stored: StoredTurn) -> None:
         answer = say("**{character} whispers:**", character=plain(stored.character.name))
         await (self.send_dm if self.caller.overheard else self.reply)(f"{answer}\n{stored.reply}")
 

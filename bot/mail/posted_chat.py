@@ -9,6 +9,8 @@ from emorag.bot.mail.adapter import Adapter
 from emorag.bot.mail.delivery import Delivery, require_can_post
 from emorag.bot.mail.messages import File, Invocation
 from emorag.bot.mail.outbox import Outbox, outgoing, retract
+from emorag.core.actions.caller import Caller
+from emorag.core.actions.play.retry import compose_more
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError, PlatformError
 
@@ -36,6 +38,11 @@ class PostedChat:
         except Exception:
             await self.outbox.clear_preview(place.conversation)
             raise
+
+    async def go_on(self, caller: Caller, reply_id: int | None, confide: Confide) -> None:
+        await self.play(
+            partial(compose_more, self.engine, caller, reply_id), confide, previews=True
+        )
 
     async def restate(self, change: Change, confide: Confide) -> None:
         delivery = Delivery(self.engine, self.outbox, self.used.place, confide=confide)

@@ -1,6 +1,8 @@
 """Runs the chat commands in web chat, and completes one that is being typed."""
 
 import asyncio
+import base64
+import mimetypes
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,16 +16,22 @@ from emorag.bot.commands.command import Call, Command
 from emorag.bot.commands.table import COMMANDS, dispatch
 from emorag.bot.mail.adapter import Adapter
 from emorag.bot.mail.messages import Attachment, File, Invocation, Reply
+from emorag.bot.web.answers import Event
+from emorag.bot.web.call import Call as WebCall
 from emorag.bot.web.site import Site
+from emorag.bot.web.story import story
 from emorag.bot.words.failures import apology
-from emorag.core.actions.caller import Caller, require_member
-from emorag.core.actions.play import turns
+from emorag.core.actions.account import logins
+from emorag.core.actions.caller import Caller
+from emorag.core.actions.play import retry, waiting
+from emorag.core.conversation.reply.live import Watcher
 from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.text.words import fold
 
 _COMMAND = re.compile(r"/(?!/)(\S*)(\s*)(.*)", re.DOTALL)
 _MOST_VALUES = 25
+_DOWNLOAD = "application/octet-stream"
 
 
 @dataclass(frozen=True)
@@ -55,12 +63,19 @@ def read(text: str) -> Typed | str:
     return arguments if command.speaks else Typed(command, arguments)
 
 
+def to_type(text: str, whispered_to: str = "") -> str:
+    """What to put in the message box, so that sending it says the text in the same way again."""
+    if text and whispered_to:
+        return f"/whisper {whispered_to} {text}"
+    return f"/{text}" if text.startswith("/") else text
+
+
 @dataclass(frozen=True)
 class _Page:
     """It is drawn from the stored story, so a change needs only to be stored."""
 
     site: Site
-    on_reply: turns.OnReply
+    watcher: Watcher
     respond: Callable[[Reply], Awaitable[None]]
 
     @property
@@ -71,7 +86,10 @@ class _Page:
         pass
 
     async def play(self, compose: Compose, confide: Confide | None, previews: bool) -> None:
-        await turns.commit(self.site.engine, await compose(self.on_reply))
+        await waiting.play_out(self.site.engine, await compose(self.watcher), self.watcher)
+
+    async def go_on(self, caller: Caller, reply_id: int | None, confide: Confide) -> None:
+        await retry.extend(self.site.engine, caller, reply_id, self.watcher)
 
     async def restate(self, change: Change, confide: Confide) -> None:
         async with change:
@@ -85,22 +103,15 @@ class _Page:
 
 
 async def run(
-    site: Site,
-    caller: Caller,
-    typed: Typed,
-    request_id: str,
-    uploads: Sequence[web.FileField],
-    show: Callable[[Reply], Awaitable[None]],
-    on_reply: turns.OnReply,
-) -> None:
+    call: WebCall, caller: Caller, typed: Typed, request_id: str, watcher: Watcher
+) -> str:
     """It raises only if nothing was done, since the text then goes back to be sent again."""
-    command, place, has_answered = typed.command, caller.place, False
+    site, engine, command, place = call.site, call.engine, typed.command, caller.place
 
     async def respond(reply: Reply) -> None:
-        nonlocal has_answered
-        has_answered = True
+        await waiting.note_done(engine, request_id)
         if reply.text or reply.files:
-            await show(reply)
+            await call.answer.send(await asyncio.to_thread(_as_event, command, reply))
 
     used = Invocation(
         id=request_id,
@@ -110,19 +121,36 @@ async def run(
         arguments=typed.arguments,
         is_admin=caller.is_platform_admin,
         respond=respond,
-        attachment=await _attachment(command, uploads),
+        attachment=await _attachment(command, call.fields.files("files")),
         has_owner_login=caller.has_owner_login,
     )
     slow = site.one_at_a_time(f"turns slow {place.community}")
     try:
         async with slow if command.is_slow(used) else site.taking_turns(place):
-            if not command.for_all:
-                await require_member(site.engine, caller)
-            await dispatch(Call(site.engine, used, _Page(site, on_reply, respond), None))
+            if not await waiting.is_answered(engine, request_id):
+                await dispatch(Call(engine, used, _Page(site, watcher, respond), None))
     except Exception as error:
-        if not has_answered:
+        if not await waiting.is_answered(engine, request_id):
             raise
-        await show(Reply(apology(error)))
+        await respond(Reply(apology(error)))
+    await waiting.note_done(engine, request_id)
+    # Erasing one's data ends the log-in too.
+    if not await logins.own(engine, caller):
+        await call.answer.send({"logged_out": True})
+    return ""
+
+
+def _as_event(command: Command, reply: Reply) -> Event:
+    """Files travel inside the answer, and are kept nowhere."""
+    files = [
+        {
+            "name": each.name,
+            "type": (each.picture and mimetypes.guess_type(each.name)[0]) or _DOWNLOAD,
+            "data": base64.b64encode(each.data).decode(),
+        }
+        for each in reply.files
+    ]
+    return {"answer": {"command": f"/{command.name}", "html": story(reply.text), "files": files}}
 
 
 async def _attachment(command: Command, uploads: Sequence[web.FileField]) -> Attachment | None:

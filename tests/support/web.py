@@ -56,9 +56,9 @@ class WebClub(Club):
                 await preferences.put(tx, caller.person.id, preferences.OWN_NAME, UNNAMED)
         return login_link(self.address, await logins.make_link(self.engine, caller, not person))
 
-    async def client(self, person=None):
+    async def client(self, person=None, is_new=False):
         client = await self._stack.enter_async_context(connected(self.address))
-        assert (await client.log_in(await self.link(person))).status == 200
+        assert (await client.log_in(await self.link(person, is_new=is_new))).status == 200
         return client
 
 

@@ -42,7 +42,7 @@ async def retry(call: Call, hint: str = "", take: str = "") -> None:
 @command("continue", Text("Have the character go on"), who=_WHO, costly=True)
 async def continue_(call: Call) -> None:
     reply_id = await _reply_meant(call, str(call.invocation.arguments))
-    await call.post_turn(partial(actions.compose_more, call.engine, call.caller, reply_id))
+    await call.chat.go_on(call.caller, reply_id, call.whisper_back)
 
 
 @command(

@@ -3,6 +3,7 @@
 from aiohttp import web
 
 from emorag.bot.web.call import Call, Route
+from emorag.bot.web.commands import to_type
 from emorag.bot.web.pages.chat_replies import CHAT, in_the_chat
 from emorag.core.actions.play import message_changes, retry
 from emorag.core.text.language import say, say_count
@@ -28,7 +29,7 @@ async def undo(call: Call) -> web.StreamResponse:
     if step.is_continuation:
         return await call.done(say("The reply is as it was before it was continued."))
     notice = say("That turn is gone, from memory too.")
-    return await call.answer.end({"done": notice, "typed": step.typed})
+    return await call.answer.end({"done": notice, "typed": to_type(step.typed, step.whispered_to)})
 
 
 @Route("POST", f"{CHAT}/delete-line", place="own")

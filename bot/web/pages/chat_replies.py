@@ -13,13 +13,14 @@ from functools import partial
 
 from aiohttp import web
 
+from emorag.bot.web import commands
 from emorag.bot.web.answers import Event, following
 from emorag.bot.web.call import KIB, Call, Route
 from emorag.bot.web.replies import Writing
 from emorag.bot.web.site import Site
 from emorag.bot.web.story import story
 from emorag.core.actions.caller import Caller
-from emorag.core.actions.play import chats, dice, hearing, media, retry, waiting
+from emorag.core.actions.play import chats, hearing, media, personas, retry, waiting
 from emorag.core.actions.play.waiting import Waiting
 from emorag.core.conversation.extending import extended
 from emorag.core.conversation.reply.live import LiveReply, Watcher
@@ -27,10 +28,8 @@ from emorag.core.errors import InputError
 from emorag.core.media.sent import Sent, kind_of
 from emorag.core.places.place import Place
 from emorag.core.text.html import to_markdown
-from emorag.core.text.language import say
 
 CHAT = "/chat/{character}"
-_ROLL = re.compile(r"(?is)/roll(?:\s+(.*))?")
 _watching = partial(Route, "POST", place="own", stops_with_client=True)
 
 
@@ -52,21 +51,28 @@ async def resume(site: Site) -> None:
         _answer_stored(site, each)
 
 
-@_watching(f"{CHAT}/say", cost="model", most_bytes=media.MAX_BYTES + 64 * KIB)
+@_watching(f"{CHAT}/say", cost="none", most_bytes=media.MAX_BYTES + 64 * KIB)
 async def send(call: Call) -> web.StreamResponse:
+    """It counts the request itself, since most commands cost less than a message."""
     site, caller, uploads = call.site, await in_the_chat(call), call.fields.files("files")
     place, typed = caller.place, call.fields.text("text")
-    message = hearing.typed_by(caller.person, typed, bool(uploads))
-    if roll := _ROLL.fullmatch(typed.strip()):
-        message, _ = dice.throw(caller.person, roll[1] or "")
+    said = commands.read(typed)
+    await call.count(costly=isinstance(said, str) or said.command.costly)
+    await personas.require_name(call.engine, caller)
+    if not isinstance(said, str):
+        request_id = _request_id(call, place)
+        run = partial(commands.run, call, caller, said, request_id)
+        return await _watch(call, request_id, site.replies.start(place, request_id, typed, run))
+    message = hearing.typed_by(caller.person, said, bool(uploads))
     if not (message.text or uploads):
         async with site.taking_turns(place):
             await hearing.guide(call.engine, place, message)
-        return await call.done(say("That will guide the next reply, and is not remembered."))
+        return await call.done()
     files = [
         (Sent(kind_of(each.content_type), each.filename), await asyncio.to_thread(each.file.read))
         for each in uploads
     ]
+    media.require_openable(call.engine, [sent for sent, _ in files])
     message = replace(message, id=_request_id(call, place))
 
     async def write(watcher: Watcher) -> str:
@@ -84,7 +90,6 @@ async def write_again(call: Call) -> web.StreamResponse:
     line, hint = call.fields.number("line"), call.fields.text("hint")
 
     async def play(watcher: Watcher) -> None:
-        watcher.replaces = line
         turn = await retry.compose_retry(call.engine, caller, line, hint, watcher)
         await waiting.play_out(call.engine, turn, watcher)
 

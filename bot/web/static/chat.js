@@ -12,7 +12,7 @@ function outlines() {
 }
 
 function findOthers() {
-  document.getElementById("finding").requestSubmit();
+  document.getElementById("casting").requestSubmit();
 }
 
 function hideMind() {
@@ -32,16 +32,16 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target.form?.id === "finding") findOthers();
+  if (target.form?.id === "casting") findOthers();
 });
 
 document.addEventListener("succeeded", ({ target }) => {
   // A form is sent once at a time, so what was typed meanwhile is searched for now.
-  if (target.id === "finding" && target.elements.search.value !== target.dataset.sent) setTimeout(findOthers);
+  if (target.id === "casting" && target.elements.search.value !== target.dataset.sent) setTimeout(findOthers);
 });
 
 document.addEventListener("sending", ({ target }) => {
-  if (target.id === "finding") target.dataset.sent = target.elements.search.value;
+  if (target.id === "casting") target.dataset.sent = target.elements.search.value;
 });
 
 document.addEventListener("keydown", ({ key }) => {

@@ -89,10 +89,10 @@ function place({ article, after }) {
 }
 
 function show({ command, html, files }) {
-  const words = Object.assign(element("div", "words"), { innerHTML: html });
+  const words = Object.assign(element("div", "story"), { innerHTML: html });
   const close = Object.assign(element("button", "quiet", say("Dismiss")), { type: "button" });
   const header = element("header", "row between", element("small", "", say("{command} · the characters do not see this", { command })), close);
-  const article = element("article", "answer stack tight", header, words, ...files.flatMap(download));
+  const article = element("article", "answer", header, words, ...files.flatMap(download));
   const after = Number([...document.querySelectorAll("#lines .line[id]")].pop()?.id.slice("line-".length) ?? 0);
   const answer = { article, after, isNew: true };
   close.onclick = () => {
@@ -114,7 +114,7 @@ document.addEventListener("sending", () => setTimeout(() => field.value || sugge
 
 document.addEventListener("news", ({ detail }) => {
   if (detail.answer) show(detail.answer);
-  if (detail.logged_out) farewell = [...answers].pop()?.article.querySelector(".words").textContent ?? "";
+  if (detail.logged_out) farewell = [...answers].pop()?.article.querySelector(".story").textContent ?? "";
 });
 
 document.addEventListener("succeeded", ({ detail }) => {

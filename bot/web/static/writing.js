@@ -112,6 +112,7 @@ function showReply({ speaker, picture, html, line }, number) {
   const reply = (writing.replies[number] ??= byId("coming").content.lastElementChild.cloneNode(true));
   const [avatar, story] = [reply.querySelector(".avatar"), reply.querySelector(".story")];
   reply.querySelector("header b").textContent = speaker;
+  reply.classList.add("named");
   if (avatar.getAttribute("src") !== picture) avatar.src = picture;
   if (story.innerHTML !== html) story.innerHTML = html;
   if (line) reply.dataset.line = line;

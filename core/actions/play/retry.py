@@ -52,6 +52,8 @@ class Undoable(NamedTuple):
     """Of the last reply's text."""
     typed: str
     """What the player wrote for the turn, with its guidance."""
+    whispered_to: str
+    """The id of the one character who heard it, if it was a whisper."""
 
 
 async def reply_shown_by(engine: Engine, message_id: str) -> int:
@@ -230,7 +232,9 @@ async def undoable(engine: Engine, caller: Caller, reply_id: int | None) -> Undo
         sent = (e for e in kept if e.kind == "guidance" and e.message_id == line.platform_id)
         typed.append(" ".join([line.text, *(f"(({each.text}))" for each in sent)]))
     is_continuation = await extending.is_extended(db, here.place, reply)
-    return Undoable(is_continuation, version(reply.text), "\n".join(typed))
+    to = await engine.characters.with_key(here.place.community, reply.character_key or 0)
+    whispered_to = (to.id if to else "?") if reply.is_whisper else ""
+    return Undoable(is_continuation, version(reply.text), "\n".join(typed), whispered_to)
 
 
 async def undo_step(

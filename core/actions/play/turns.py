@@ -210,6 +210,7 @@ async def write_reply(
     is_shown = not engine.moderator
     on_text: OnText | None = None
     if isinstance(on_reply, Watcher):
+        on_reply.replaces = on_reply.replaces or replaces
         on_text = on_reply.begin(character, is_shown)
     elif on_reply and is_shown:
         on_text = partial(on_reply, scene, character)

@@ -77,8 +77,16 @@ async def withdraw(engine: Engine, message_id: str) -> None:
         await inbox_rows.cancel(tx, message_id)
 
 
+async def note_done(engine: Engine, message_id: str) -> None:
+    """For a command, which may leave no line to show that it was answered."""
+    await inbox_rows.note(engine.database, f"{message_id} done")
+
+
 async def is_answered(engine: Engine, message_id: str) -> bool:
-    return await lines.shown_by(engine.database, message_id) is not None
+    db = engine.database
+    return bool(await lines.shown_by(db, message_id)) or await inbox_rows.seen(
+        db, f"{message_id} done"
+    )
 
 
 async def _in(engine: Engine, conversation: str) -> list[Waiting]:
