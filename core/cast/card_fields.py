@@ -1,10 +1,11 @@
-"""The fields that a profile keeps where its card had them, as the texts of a form."""
+"""The fields that a profile keeps where its card had them, most of them as the texts of a form."""
 
 from collections.abc import Mapping
 
-from emorag.core.cast.lore.book import Json, mapping
+from emorag.core.cast.lore.book import NAMESPACE, Json, mapping
 from emorag.core.cast.lore.editing import MOST_MESSAGES, one_line, whole_number
 from emorag.core.cast.lore.entry import key_list, number
+from emorag.core.media.framing import Frame
 from emorag.core.text.language import Text
 
 FOR_PEOPLE = ("tags", "creator", "character_version")
@@ -46,3 +47,22 @@ def with_texts(card: Json, changed: Mapping[str, str]) -> Json:
     # SillyTavern repeats some fields around the data, for apps that read only V1.
     repeated = {name: value for name, value in new.items() if name in top}
     return card | ({"data": data} if data else {}) | ({"top": top | repeated} if repeated else {})
+
+
+def frame_in(card: Json) -> Frame | None:
+    """The part of the picture that its author chose for the avatar."""
+    own = mapping(mapping(mapping(card.get("data")).get("extensions")).get(NAMESPACE))
+    if not (kept := mapping(own.get("frame"))):
+        return None
+    usual = Frame()._asdict()
+    return Frame(*(min(max(0, int(number(kept.get(n), usual[n]))), 100) for n in usual))
+
+
+def with_frame(card: Json, frame: Frame | None) -> Json:
+    if frame == frame_in(card):
+        return card
+    data = mapping(card.get("data"))
+    more = mapping(data.get("extensions"))
+    own = {name: value for name, value in mapping(more.get(NAMESPACE)).items() if name != "frame"}
+    own |= {"frame": frame._asdict()} if frame else {}
+    return card | {"data": data | {"extensions": more | {NAMESPACE: own}}}

@@ -12,7 +12,7 @@ from emorag.core.cast.byte_cache import ByteCache
 from emorag.core.cast.character import Character
 from emorag.core.cast.lore.book import Json, mapping, objects
 from emorag.core.errors import InputError
-from emorag.core.media import pictures
+from emorag.core.media import framing, pictures
 from emorag.core.storage.database import Database
 from emorag.core.storage.memory import characters
 
@@ -37,7 +37,7 @@ class SpriteStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lists: LRUCache[tuple[object, ...], Sprites] = LRUCache(_MOST_LISTS)
-        self._drawn: ByteCache[tuple[str, Format, int], bytes] = ByteCache(CACHE_BYTES)
+        self._drawn: ByteCache[tuple[str, Format, int, bool], bytes] = ByteCache(CACHE_BYTES)
         self._drawing = asyncio.Semaphore(_DRAWN_AT_ONCE)
 
     async def of(self, character: Character, version: tuple[int, ...] = ()) -> Sprites:
@@ -51,19 +51,19 @@ class SpriteStore:
         return found
 
     async def drawn(
-        self, character: Character, key: str, format: Format, within: int
+        self, character: Character, key: str, format: Format, within: int, only_head: bool = False
     ) -> bytes | None:
         every = (sprite for variants in (await self.of(character)).values() for sprite in variants)
         if (sprite := next((each for each in every if each.key == key), None)) is None:
             return None
-        wanted = (key, format, within)
+        wanted = (key, format, within, only_head)
         if cached := self._drawn.get(wanted):
             return cached
         async with self._drawing:
             file = await self._stored(character, sprite.path)
             if file is None:
                 file = (await _inline(character))[1].get(sprite.path, b"")
-            drawn = await asyncio.to_thread(_redrawn, key, file, format, within)
+            drawn = await asyncio.to_thread(_redrawn, key, file, format, within, only_head)
         if drawn:
             self._drawn.put(wanted, drawn, len(drawn))
         return drawn
@@ -96,11 +96,15 @@ def _key_if_picture(file: bytes) -> str | None:
     return sprites.key_of(file) if header and header.pixels <= pictures.MAX_PIXELS else None
 
 
-def _redrawn(key: str, file: bytes, format: Format, within: int) -> bytes | None:
+def _redrawn(key: str, file: bytes, format: Format, within: int, only_head: bool) -> bytes | None:
     # The file may have been replaced since it was listed, and every community shares the cache.
     if sprites.key_of(file) != key:
         return None
     try:
-        return pictures.encoded(pictures.read(file, within), format)
+        image = pictures.read(file, None if only_head else within)
     except InputError:
         return None
+    if only_head:
+        image = image.crop(framing.head_of(image))
+        image.thumbnail((within, within))
+    return pictures.encoded(image, format)

@@ -8,6 +8,7 @@ import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from emorag.core.errors import InputError
+from emorag.core.media import framing
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -83,17 +84,20 @@ def as_jpeg(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def as_png(data: bytes, square: int | None = None, within: int | None = None) -> bytes | None:
-    """None for what is no picture, is damaged or has too many pixels."""
-    from PIL import ImageOps
-
+def as_png(
+    data: bytes,
+    square: int | None = None,
+    within: int | None = None,
+    frame: framing.Frame | None = None,
+) -> bytes | None:
+    """A `square` shows the head. None for what is no picture, is damaged or has too many pixels."""
     try:
         image = read(data, within)
     except InputError:
         return None
     if square:
-        # Cards are portraits, with the face near the top.
-        image = ImageOps.fit(image, (square, square), centering=(0.5, 0.2))
+        box = framing.box_of(image, frame) if frame else framing.head_of(image)
+        image = image.crop(box).resize((square, square))
     return encoded(image, "png")
 
 

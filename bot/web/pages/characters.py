@@ -9,8 +9,10 @@ from emorag.bot.web.fields import BASED_ON
 from emorag.bot.words.results import for_readers
 from emorag.core.actions.account import private_play
 from emorag.core.actions.cast import authored, characters, files, lore, profiles
+from emorag.core.cast.card_fields import frame_in
 from emorag.core.cast.character import Character
 from emorag.core.errors import ConflictError, ForbiddenError
+from emorag.core.media.framing import Frame
 from emorag.core.text.language import Text, say
 from emorag.core.text.words import one_of
 
@@ -50,6 +52,7 @@ async def show(call: Call) -> web.Response:
         texts=profiles.texts_of(profile),
         other_greeting=profiles.OTHER_GREETING,
         misfit=await characters.misfit(engine, caller, character.profile),
+        frame=frame_in(character.profile.card) or Frame(),
         is_whole=is_whole,
         formats=FORMATS,
         can_delete=can_delete,
@@ -87,6 +90,14 @@ async def set_picture(call: Call) -> web.StreamResponse:
     data = await asyncio.to_thread(call.fields.file("picture").file.read)
     await profiles.set_avatar(call.engine, call.caller, (await in_path(call)).id, data)
     return await call.done(say("The picture is changed."))
+
+
+@shared_route("POST", f"{ONE}/picture/frame")
+async def set_frame(call: Call) -> web.StreamResponse:
+    chosen = Frame(*(call.fields.number(name) or 0 for name in Frame._fields))
+    frame = None if call.fields.text("guess") else chosen
+    await profiles.set_frame(call.engine, call.caller, (await in_path(call)).id, frame)
+    return await call.done(say("The avatar is changed."))
 
 
 @shared_route("GET", f"{ONE}/export", cost="search")

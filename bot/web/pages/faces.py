@@ -5,19 +5,19 @@ from functools import partial
 
 from aiohttp import web
 
-from emorag.bot.web.call import EVERYWHERE, KIB, Call
-from emorag.bot.web.pages.characters import MOST_PICTURE_BYTES, ONE, in_path, shared_route
+from emorag.bot.web.call import EVERYWHERE, KIB, Call, Route
+from emorag.bot.web.pages.characters import MOST_PICTURE_BYTES, ONE, in_path
 from emorag.core.actions.cast import files, sprites
 from emorag.core.actions.play import faces
 from emorag.core.cast.expressions import LABELS
 from emorag.core.errors import InputError, NotFoundError
 from emorag.core.text.language import say
 
-_PIXELS = 640
+_PIXELS, _HEAD_PIXELS = 640, 320
 FACES = f"{ONE}/faces"
 
 
-@shared_route("GET", FACES)
+@Route("GET", FACES)
 async def show(call: Call) -> web.Response:
     character = await in_path(call)
     return await call.page(
@@ -29,17 +29,21 @@ async def show(call: Call) -> web.Response:
     )
 
 
-@shared_route("GET", FACES + "/{face}/picture")
+@Route("GET", FACES + "/{face}/picture")
 async def picture(call: Call) -> web.Response:
     character, key = await in_path(call), call.in_path("face")
-    drawn = await faces.picture(call.engine, character.owner, character.id, key, "webp", _PIXELS)
+    only_head = "head" in call.fields
+    within = _HEAD_PIXELS if only_head else _PIXELS
+    drawn = await faces.picture(
+        call.engine, character.owner, character.id, key, "webp", within, only_head
+    )
     if drawn is None:
         raise NotFoundError("That face is gone, or its picture is damaged.")
     headers = {"Cache-Control": "private, max-age=86400, immutable"}
     return web.Response(body=drawn, content_type="image/webp", headers=headers)
 
 
-@shared_route("POST", FACES, most_bytes=MOST_PICTURE_BYTES)
+@Route("POST", FACES, most_bytes=MOST_PICTURE_BYTES)
 async def save(call: Call) -> web.StreamResponse:
     label, replaces = call.fields.text("label"), call.fields.text("key") or None
     data = await asyncio.to_thread(call.fields.file("picture").file.read)
@@ -47,14 +51,14 @@ async def save(call: Call) -> web.StreamResponse:
     return await call.done(say("The face is replaced.") if replaces else say("The face is added."))
 
 
-@shared_route("POST", f"{FACES}/remove")
+@Route("POST", f"{FACES}/remove")
 async def remove(call: Call) -> web.StreamResponse:
     label, key = call.fields.text("label"), call.fields.text("key")
     await sprites.remove(call.engine, call.caller, (await in_path(call)).id, label, key)
     return await call.done(say("The face is removed."))
 
 
-@shared_route("POST", f"{FACES}/pack", most_bytes=files.MAX_UPLOAD_BYTES + 8 * KIB)
+@Route("POST", f"{FACES}/pack", most_bytes=files.MAX_UPLOAD_BYTES + 8 * KIB)
 async def add_pack(call: Call) -> web.StreamResponse:
     engine, caller, file = call.engine, call.caller, call.fields.file("pack")
     character, everywhere = await in_path(call), call.where.at == EVERYWHERE

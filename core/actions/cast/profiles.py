@@ -16,8 +16,9 @@ from emorag.core.cast import card_fields
 from emorag.core.cast.character import Character, Profile, id_from_name
 from emorag.core.cast.store import Listing, check_editable, whole_profile
 from emorag.core.engine import Engine
-from emorag.core.errors import ConflictError
+from emorag.core.errors import ConflictError, InputError
 from emorag.core.importing.formats.cards.writing import with_avatar
+from emorag.core.media.framing import Frame
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.memory import characters
 from emorag.core.text.decoding import invalid
@@ -117,6 +118,17 @@ async def set_avatar(engine: Engine, caller: Caller, typed: str, picture: bytes)
     await change_files(
         engine, caller, edited, Did.EDITED_PICTURE, partial(with_avatar, picture=picture)
     )
+
+
+async def set_frame(engine: Engine, caller: Caller, typed: str, frame: Frame | None) -> None:
+    """Chooses the part of the picture that the avatar shows. With None, that is guessed."""
+    edited = await to_edit(engine, caller, typed)
+    if frame and not (frame.size and max(frame) <= 100):
+        raise InputError("Choose a part that lies within the picture.")
+    card = card_fields.with_frame((await whole_profile(engine.database, edited)).card, frame)
+    profile = edited.profile.model_copy(update={"card": card})
+    async with editing(engine, caller, edited, Did.EDITED_PICTURE) as tx:
+        await engine.characters.save(tx, caller.place.community, edited.id, profile, edited)
 
 
 async def change_files(

@@ -51,12 +51,20 @@ async def present_face(engine: Engine, place: Place, character: Character) -> Fa
 
 
 async def picture(
-    engine: Engine, owner: str, character_id: str, key: str, format: Format, within: int
+    engine: Engine,
+    owner: str,
+    character_id: str,
+    key: str,
+    format: Format,
+    within: int,
+    only_head: bool = False,
 ) -> bytes | None:
     """No side is over `within` pixels. None if the sprite is gone or cannot be decoded."""
     store = engine.characters
     character = await store.with_id(owner, character_id)
-    return await store.sprites.drawn(character, key, format, within) if character else None
+    return (
+        await store.sprites.drawn(character, key, format, within, only_head) if character else None
+    )
 
 
 async def _replies(
@@ -80,9 +88,12 @@ def _face(sprites: Sprites, replies: Sequence[Floats]) -> Face | None:
 
 
 async def reply_face(
-    engine: Engine, place: Place, reply_id: int, within: int, only_if_changed: bool
+    engine: Engine, place: Place, reply_id: int, within: int, is_sticker: bool
 ) -> tuple[str, bytes] | None:
-    """The picture's key and a WebP. The reply's turn was authorised."""
+    """The picture's key and a WebP. The reply's turn was authorised.
+
+    A sticker is whole, and comes only when the face has changed. A thumbnail shows the head.
+    """
     place = await located(engine.database, place)
     reply = await lines.reply_in(engine.database, place, reply_id)
     if reply is None or reply.character_key is None:
@@ -92,7 +103,9 @@ async def reply_face(
     if character is None or not felt:
         return None
     face = await face_for(engine, place, character, felt[0].scores, reply_id)
-    if face is None or (only_if_changed and not face.changed):
+    if face is None or (is_sticker and not face.changed):
         return None
-    webp = await picture(engine, character.owner, character.id, face.key, "webp", within)
+    webp = await picture(
+        engine, character.owner, character.id, face.key, "webp", within, not is_sticker
+    )
     return (face.key, webp) if webp else None

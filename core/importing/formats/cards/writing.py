@@ -19,6 +19,7 @@ from emorag.core.cast.assets import (
     is_safe,
     with_main_icon,
 )
+from emorag.core.cast.card_fields import frame_in, with_frame
 from emorag.core.cast.card_limits import MAX_CARD_BYTES
 from emorag.core.cast.character import Profile
 from emorag.core.cast.lore.book import NAMESPACE, Json, mapping, objects
@@ -75,7 +76,7 @@ def write_card(
 def avatar_png(profile: Profile, assets: Mapping[str, bytes], size: int = 256) -> bytes | None:
     """A square of `size` pixels, or None if the character has no readable avatar."""
     path = avatar_path(objects(mapping(profile.card.get("data")).get("assets")), assets)
-    return pictures.as_png(assets[path], size) if path else None
+    return pictures.as_png(assets[path], size, frame=frame_in(profile.card)) if path else None
 
 
 def with_avatar(
@@ -84,6 +85,7 @@ def with_avatar(
     """The picture is decoded and drawn anew, so nothing else that its file held is kept."""
     if (drawn := pictures.as_png(picture, within=_AVATAR_PIXELS)) is None:
         raise InputError("That is not a picture that can be used. Choose a PNG, JPEG, WebP or GIF.")
+    profile = profile.model_copy(update={"card": with_frame(profile.card, None)})
     data = mapping(profile.card.get("data"))
     old = avatar_path(listed := objects(data.get("assets")), assets)
     if listed:
