@@ -1,8 +1,9 @@
 """Gathers what a character brings to a turn, apart from the memories that are ranked."""
 
+import random
 import time
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from emorag.core.cast.character import Character
 from emorag.core.cast.macros.expansion import Circumstances
@@ -11,6 +12,7 @@ from emorag.core.chronicle.line import Aside, Line, last_player, persona_of, top
 from emorag.core.chronicle.sources import Sources, Written, scene_note
 from emorag.core.conversation.prompt import aside_prompt, company, present
 from emorag.core.conversation.prompt.builder import Background
+from emorag.core.conversation.prompt.outline import Moment
 from emorag.core.conversation.prompt.story import StoryPrompt
 from emorag.core.emotion import mood, relationship
 from emorag.core.emotion.mood import Mood, mood_after
@@ -19,6 +21,7 @@ from emorag.core.memory.bank import Bank, Opened
 from emorag.core.memory.query import PINNED, RELATIONSHIP, WHISPERED, Hit, Recollection
 from emorag.core.places.place import Place
 from emorag.core.places.scene import Scene
+from emorag.core.places.style import Style
 from emorag.core.storage.database import Database
 from emorag.core.storage.memory import memories
 from emorag.core.storage.memory.memories import EVERYONE
@@ -26,6 +29,7 @@ from emorag.core.storage.people import personas
 from emorag.core.storage.story import lines, variables
 from emorag.core.storage.story.lines import EarlierReplies
 from emorag.core.text.clock import Clock
+from emorag.core.text.language import in_english
 
 _PINS_IN_PROMPT = 6
 _WHISPERS_IN_PROMPT = 2
@@ -96,7 +100,8 @@ class Gatherer:
         asides: Sequence[Aside],
     ) -> Gathered:
         db, place, line = self._database, scene.place, window[-1]
-        clock = Clock(time.time(), scene.zone) if scene.follows_real_time else None
+        now = time.time()
+        clock = Clock(now, scene.zone) if scene.follows_real_time else None
         topic, replaces = topic_in(asides), replaced.id if replaced else None
         person, name = (
             (topic.author, topic.speaker) if topic else (line.author, last_player(window))
@@ -125,28 +130,42 @@ class Gatherer:
         described = await self._described(place, window)
         scene_notes = scene_note(scene.context.choices(*place.chain))
         earlier = (e for e in reversed(window) if e.character_key is None and e.turn != line.turn)
+        moment = Moment(
+            now=now,
+            zone=scene.zone,
+            has_clock=clock is not None,
+            luck=random.getrandbits(24),
+            cast=[each.key for each in scene.cast],
+            style=() if scene.style == Style() else astuple(scene.style),
+            feeling=standing.in_words() or "",
+            moods=tuple((in_english(words), cause) for words, cause in felt.causes()),
+            last_met=standing.last_met,
+            last_spoke=next((e.said_at for e in earlier if e.author == person), standing.last_met),
+        )
         circumstances = Circumstances(
             persona=next(
                 (e.text for e in described if (e.author, e.name) == (person, persona)), ""
             ),
             zone=scene.zone,
-            last_spoke=next((e.said_at for e in earlier if e.author == person), standing.last_met),
+            last_spoke=moment.last_spoke,
             variables=variables.of_scene(replies, scene.context.chosen(place.conversation)),
             cast=[each.name for each in scene.cast],
             conversation=place.conversation,
+            now=now,
+            luck=moment.luck,
         )
         counts = character.profile.lorebook and not from_the_start
         count = await lines.count_before(db, place, character.key, window[0].id) if counts else 0
         background = Background(
             setting=[
                 *company.beside(character, scene.cast),
-                *(f"About {each.name}: {each.text}" for each in described),
+                *(present.about(each.name, each.text) for each in described),
                 *aside_prompt.setting(asides, name),
             ],
             present=[
-                present.standing(name, standing),
+                present.standing(name, moment.feeling),
                 present.time_now(name, standing.last_met, clock),
-                present.mood_now(felt, line, name, causes),
+                present.mood_now(moment.moods, line.author, name, causes),
                 *aside_prompt.quotes(asides, name),
             ],
             requests=[
@@ -163,6 +182,7 @@ class Gatherer:
             clock=clock,
             scene_notes=[note.text for note in scene_notes],
             circumstances=circumstances,
+            moment=moment,
         )
         sources = Sources(
             place,

@@ -19,6 +19,7 @@ from emorag.core.chronicle.record import (
 from emorag.core.chronicle.sources import Sources, record
 from emorag.core.chronicle.window import MOST_LINES, Bookmark
 from emorag.core.conversation.background import Gathered, Gatherer
+from emorag.core.conversation.prompt import outline
 from emorag.core.conversation.reply.writer import ReplyRequest, ReplyWriter
 from emorag.core.conversation.turn import NewLine, Turn
 from emorag.core.emotion import mood
@@ -182,6 +183,7 @@ class TurnPipeline:
                 0 if prompt.from_the_start else _first_id(prompt.window, found.lines),
                 self._context_tokens,
             ),
+            outline=prompt.outline,
             of_query=request.encoding,
             of_answered=last.encoding,
             of_reply=of_reply,
@@ -285,6 +287,7 @@ class TurnPipeline:
             "notes": turn.reasons,
             "bookmark": asdict(turn.bookmark),
             variables.IN_RECALL: turn.variables,
+            outline.IN_RECALL: turn.outline.packed(lambda line: line.id or stored[line].id or 0),
         }
         reply_id = await lines.add(tx, place, reply, (), json.dumps(recall), felt.emotion)
         await lines.witness(

@@ -9,6 +9,7 @@ from emorag.core.cast.lore import timing
 from emorag.core.chronicle.line import Aside, Line, topic_in
 from emorag.core.chronicle.sources import Sources
 from emorag.core.chronicle.window import Bookmark
+from emorag.core.conversation.prompt.outline import Outline
 from emorag.core.memory.memory import Encoding
 from emorag.core.memory.query import Recollection
 from emorag.core.models.tokens import Usage
@@ -51,6 +52,7 @@ class Turn:
     variables: Mapping[str, str]
     """The scene's, as the prompt's macros left them."""
     bookmark: Bookmark
+    outline: Outline
     of_query: Encoding
     of_answered: Encoding
     of_reply: Encoding

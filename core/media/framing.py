@@ -24,7 +24,7 @@ _UPRIGHT = 1.15
 _USUAL, _SPREAD = (0.5, 0.3), (0.2, 0.13)
 _SHARE_OF_WIDTH = 0.75
 # Hair and hats have more detail than the face under them.
-_BELOW_THE_HAIR = 0.06
+_BELOW_THE_HAIR = 0.03
 _ROOM_AROUND_A_HEAD = 1.5
 
 

@@ -31,6 +31,7 @@ _LISTED, _REASONS = 10, 3
 class Behind(Explanation):
     hidden: int
     """How many more memories were recalled, which their author keeps from the caller."""
+    reply_id: int
     character: Character | None
     """Who gave the reply, unless they have been deleted."""
 
@@ -70,7 +71,12 @@ async def last_recall(engine: Engine, caller: Caller, reply_id: int | None = Non
         lore=found.lore if shows_lore else [],
         notes=list(notes),
     )
-    return Behind(**vars(seen), hidden=len(found.recalled) - len(recalled), character=speaker)
+    return Behind(
+        **vars(seen),
+        hidden=len(found.recalled) - len(recalled),
+        reply_id=reply.id or 0,
+        character=speaker,
+    )
 
 
 def _with_later_words_in_place(recalled: Sequence[Recollection]) -> list[Recollection]:

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from emorag.core.cast.macros import times
 from emorag.core.cast.macros.syntax import (
@@ -99,6 +100,7 @@ class Facts:
     idle: float | None
     """The seconds since the player last spoke."""
     seed: str
+    luck: int | None
 
 
 def is_known(macro: Macro) -> bool:
@@ -127,9 +129,16 @@ class Evaluation:
         self._variables = variables
         self._room, self._dice = MAX_GROWTH, MAX_DICE
         self._within: set[str] = set()
+        self._written = ""
+
+    @cached_property
+    def _random(self) -> random.Random:
+        luck = self._facts.luck
+        return random.Random(random.random() if luck is None else ascii([luck, self._written]))
 
     def marked(self, text: str) -> str:
         """Fills in all but the names and the persona, which `named` does."""
+        self._written = text
         first, *more = self._text(parse(_MARKS.sub("", text))).replace(PASSING, "").split(_TRIM)
         if not more:
             return first
@@ -183,7 +192,7 @@ class Evaluation:
                 named = self.named(argument.strip())
                 return named[::-1] + PASSING * (named != argument.strip())
             case "random":
-                return random.choice(_options(argument))
+                return self._random.choice(_options(argument))
             case "pick":
                 seed = ascii([self._facts.seed, self._facts.character, macro.place, argument])
                 return random.Random(seed).choice(_options(argument))
@@ -234,7 +243,9 @@ class Evaluation:
         self._dice -= count
         if self._dice < 0:
             return None
-        return str(sum(random.randint(1, int(dice[2])) for _ in range(count)) + int(dice[3] or 0))
+        return str(
+            sum(self._random.randint(1, int(dice[2])) for _ in range(count)) + int(dice[3] or 0)
+        )
 
     def _choice(self, macro: Macro) -> str:
         """Only the chosen branch is run, so the other sets no variable."""

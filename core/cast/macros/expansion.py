@@ -28,6 +28,9 @@ class Circumstances:
     """It keeps `{{pick}}` the same within one chat."""
     lines: Mapping[str, str] = field(default_factory=dict)
     """The latest ones, as `lastmessage`, `lastusermessage` and `lastcharmessage`."""
+    now: float | None = None
+    luck: int | None = None
+    """With both of these, a text's times, rolls and random choices can be worked out again."""
 
 
 class Shown(NamedTuple):
@@ -41,7 +44,8 @@ class Macros:
 
     def __init__(self, profile: Profile, user: str, scene: Circumstances | None = None) -> None:
         scene = scene or Circumstances()
-        now = datetime.now(zoneinfo.ZoneInfo(scene.zone))
+        zone = zoneinfo.ZoneInfo(scene.zone)
+        now = datetime.now(zone) if scene.now is None else datetime.fromtimestamp(scene.now, zone)
         self._facts = Facts(
             profile.called,
             user,
@@ -53,6 +57,7 @@ class Macros:
             now,
             None if scene.last_spoke is None else now.timestamp() - scene.last_spoke,
             scene.conversation,
+            scene.luck,
         )
         self._variables = Variables(scene.variables)
 

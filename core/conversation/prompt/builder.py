@@ -8,8 +8,9 @@ changes from turn to turn stands beside the latest line, so that a server can ca
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import NamedTuple
 
-from emorag.core.cast.character import Character
+from emorag.core.cast.character import Character, Profile
 from emorag.core.cast.lore import timing
 from emorag.core.cast.lore.activation import Active, lorebook_of
 from emorag.core.cast.macros.expansion import Circumstances, Macros
@@ -20,7 +21,8 @@ from emorag.core.chronicle.record import (
 from emorag.core.chronicle.request import MOST_STORY_TOKENS
 from emorag.core.chronicle.window import lines_to_keep
 from emorag.core.conversation.prompt.memories import MemoryPrompt
-from emorag.core.conversation.prompt.profile import PROFILE_SHARE, ProfilePrompt, shared
+from emorag.core.conversation.prompt.outline import Kind, Moment, Outline, Piece
+from emorag.core.conversation.prompt.profile import PROFILE_SHARE, ProfilePrompt, lore_piece, shared
 from emorag.core.conversation.prompt.story import StoryPrompt
 from emorag.core.memory.query import Recollection
 from emorag.core.models import tokens
@@ -32,6 +34,7 @@ from emorag.core.text.quoting import defused, quoted, spoken, unbracketed
 _SCENE_OPENS = "[The scene begins.]"
 _SCENE_GOES_ON = "[The scene is under way.]"
 _YOUR_TURN = "[Continue the scene.]"
+CUES = (_SCENE_OPENS, _SCENE_GOES_ON, _YOUR_TURN)
 
 # Shares of the budget. The scene's lines get whatever the others leave.
 _POST_HISTORY_SHARE = 0.1
@@ -77,6 +80,7 @@ class Background:
     scene_notes: Sequence[str] = ()
     """As they were written. Of all that people write, only these may hold macros."""
     circumstances: Circumstances = field(default_factory=Circumstances)
+    moment: Moment = field(default_factory=Moment)
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,13 @@ class Prompt:
     """The facts among those that matter most to the message."""
     notes: list[str]
     """What the bot wrote into it in square brackets."""
+    outline: Outline
+
+
+class _Turn(NamedTuple):
+    pieces: Sequence[Piece]
+    changes: bool = False
+    """Whether the next turn's prompt will differ here."""
 
 
 class PromptBuilder:
@@ -113,11 +124,9 @@ class PromptBuilder:
         background: Background,
     ) -> None:
         self._character = character
-        scene = background.circumstances
-        scene = replace(scene, persona=quoted(unbracketed(scene.persona)), lines=_latest(lines))
-        self._macros = Macros(character.profile, quoted(unbracketed(user)), scene)
-        notes = [self._macros.scene_note(note).strip() for note in background.scene_notes]
-        setting = [*(f"Scene: {note}" for note in notes if note), *background.setting]
+        self._moment = background.moment
+        self._macros = macros_for(character.profile, user, background.circumstances, lines)
+        setting = [*scene_notes(background.scene_notes, self._macros), *background.setting]
         self._budget, self._clock = budget, background.clock
         profile = ProfilePrompt(
             character.profile, self._macros, int(budget * PROFILE_SHARE), background.style
@@ -126,13 +135,13 @@ class PromptBuilder:
         self._closing = self._spend(profile.post_history(self._share(_POST_HISTORY_SHARE)))
         turns = list(map(self._turn, lines, [None, *lines]))
         # Held back, so that notes and lore never crowd out the line to be answered.
-        held = min(tokens.estimate_prompt(turns[-1:]), self._share(_LATEST_SHARE))
+        held = min(_cost(turns[-1:]), self._share(_LATEST_SHARE))
         self._left -= held
-        self._requests = self._framed(background.requests, _REQUESTS_SHARE)
-        self._present = self._framed(background.present, _PRESENT_SHARE)
-        self._setting = self._framed(setting, _SETTING_SHARE)
+        self._requests = self._framed("request", background.requests, _REQUESTS_SHARE)
+        self._present = self._framed("present", background.present, _PRESENT_SHARE)
+        self._setting = self._framed("setting", setting, _SETTING_SHARE)
         depth, note = profile.depth_note(self._share(_DEPTH_NOTE_SHARE))
-        self._asides = [(depth, self._spend(f"[{note}]"))] if note else []
+        self._asides = [(depth, Piece("note", self._spend(f"[{note}]")))] if note else []
         constant = self._fit_lore(lines, background)
         examples = profile.examples()
         kept = self._fit_examples(examples, profile.room_for_examples)
@@ -144,12 +153,12 @@ class PromptBuilder:
         reserved = tokens.estimate(all_told := story.so_far(for_story)[0])
         self._left -= reserved
         for_facts = min(self._share(_FACTS_SHARE), int(self._left * _FACTS_SHARE_OF_REST))
-        costs = [tokens.estimate_prompt([turn]) for turn in turns]
+        costs = [_cost([turn]) for turn in turns]
         spare = self._left + held - for_facts - self._share(_MEMORY_SHARE) - sum(costs)
         facts, known, self._reasons = story.facts(
             for_facts, max(0, int(spare * _FACTS_SHARE_OF_SPARE)), lines, all_told
         )
-        self._facts = self._spend(facts)
+        self._facts = Piece("facts", self._spend(facts), ids=[each.id for each in known])
         for_memories = min(self._share(_MEMORY_SHARE), int(self._left * _MEMORY_SHARE_OF_REST))
         self._left += held - for_memories
 
@@ -160,18 +169,19 @@ class PromptBuilder:
         self._left += for_memories
         if count == 1:
             room = max(held, self._left - for_memories) - tokens.PER_MESSAGE
-            self._turns[0]["content"] = tokens.clip(self._turns[0]["content"], room)
-        self._left -= tokens.estimate_prompt(self._turns)
+            self._turns = [each._replace(text=tokens.clip(each.text, room)) for each in self._turns]
+        self._left -= _cost(self._turns)
         # With long posts, a window that has just dropped lines must drop more at the next turn.
         self._slides = count < len(costs) and self._left - for_memories < sum(costs[-2:])
         self._left += reserved
         so_far, told = story.so_far(for_story, self.window)
-        self._records, self._so_far = [*told, *known], self._spend(so_far)
+        self._records = [*told, *known]
+        self._so_far = Piece("story", self._spend(so_far), ids=[each.id for each in told])
         # It comes whole or not at all, so that the start of the prompt stays the same.
         ending, self.before = story.last_scene(int(budget * _LAST_SCENE_SHARE))
         if not whole or tokens.estimate(ending) > self._left - for_memories:
             ending, self.before = "", []
-        self._ending = self._spend(ending)
+        self._ending = Piece("ending", self._spend(ending), ids=[e.id or 0 for e in self.before])
         if whole:
             kept += self._fit_examples(examples[len(kept) :], self._left - for_memories)
         self._system = profile.system(constant, kept)
@@ -184,7 +194,7 @@ class PromptBuilder:
         self, recollections: Sequence[Recollection], places: int = 0, fills: bool = False
     ) -> Prompt:
         """An ordinary turn has `places` memories. One that `fills` gives play all the room left."""
-        cached = tokens.estimate(self._system) + tokens.estimate_prompt(self._turns)
+        cached = tokens.estimate(system_message(self._system)["content"]) + _cost(self._turns)
         places = max(_FEWEST_PLACES, min(places, len(recollections)))
         memory_prompt = MemoryPrompt(self._character.name, self._macros.peek, self._clock)
         memories, recalled = memory_prompt.write(
@@ -193,21 +203,28 @@ class PromptBuilder:
             ample=max(_AMPLE_PER_PLACE * places, int(cached * _AMPLE_SHARE_OF_CACHED)),
             spare=self._left if fills else 0,
         )
-        opening = [self._so_far, self._ending, self._start, *self._setting]
-        changing = [*self._keyed_lore, memories, self._facts, *self._present]
-        turns = [_changing(opening) if self._slides else _from_user(opening)]
+        opening = [self._so_far, self._ending, Piece("cue", self._start), *self._setting]
+        remembered = Piece("memories", memories, ids=memory_prompt.ids)
+        changing = [*self._keyed_lore, remembered, self._facts, *self._present]
+        turns = [_Turn(opening, self._slides)]
         latest = self._start_of_latest()
         for place, turn in enumerate(self._turns):
             turns += self._asides_at(len(self._turns) - place)
-            turns += [_from_user(changing), turn] if place == latest else [turn]
+            turns += [_Turn(changing), _Turn([turn])] if place == latest else [_Turn([turn])]
         if latest == len(self._turns):
-            turns.append(_from_user([*changing, _YOUR_TURN]))
-        turns += [*self._asides_at(0), _from_user([self._closing, *self._requests])]
-        system: Message = {"role": "system", "content": self._system}
-        messages, variables = [system, *_merged(turns)], self._macros.variables
-        gaps = (e["content"].partition("\n")[0] for e in self._turns if e["role"] == "user")
-        asides = (text for _, text in self._asides)
-        notes = [*opening, *changing, *asides, *self._requests, _YOUR_TURN, *gaps]
+            turns.append(_Turn([*changing, Piece("cue", _YOUR_TURN)]))
+        turns += [*self._asides_at(0), _Turn([Piece("closing", self._closing), *self._requests])]
+        messages, variables = (
+            [system_message(self._system), *_merged(turns)],
+            self._macros.variables,
+        )
+        gaps = (each.text.partition("\n")[0] for each in self._turns if each.role == "user")
+        asides = (piece for _, piece in self._asides)
+        notes = [
+            *(e.text for e in (*opening, *changing, *asides, *self._requests)),
+            _YOUR_TURN,
+            *gaps,
+        ]
         return Prompt(
             messages,
             recalled,
@@ -220,6 +237,7 @@ class PromptBuilder:
             self._records,
             self._reasons,
             [note for note in notes if note.startswith("[")],
+            Outline(self._moment, [*self._system, *(e for turn in turns for e in turn.pieces)]),
         )
 
     @property
@@ -234,20 +252,20 @@ class PromptBuilder:
         )
         return len(self.window) - len(list(together))
 
-    def _share(self, share: float, keeping: int = 0) -> int:
-        return max(0, min(int(self._budget * share), self._left - keeping - _ASIDE_TOKENS))
+    def _share(self, share: float) -> int:
+        return max(0, min(int(self._budget * share), self._left - _ASIDE_TOKENS))
 
     def _spend(self, text: str) -> str:
         self._left -= tokens.estimate(text) + bool(text)
         return text
 
-    def _asides_at(self, depth: int) -> list[Message]:
-        here = (text for wanted, text in self._asides if min(wanted, len(self._turns)) == depth)
-        return [_changing([text]) for text in here]
+    def _asides_at(self, depth: int) -> list[_Turn]:
+        here = (piece for wanted, piece in self._asides if min(wanted, len(self._turns)) == depth)
+        return [_Turn([piece], changes=True) for piece in here]
 
-    def _framed(self, texts: Sequence[str], share: float, keeping: int = 0) -> list[str]:
-        framed = [defused(f"[{quoted(_unframed(text))}]") for text in texts if text.strip()]
-        return [self._spend(text) for text in shared(framed, self._share(share, keeping))]
+    def _framed(self, kind: Kind, texts: Sequence[str], share: float) -> list[Piece]:
+        fitted = shared([framed(text) for text in texts if text.strip()], self._share(share))
+        return [Piece(kind, self._spend(text)) for text in fitted]
 
     def _fit_lore(self, lines: Sequence[Line], background: Background) -> list[Active]:
         """Returns the entries that are always there. The others go near the latest line."""
@@ -260,10 +278,12 @@ class PromptBuilder:
         self._timers = timers.after(active.entry for active in lore)
         self._left -= sum(active.cost for active in lore)
         self._lore = [active.entry.title for active in lore]
-        self._asides += [(a.entry.depth, f"[{a.text}]") for a in lore if a.entry.depth is not None]
+        self._asides += [
+            (a.entry.depth, lore_piece(a, f"[{a.text}]")) for a in lore if a.entry.depth is not None
+        ]
         placed = [active for active in lore if active.entry.depth is None]
         placed.sort(key=lambda active: not active.entry.before)
-        self._keyed_lore = [f"[{active.text}]" for active in placed if not active.entry.stable]
+        self._keyed_lore = [lore_piece(a, f"[{a.text}]") for a in placed if not a.entry.stable]
         return [active for active in placed if active.entry.stable]
 
     def _fit_examples(self, examples: Sequence[str], room: int) -> list[str]:
@@ -274,40 +294,59 @@ class PromptBuilder:
             kept.append(self._spend(example))
         return kept
 
-    def _turn(self, line: Line, before: Line | None) -> Message:
-        if line.character_key == self._character.key:
-            return {"role": "assistant", "content": defused(line.text)}
-        gap = line.said_at - before.said_at if before and self._clock else 0
-        speaker = f"{line.speaker} (whispering to you alone)" if line.is_whisper else line.speaker
-        return _from_user([gap_mark(gap), spoken(speaker, line.text)])
+    def _turn(self, line: Line, before: Line | None) -> Piece:
+        return turn_of(line, before, self._character.key, self._clock)
 
 
-def _latest(lines: Sequence[Line]) -> dict[str, str]:
-    by_kind = {"lastcharmessage" if e.character_key else "lastusermessage": e for e in lines}
-    found = by_kind | {"lastmessage": lines[-1]}
-    return {name: quoted(unbracketed(line.text)) for name, line in found.items()}
+def turn_of(
+    line: Line, before: Line | None, key: int, clock: Clock | None, is_alone: bool = False
+) -> Piece:
+    """As the character with that key reads it. A player who `is_alone` goes without a name."""
+    if line.character_key == key:
+        return Piece("lines", defused(line.text), "assistant", line=line)
+    if is_alone and not line.is_whisper:
+        return Piece("lines", quoted(unbracketed(line.text)), line=line)
+    gap = gap_mark(line.said_at - before.said_at if before and clock else 0)
+    speaker = f"{line.speaker} (whispering to you alone)" if line.is_whisper else line.speaker
+    return Piece("lines", "\n".join(filter(None, (gap, spoken(speaker, line.text)))), line=line)
 
 
-def _from_user(parts: Sequence[str]) -> Message:
-    return {"role": "user", "content": "\n".join(filter(None, parts))}
+def macros_for(profile: Profile, user: str, scene: Circumstances, lines: Sequence[Line]) -> Macros:
+    latest = {"lastcharmessage" if e.character_key else "lastusermessage": e for e in lines}
+    latest |= {"lastmessage": lines[-1]} if lines else {}
+    said = {name: quoted(unbracketed(line.text)) for name, line in latest.items()}
+    scene = replace(scene, persona=quoted(unbracketed(scene.persona)), lines=said)
+    return Macros(profile, quoted(unbracketed(user)), scene)
 
 
-def _changing(parts: Sequence[str]) -> Message:
-    return {**_from_user(parts), "changes": True}
+def scene_notes(written: Sequence[str], macros: Macros) -> list[str]:
+    notes = [macros.scene_note(note).strip() for note in written]
+    return [f"Scene: {note}" for note in notes if note]
 
 
-def _unframed(note: str) -> str:
+def framed(note: str) -> str:
     text = note.strip()
-    return unbracketed(text[1:-1] if text.startswith("[") and text.endswith("]") else text)
+    bare = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    return defused(f"[{quoted(unbracketed(bare))}]")
 
 
-def _merged(turns: Sequence[Message]) -> list[Message]:
+def system_message(pieces: Sequence[Piece]) -> Message:
+    return {"role": "system", "content": "\n\n".join(each.text for each in pieces if each.text)}
+
+
+def _cost(turns: Sequence[Piece]) -> int:
+    return sum(tokens.estimate(each.text) + tokens.PER_MESSAGE for each in turns)
+
+
+def _merged(turns: Sequence[_Turn]) -> list[Message]:
     merged: list[Message] = []
-    for turn in (turn for turn in turns if turn["content"]):
-        if merged and merged[-1]["role"] == turn["role"]:
-            merged[-1]["content"] += f"\n\n{turn['content']}"
-            if turn.get("changes"):
-                merged[-1]["changes"] = True
+    for pieces, changes in turns:
+        if not (text := "\n".join(each.text for each in pieces if each.text)):
+            continue
+        if merged and merged[-1]["role"] == pieces[0].role:
+            merged[-1]["content"] += f"\n\n{text}"
         else:
-            merged.append(turn.copy())
+            merged.append({"role": pieces[0].role, "content": text})
+        if changes:
+            merged[-1]["changes"] = True
     return merged

@@ -1,13 +1,21 @@
 """Writes recalled memories into a prompt: in the order of time, and never with a middle cut out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from emorag.core.memory.index.terms import asks
-from emorag.core.memory.memory import Memory, Passage
+from emorag.core.memory.memory import Memory, Passage, StoredMemory
 from emorag.core.memory.passages import TO_THE_END, passages_of
-from emorag.core.memory.query import FIRST, LATER, RELATIONSHIP, WHISPERED, WORTH_ROOM, Recollection
+from emorag.core.memory.query import (
+    FIRST,
+    LATER,
+    RELATIONSHIP,
+    WHISPERED,
+    WORTH_ROOM,
+    Hit,
+    Recollection,
+)
 from emorag.core.memory.scope import is_whispered
 from emorag.core.models import tokens
 from emorag.core.text.clock import DAY, Clock
@@ -68,6 +76,8 @@ class MemoryPrompt:
         self._name = name
         self._expand = expand
         self._clock = clock
+        self.ids: list[int] = []
+        """For each memory last written: its id, and a bit for each passage that was shown."""
 
     def write(
         self, recollections: Sequence[Recollection], most: int, ample: int, spare: int = 0
@@ -108,9 +118,24 @@ class MemoryPrompt:
             grow(entry, entry.other_side(), ample)
         for entry in kept * _WIDEST:
             grow(entry, entry.neighbours(), ample)
-        in_time = [entry.text for entry in sorted(kept, key=_place_in_time)]
-        text = "\n".join([heading, *in_time, _CLOSE]) if kept else ""
+        in_time = sorted(kept, key=_place_in_time)
+        self.ids = [
+            number
+            for entry in in_time
+            for number in (entry.recollection.stored.id, sum(1 << n for n in entry.shown))
+        ]
+        text = "\n".join([heading, *(entry.text for entry in in_time), _CLOSE]) if kept else ""
         return text, [entry.recollection for entry in kept]
+
+    def again(self, stored: Mapping[int, StoredMemory], ids: Sequence[int]) -> list[str]:
+        """The lines that `write` gave with those `ids`, without the memories that are gone."""
+        texts = []
+        for number, bits in zip(ids[::2], ids[1::2], strict=True):
+            if number in stored:
+                entry = _entry(Recollection(stored[number], Hit(number, 0, 0, {})))
+                shown = {n for n in range(len(entry.passages)) if bits >> n & 1}
+                texts.append(self._describe(entry, shown or entry.shown))
+        return [_OPEN.format(name=self._name), *texts, _CLOSE] if texts else []
 
     def _describe(self, entry: _Entry, shown: set[int]) -> str:
         memory = entry.recollection.stored.memory

@@ -1,19 +1,19 @@
 """Tells the model how things stand this turn: who is speaking, the time and the mood."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from emorag.core.chronicle.line import Line
-from emorag.core.emotion.mood import Mood
-from emorag.core.emotion.relationship import Relationship
 from emorag.core.text.clock import LONG_GAP, Clock, duration
-from emorag.core.text.language import in_english
 from emorag.core.text.words import excerpt
 
 _QUOTED_CHARACTERS = 80
 
 
-def standing(name: str, relationship: Relationship) -> str:
-    feeling = relationship.in_words()
+def about(persona: str, description: str) -> str:
+    return f"About {persona}: {description}"
+
+
+def standing(name: str, feeling: str) -> str:
     return f"Over time you have come to feel {feeling} towards {name}." if feeling else ""
 
 
@@ -36,16 +36,17 @@ def time_now(name: str, last_met: float | None, clock: Clock | None) -> str:
     return f"Unless the story has a time of its own, it is {clock.present()}.{absence}"
 
 
-def mood_now(mood: Mood, answered: Line, name: str, causes: dict[int, Line]) -> str:
+def mood_now(
+    moods: Sequence[tuple[str, int | None]], person: str, name: str, causes: Mapping[int, Line]
+) -> str:
     """`causes` has the lines that the mood's feelings are about."""
     sentences = []
-    for words, line_id in mood.causes():
-        feeling = in_english(words)
+    for feeling, line_id in moods:
         if (cause := causes.get(line_id or 0)) is None:
             sentences.append(f"You are {feeling}.")
             continue
         said = excerpt(cause.text, _QUOTED_CHARACTERS)
         sentences.append(f'You are {feeling} over what {cause.speaker} said: "{said}"')
-        if cause.author != answered.author:
+        if cause.author != person:
             sentences.append(f"{name} had no part in that, so do not turn it on {name}.")
     return f"Your mood: {' '.join(sentences)} Let it show without naming it." if sentences else ""

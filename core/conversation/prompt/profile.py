@@ -9,6 +9,7 @@ from emorag.core.cast.card_fields import note_in
 from emorag.core.cast.character import Profile
 from emorag.core.cast.lore.activation import Active
 from emorag.core.cast.macros.expansion import Macros
+from emorag.core.conversation.prompt.outline import Kind, Piece, lore_id
 from emorag.core.models import tokens
 from emorag.core.places.style import Style
 
@@ -48,19 +49,21 @@ class ProfilePrompt:
         self._macros = macros
         self._budget = budget
         default = macros.expand(_instructions(profile, style))
-        sections = [
-            profile.description,
-            profile.personality and f"Personality: {profile.personality}",
-            profile.scenario and f"Scenario: {profile.scenario}",
-        ]
-        parts = [self._fitted(section, budget) for section in sections if section]
+        sections: dict[Kind, str] = {
+            "description": profile.description,
+            "personality": profile.personality and f"Personality: {profile.personality}",
+            "scenario": profile.scenario and f"Scenario: {profile.scenario}",
+        }
+        sections = {kind: text for kind, text in sections.items() if text}
+        parts = [self._fitted(section, budget) for section in sections.values()]
         # Long instructions may take half, and whatever the description does not need.
         room = max(budget // 2, budget - _cost(parts), min(budget, tokens.estimate(default)))
-        self._instructions = self._fitted(
-            profile.system_prompt, room, original=default
-        ) or tokens.clip(default, budget)
-        self._parts = shared(parts, budget - _cost([self._instructions]))
-        self.cost = _cost([self._instructions, *self._parts])
+        instructions = self._fitted(profile.system_prompt, room, original=default)
+        instructions = instructions or tokens.clip(default, budget)
+        parts = shared(parts, budget - _cost([instructions]))
+        self.parts: dict[Kind, str] = {"instructions": instructions}
+        self.parts.update(zip(sections, parts, strict=True))
+        self.cost = _cost([instructions, *filter(None, parts)])
 
     def post_history(self, budget: int) -> str:
         # There is no default text here, so `{{original}}` stands for nothing.
@@ -71,16 +74,17 @@ class ProfilePrompt:
         depth, note = note_in(self._profile.card)
         return depth, self._fitted(note, budget, in_chat=True)
 
-    def system(self, lore: Sequence[Active], examples: Sequence[str]) -> str:
+    def system(self, lore: Sequence[Active], examples: Sequence[str]) -> list[Piece]:
         """`lore` has the entries that are always there."""
-        sections = [
-            self._instructions,
-            *(active.text for active in lore if active.entry.before),
-            *self._parts,
-            *(active.text for active in lore if not active.entry.before),
-            *examples,
+        instructions, *parts = (Piece(kind, text) for kind, text in self.parts.items())
+        pieces = [
+            instructions,
+            *(lore_piece(active, active.text) for active in lore if active.entry.before),
+            *parts,
+            *(lore_piece(active, active.text) for active in lore if not active.entry.before),
+            *(Piece("examples", text, ids=[at]) for at, text in enumerate(examples)),
         ]
-        return "\n\n".join(filter(None, sections))
+        return [each._replace(role="system") for each in pieces if each.text]
 
     def examples(self) -> list[str]:
         written = tokens.opening(self._profile.examples, 4 * self._budget)
@@ -99,6 +103,10 @@ class ProfilePrompt:
         return tokens.clip(expanded.strip(), budget)
 
 
+def lore_piece(active: Active, text: str) -> Piece:
+    return Piece("lore", text, ids=[lore_id(active.entry.content)])
+
+
 def tokens_needed(profile: Profile) -> int:
     """The prompt budget at which the profile is given whole. Examples are not counted."""
     default = _instructions(profile, Style())
@@ -112,9 +120,9 @@ def _cost(sections: Sequence[str]) -> int:
 
 
 def shared(parts: Sequence[str], budget: int) -> list[str]:
-    """Short parts stay whole, and the long ones share what is left."""
+    """Short parts stay whole, and the long ones share what is left. Some may end up empty."""
     fitted = list(parts)
     for done, index in enumerate(sorted(range(len(parts)), key=lambda i: _cost([parts[i]]))):
         fitted[index] = tokens.clip(parts[index], max(0, budget // (len(parts) - done) - 1))
         budget -= _cost([fitted[index]])
-    return list(filter(None, fitted))
+    return fitted

@@ -5,19 +5,27 @@ from dataclasses import replace
 
 import regex
 
-from emorag.core.cast.character import Character
+from emorag.core.cast.character import Character, Profile
+from emorag.core.cast.macros.expansion import Macros
 from emorag.core.chronicle.line import Line
-from emorag.core.conversation.prompt.builder import Background, Prompt, PromptBuilder
+from emorag.core.conversation.prompt.builder import (
+    Background,
+    Prompt,
+    PromptBuilder,
+    system_message,
+    turn_of,
+)
 from emorag.core.conversation.prompt.memories import MemoryPrompt
+from emorag.core.conversation.prompt.outline import Outline, Piece
 from emorag.core.memory.index.terms import asks
 from emorag.core.memory.query import Recollection
 from emorag.core.models import tokens
 from emorag.core.models.chat import Message
-from emorag.core.text.quoting import quoted, unbracketed
 
 _MOST_TOKENS = 1800
 _TALE_SHARE = 0.1
 _MEMORIES = 2
+HELLO = "Hello."
 _OTHER_LETTER = regex.compile(r"[^\P{L}\p{Latin}]")
 _EXCHANGE = regex.compile(r"(?im)^\{\{user\}\}: *(.+)\n+\{\{char\}\}: *(.+)")
 _ACTION = regex.compile(r"\*[^*]++\* ?")
@@ -51,36 +59,28 @@ class SmallPromptBuilder(PromptBuilder):
         self._is_alone = len({e.speaker for e in lines if e.character_key != character.key}) < 2
         # Text in another script draws it into that language.
         self._shares_the_script = _is_latin(profile.description) == _is_latin(lines[-1].text)
-        own = _NARRATOR_INSTRUCTIONS if profile.narrator else _INSTRUCTIONS
-        closing = _NARRATOR_CLOSING if profile.narrator else _CLOSING
-        changed = {
-            "system_prompt": profile.system_prompt.replace("{{original}}", own) or own,
-            "scenario": "",
-            "examples": "",
-        }
         budget = min(budget, _MOST_TOKENS)
         for_examples = int(budget * _EXAMPLES_SHARE)
         self._for_a_tale = int(budget * _TALE_SHARE)
         super().__init__(
-            replace(character, profile=profile.model_copy(update=changed)),
+            replace(character, profile=adapted(profile)),
             lines,
             user,
             budget - for_examples - self._for_a_tale - _CLOSING_TOKENS,
-            replace(background, present=(), clock=None),
+            replace(
+                background,
+                present=(),
+                clock=None,
+                moment=replace(background.moment, has_clock=False, is_small=True),
+            ),
         )
-        self._last_word = self._macros.expand(closing)
-        self._examples: list[Message] = []
-        written = tokens.opening(profile.examples, budget) if self._shares_the_script else ""
-        names = [] if profile.narrator else [_NAMES]
-        for asked, answer in [*names, *_EXCHANGE.findall(written)[:_EXAMPLES]]:
-            # Actions are mostly in the third person, which it would then keep to.
-            said = answer if profile.narrator else _ACTION.sub("", answer).strip()
-            exchange: list[Message] = [
-                {"role": "user", "content": self._macros.peek(asked)},
-                {"role": "assistant", "content": self._macros.peek(said)},
-            ]
-            fits = tokens.estimate_prompt([*self._examples, *exchange]) <= for_examples
-            if fits and all(each["content"] for each in exchange):
+        self._last_word = self._macros.expand(closing(profile))
+        self._examples: list[Piece] = []
+        given = profile if self._shares_the_script else profile.model_copy(update={"examples": ""})
+        said = examples(given, self._macros)
+        for exchange in zip(said[::2], said[1::2], strict=True):
+            fits = tokens.estimate_prompt(_messages([*self._examples, *exchange])) <= for_examples
+            if fits and all(each.text for each in exchange):
                 self._examples += exchange
 
     def finish(
@@ -95,23 +95,54 @@ class SmallPromptBuilder(PromptBuilder):
         writing = MemoryPrompt(self._character.name, self._macros.peek, None)
         tale, told = writing.write(canon, most=self._for_a_tale, ample=self._for_a_tale)
         # The last word on its voice follows the description, which is in the third person.
-        parts = filter(None, (self._system, tale, self._last_word))
-        system: Message = {"role": "system", "content": "\n\n".join(parts)}
+        system = [
+            *self._system,
+            Piece("memories", tale, "system", writing.ids),
+            Piece("cue", self._last_word, "system"),
+        ]
+        rest = prompt.outline.pieces[len(self._system) :]
         return replace(
             prompt,
-            messages=[system, *self._examples, *prompt.messages[1:]],
+            messages=[system_message(system), *_messages(self._examples), *prompt.messages[1:]],
+            outline=Outline(self._moment, [*system, *self._examples, *rest]),
             recalled=[*prompt.recalled, *told],
             notes=[*prompt.notes, tale],
         )
 
     @property
     def _start(self) -> str:
-        return "Hello." if self._turns[0]["role"] == "assistant" else ""
+        return HELLO if self._turns[0].role == "assistant" else ""
 
-    def _turn(self, line: Line, before: Line | None) -> Message:
-        if self._is_alone and line.character_key != self._character.key and not line.is_whisper:
-            return {"role": "user", "content": quoted(unbracketed(line.text))}
-        return super()._turn(line, before)
+    def _turn(self, line: Line, before: Line | None) -> Piece:
+        return turn_of(line, before, self._character.key, self._clock, self._is_alone)
+
+
+def adapted(profile: Profile) -> Profile:
+    own = _NARRATOR_INSTRUCTIONS if profile.narrator else _INSTRUCTIONS
+    instructions = profile.system_prompt.replace("{{original}}", own) or own
+    return profile.model_copy(
+        update={"system_prompt": instructions, "scenario": "", "examples": ""}
+    )
+
+
+def closing(profile: Profile) -> str:
+    return _NARRATOR_CLOSING if profile.narrator else _CLOSING
+
+
+def examples(profile: Profile, macros: Macros) -> list[Piece]:
+    """Questions and their answers, in turn."""
+    written = _EXCHANGE.findall(tokens.opening(profile.examples, _MOST_TOKENS))[:_EXAMPLES]
+    said: list[Piece] = []
+    for asked, answer in written if profile.narrator else [_NAMES, *written]:
+        # Actions are mostly in the third person, which it would then keep to.
+        spoken = answer if profile.narrator else _ACTION.sub("", answer).strip()
+        said.append(Piece("examples", macros.peek(asked), "user", [len(said)]))
+        said.append(Piece("examples", macros.peek(spoken), "assistant", [len(said)]))
+    return said
+
+
+def _messages(pieces: Sequence[Piece]) -> list[Message]:
+    return [{"role": each.role, "content": each.text} for each in pieces]
 
 
 def _is_latin(text: str) -> bool:

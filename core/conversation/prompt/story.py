@@ -1,7 +1,7 @@
 """Writes the chronicle into a prompt: the story so far, and the facts that a turn needs."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
@@ -55,16 +55,24 @@ class StoryPrompt:
         headings = self._headings(told)
         excess = tokens.estimate("\n".join([_STORY, *headings, *texts])) - room
         # First all but the latest keep only their titles, and then the oldest go altogether.
-        titles = [each.about and f"{unbracketed(each.about)}." for each in told[:-1]]
+        titles = list(map(_title, told[:-1]))
         for at, shorter in (*enumerate(titles), *((at, "") for at in range(len(told)))):
             if excess > 0:
                 excess -= tokens.estimate(texts[at]) - tokens.estimate(shorter)
                 excess -= 0 if shorter or not texts[at] else tokens.estimate(headings[at])
                 texts[at] = shorter
+        return self._told(told, texts), [e for e, text in zip(told, texts, strict=True) if text]
+
+    def tellings(self, told: Sequence[Record]) -> Iterator[str]:
+        """Each way in which `so_far` can have written these."""
+        for at in range(len(told)):
+            yield self._told(told, [*map(_title, told[:at]), *map(_chapter, told[at:])])
+
+    def _told(self, told: Sequence[Record], texts: Sequence[str]) -> str:
         shown = [each for each, text in zip(told, texts, strict=True) if text]
         parts = zip(self._headings(shown), filter(None, texts), strict=True)
         written = "\n".join(filter(None, (part for pair in parts for part in pair)))
-        return written and f"{_STORY}\n{written}]", shown
+        return written and f"{_STORY}\n{written}]"
 
     def _is_now(self, record: Record) -> bool:
         return (record.conversation, record.scene) == self.scene
@@ -97,8 +105,7 @@ class StoryPrompt:
             if (room := room - tokens.estimate(spoken(line.speaker, line.text)) - 1) < 0:
                 break
             kept.insert(0, line)
-        script = [spoken(line.speaker, line.text) for line in kept]
-        return "\n".join([_BEFORE, *script, _AFTER]) if kept else "", kept
+        return ending_of(kept), kept
 
     def facts(
         self, room: int, spare: int, lines: Sequence[Line], told: str
@@ -138,7 +145,7 @@ class StoryPrompt:
             left -= self._choose(chosen, wanted, left)
         held = list(chosen.values())
         reasons = [each for each in ranked if each.is_fact and each.id in chosen]
-        return self._written(held), held, reasons[:_NAMED_AS_REASONS]
+        return self.sheets(held), held, reasons[:_NAMED_AS_REASONS]
 
     def _choose(self, chosen: dict[int, Record], wanted: Iterable[Record], room: int) -> int:
         """Returns the tokens that it used."""
@@ -160,7 +167,7 @@ class StoryPrompt:
             text += f" (as of {self.clock.ago(fact.since)})"
         return text
 
-    def _written(self, held: Sequence[Record]) -> str:
+    def sheets(self, held: Sequence[Record]) -> str:
         def label(each: Record) -> tuple[int, str, object]:
             if not each.is_fact:
                 return 3, f"From an earlier scene{self._date(each)}", each.since
@@ -180,6 +187,15 @@ class StoryPrompt:
             name = ", ".join(filter(None, (kind, facts[-1].about)))
             sheets.append(unbracketed(spoken(name, " | ".join(map(self._fact, facts)))))
         return "\n".join([_FACTS, *sheets]) + "]" if sheets else ""
+
+
+def ending_of(lines: Sequence[Line]) -> str:
+    script = [spoken(line.speaker, line.text) for line in lines]
+    return "\n".join([_BEFORE, *script, _AFTER]) if lines else ""
+
+
+def _title(record: Record) -> str:
+    return record.about and f"{unbracketed(record.about)}."
 
 
 def _chapter(record: Record) -> str:

@@ -12,6 +12,7 @@ from emorag.core.cast.character import Character
 from emorag.core.chronicle.line import Line, last_player
 from emorag.core.conversation.prompt.budgets import PromptBudgets
 from emorag.core.conversation.prompt.builder import Background, Prompt, PromptBuilder
+from emorag.core.conversation.prompt.outline import Piece
 from emorag.core.conversation.prompt.small_model import SmallPromptBuilder
 from emorag.core.conversation.recall import LINES_READ, query_for
 from emorag.core.conversation.reply.check import Checked, Fault, ReplyCheck
@@ -211,7 +212,8 @@ class ReplyWriter:
                 answer = await ask(nudged)
                 second, more = await reader.read(answer), tokens.usage(nudged.messages, answer)
                 usage = tokens.Usage(usage.prompt + more.prompt, usage.answer + more.answer)
-                best = best if second.fault and best.text else second
+                if not (second.fault and best.text):
+                    best, prompt = second, nudged
         if not best.text:
             reader.take_back()
             raise _failure(model, best.fault)
@@ -329,12 +331,21 @@ def _chat_of(request: ReplyRequest) -> Hashable:
     return request.conversation or tuple(request.scopes)
 
 
+def nudges(name: str) -> dict[Fault, str]:
+    # A small model goes on with the pattern of names, so the last name that it sees is its own.
+    return {fault: f"{text.format(name=name)}\n\n{name}:" for fault, text in _NUDGES.items()}
+
+
 def _nudged(prompt: Prompt, fault: Fault, name: str) -> Prompt:
     *earlier, last = prompt.messages
-    nudge = _NUDGES[fault].format(name=name)
-    # A small model goes on with the pattern of names, so the last name that it sees is its own.
-    asked: Message = {"role": "user", "content": f"{last['content']}\n\n{nudge}\n\n{name}:"}
-    return replace(prompt, messages=[*earlier, asked], notes=[*prompt.notes, nudge])
+    nudge = nudges(name)[fault]
+    asked: Message = {"role": "user", "content": f"{last['content']}\n\n{nudge}"}
+    return replace(
+        prompt,
+        messages=[*earlier, asked],
+        notes=[*prompt.notes, _NUDGES[fault].format(name=name)],
+        outline=prompt.outline._replace(pieces=[*prompt.outline.pieces, Piece("cue", nudge)]),
+    )
 
 
 def _failure(model: ChatModel, fault: Fault | None) -> ModelError:

@@ -10,6 +10,7 @@ from playwright.async_api import expect
 from emorag.core.actions.forms import version
 from tests.support.cards import card, entry, json_card, picture, png_card, world_info
 from tests.support.club import ADMIN, ELSEWHERE, HALL, MARA, dm
+from tests.support.sprites import pack
 from tests.support.web import look
 
 AT = f"?at={HALL.community}"
@@ -100,6 +101,92 @@ async def test_lore_is_edited_and_tried(club, model, visit):
     await club.say(HALL, ADMIN, "/character switch ivy-thorne")
     await club.say(HALL, MARA, "Shall we cross the moor?")
     assert "safe now" in model.prompt() and "after dark" not in model.prompt()
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+async def test_an_author_edits_all_of_a_card_and_reads_the_prompt(club, model, visit, width):
+    value = card(**IVY["data"], odd=1, tags=["old"], extensions={"depth_prompt": {"odd": 2}})
+    value = json.loads(json.dumps(value | {"tags": ["old"]}))
+    _, moor = value["data"]["character_book"]["entries"]
+    moor |= {"name": "The\nmoor", "extensions": {"odd": 3, "position": 5, "selectiveLogic": 9}}
+    mara, one = await club.client(MARA), "/characters/ivy-thorne"
+    await mara.post("/import?at=me", upload("ivy.png", png_card(value)))
+    await mara.post(f"{one}/faces/pack?at=me", upload("a.zip", pack("joy", "fear"), "pack"))
+
+    async def exported():
+        return json.loads((await mara.get(f"{one}/export?at=me&format=json")).body)
+
+    async def press(within, button, notice):
+        await page.evaluate("() => document.getElementById('notices').replaceChildren()")
+        await within.get_by_role("button", name=button, exact=True).click()
+        await expect(page.get_by_role("status")).to_have_text(notice)
+
+    before, page = await exported(), await visit(f"{one}?at=me", MARA)
+    await page.set_viewport_size({"width": width, "height": 800})
+    typed = {"Character's note": "She hums.", "Depth of the note": "1", "Tags": "moor, gothic"}
+    for label, text in (typed | {"Creator's notes": "Be gentle."}).items():
+        await page.get_by_label(re.compile(f"^\\s*{label}")).fill(text)
+    await press(page, "Save", "Saved.")
+    await page.get_by_role("button", name="Adjust the crop").click()
+    await page.get_by_label("Size").fill("50")
+    await page.get_by_label("Down").fill("100")
+    await press(page, "Use this part", "The avatar is changed.")
+
+    await page.get_by_role("link", name="Faces").click()
+    shape = "each => each.decode().then(() => each.naturalWidth / each.naturalHeight)"
+    await page.locator("#faces-joy img").scroll_into_view_if_needed()
+    assert await page.locator("#faces-joy img").evaluate(shape) == 1
+
+    await page.get_by_role("link", name="Lore", exact=True).click()
+    await page.get_by_role("switch", name="Use Foxgloves").click()
+    await expect(page.get_by_role("switch", name="Use Foxgloves")).not_to_be_checked()
+    form = page.locator(".entry", has_text="The moor")
+    await form.locator("summary").first.click()
+    await expect(form.get_by_label("Depth", exact=True)).to_be_hidden()
+    await form.get_by_label("Position").select_option(label="At depth in the chat")
+    for part in ("Optional filter and matching", "Timed effects", "Recursion"):
+        await form.get_by_text(part, exact=True).click()
+    typed = {"depth": "0", "order": "7", "secondary_keys": "dark", "sticky": "4", "cooldown": "2"}
+    for name, text in typed.items():
+        await form.locator(f"[name={name}]").fill(text)
+    await form.get_by_label("Non-recursable").check()
+    await look(page, "lore-entry")
+    await press(form, "Save", "The entry is saved.")
+    async with page.expect_download() as downloading:
+        await page.get_by_role("link", name="Export the lorebook").click()
+    book = (await (await downloading.value).path()).read_bytes()
+    off, timed = json.loads(book)["entries"].values()
+    assert off["disable"] and off["key"] == ["foxglove"] and timed["excludeRecursion"]
+    assert (timed["position"], timed["order"], timed["keysecondary"]) == (4, 7, ["dark"])
+    added = await mara.post("/import?at=me", upload("book.json", book, into="holmes"))
+    assert "2 lore entries" in added.events[-1]["html"]
+
+    data, after = before["data"], await exported()
+    before["tags"] = data["tags"] = ["moor", "gothic"]
+    data |= {"creator_notes": "Be gentle.", "modification_date": after["data"]["modification_date"]}
+    data["extensions"]["depth_prompt"] |= {"prompt": "She hums.", "depth": 1, "role": "system"}
+    data["extensions"]["emorag"]["frame"] = {"across": 50, "down": 100, "size": 50}
+    foxgloves, moor = data["character_book"]["entries"]
+    foxgloves["enabled"] = False
+    moor |= {"position": "after_char", "insertion_order": 7}
+    moor |= {"secondary_keys": ["dark"], "selective": True}
+    moor["extensions"] |= {"position": 4, "depth": 0, "sticky": 4, "cooldown": 2}
+    moor["extensions"]["exclude_recursion"] = True
+    assert after == before
+
+    await mara.post("/chat/ivy-thorne/say", text="Is a foxglove safe on the moor after dark?")
+    await page.goto(f"{club.address}/chat/ivy-thorne")
+    await page.locator(".line.reply:not(.coming)").last.hover()
+    await page.get_by_role("button", name="Why").last.click()
+    await page.get_by_role("link", name="See the whole prompt").click()
+    await expect(page.get_by_text("just as it was sent")).to_be_visible()
+    shown = " ".join(await page.locator(".part pre").all_text_contents())
+    assert shown.split() == model.prompt().split() and "mother's" not in shown
+    assert shown.index("[She hums.]") < shown.index("Is a foxglove") < shown.index("Nobody crosses")
+    await page.get_by_role("link", name="Prompts").click()
+    await page.get_by_role("link", name="Quite so.").click()
+    await expect(page.locator(".part", has_text="Character's note")).to_contain_text("4 tokens")
+    await look(page, "prompt")
 
 
 async def test_two_people_who_edit_one_field_are_told(club, visit):

@@ -148,6 +148,9 @@ async def make_a_character(club, read, owner, ada):
     await read.post(owner, f"{ONE}/faces", {"label": "nervousness", "picture": picture()})
     await read.post(owner, f"{ONE}/picture", {"picture": picture()})
     await read.post(owner, f"{ONE}/picture", status=400)
+    await read.post(owner, f"{ONE}/picture/frame", {"size": 50})
+    await read.post(owner, f"{ONE}/picture/frame", {"size": 500}, 400)
+    await read.get(owner, f"{ONE}/prompts")
     await read.post(owner, f"{ONE}/lore", edited("keys", "", "сад") | edited("content", "", "Да."))
     for line in ("пруд", "сад"):
         await read.post(owner, f"{ONE}/lore/try", {"line": line})
@@ -184,6 +187,9 @@ async def chat(club, read, mara, model):
         await read.post(mara, f"{CHAT}/{part}")
     line = {"line": re.findall(r'id="line-(\d+)"', (await read.get(mara, CHAT)).text)[-1]}
     await read.get(mara, f"{CHAT}?before={line['line']}")
+    await read.get(mara, f"{ONE}/prompts")
+    await read.get(mara, f"{ONE}/prompts/{line['line']}")
+    await read.get(mara, f"{ONE}/prompts/0", 404)
     for part in ("why", "listen"):
         await read.post(mara, f"{CHAT}/{part}", line)
     await read.post(mara, f"{CHAT}/edit", line | edited("text", "?", "Нет."), 409)

@@ -87,6 +87,9 @@ def samples(ids):
         f"POST {one}/lore/settings": (ADMINS, edited("scan_depth", "", "3")),
         f"GET {one}/lore/export": (ADMINS, {}),
         f"POST {one}/lore/delete": (ADMINS, {"entry": ids["entry"]}),
+        f"GET {one}/prompts": (ADMINS, {}),
+        f"GET {one}/prompts/{{line:[0-9]+}}": (NOBODY_ELSE, {}),
+        f"POST {one}/picture/frame": (ADMINS, {"across": 50, "down": 0, "size": 40}),
         f"GET {one}/faces": (ADMINS, {}),
         f"POST {one}/faces/pack": (ADMINS, {"pack": pack("joy")}),
         f"POST {one}/faces": (ADMINS, {"label": "fear", "picture": picture()}),
@@ -302,6 +305,8 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
     await interview(club, model)
     known, owner = {"character": "x", "memory": row["id"], "record": note.id}, await visit("/")
     owner.refusals = [404]
+    replies = await (await page.request.get(f"{club.address}/characters/x/prompts?{AT}")).text()
+    known["line"] = re.search(r"/prompts/(\d+)", replies)[1]
     for route in ROUTES:
         if route.method == "GET" and not route.path.endswith(_NOT_SCREENS):
             path = route.path.replace(":[0-9]+", "").format(**known)
