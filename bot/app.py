@@ -108,7 +108,7 @@ async def list_models(settings: Settings) -> list[str]:
 async def check_platform(settings: Settings, platform: str) -> list[Finding]:
     """Gives nothing for a platform that has no token."""
     discord = platform == "discord"
-    if not (token := reveal(settings.discord_token if discord else settings.telegram_token)):
+    if not (token := settings.token_of(platform)):
         return []
     name = f"emorag.bot.adapters.{platform}.checks"
     checks = await asyncio.to_thread(importlib.import_module, name)

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from emorag.bot.mail.adapter import Finding
 from emorag.bot.settings import Settings
 
 
@@ -16,8 +15,6 @@ class Control:
         self.platforms_up: set[str] = set()
         self.faults: dict[str, str] = {}
         """Why a platform has given up."""
-        self.findings: dict[str, list[Finding]] = {}
-        """The last check of each platform's token."""
         self.next_settings: Settings | None = None
         self._is_stopping = False
         self._restarted = asyncio.Event()

@@ -32,6 +32,8 @@ class Finding:
     """Whether failing it stops the bot from working, rather than limiting it."""
     bot_name: str = ""
     """Whose token it is, if the finding is that the token is valid."""
+    dm_link: str = ""
+    """With `bot_name`, the address at which a person can write to that bot."""
 
 
 class Host(Protocol):

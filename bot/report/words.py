@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from emorag.core.emotion.relationship import A_LITTLE, NAMES
 from emorag.core.emotion.vector import FEELING_NAMES
 from emorag.core.memory.memory import StoredMemory
+from emorag.core.memory.ranking.strategies import TITLES
 from emorag.core.memory.scope import CANON
 from emorag.core.personality.questionnaire import BFI, MBTI, Dimension
 from emorag.core.personality.report.contents import Report, made_together, readings_of
@@ -266,6 +267,10 @@ def leaning(reading: Reading) -> str:
     if reading.letter != "?":
         return say("clearly {letter}", letter=reading.letter)
     return say("leans {letter}", letter=letter) if (letter := _letter(reading)) else say("even")
+
+
+def strategy_title(name: str) -> str:
+    return str(TITLES.get(name, name))
 
 
 def has_moved(bond: Bond) -> bool:

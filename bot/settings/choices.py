@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import TypeAlias
@@ -12,7 +13,8 @@ import httpx2
 from emorag.bot import app
 from emorag.bot.control import Control
 from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS, Settings, reveal, saved
-from emorag.bot.settings.saved import Saved, SavedModel
+from emorag.bot.settings.model import CONTEXT_SETTING, TEMPERATURE_SETTING
+from emorag.bot.settings.saved import Check, Saved, SavedModel
 from emorag.bot.settings.values import bare_secret, unquoted
 from emorag.bot.web.own_address import find_own_address
 from emorag.core.actions.caller import Caller, require_owner
@@ -70,40 +72,72 @@ class Choices:
         self._require_free([TOKEN_SETTINGS[platform]])
         if not (token := bare_secret(token)):
             raise InputError("Paste the token first.")
-        await self._check(self._settings.with_saved(Saved(tokens={platform: token})), platform)
+        trial = self._settings.with_saved(Saved(tokens={platform: token}))
+        check = {platform: await self._check(trial, platform)}
         await self._save(
-            lambda old: old.model_copy(update={"tokens": old.tokens | {platform: token}})
+            lambda old: old.model_copy(
+                update={"tokens": old.tokens | {platform: token}, "checks": old.checks | check}
+            )
         )
 
     async def check(self, platform: str) -> None:
         """Connects again if the platform had failed, or a switch on its side has changed."""
-        before = self._control.findings.get(platform)
-        await self._check(self._settings, platform)
-        has_changed = before and before != self._control.findings[platform]
-        if has_changed or platform in self._control.faults:
-            await self._save(lambda old: old)
+        before = (await self._read()).check_of(platform, self._settings.token_of(platform))
+        now = await self._check(self._settings, platform)
+        has_changed = bool(before and before.hears_everything != now.hears_everything)
+        await self._save(
+            lambda old: old.model_copy(update={"checks": old.checks | {platform: now}}),
+            restarts=has_changed or platform in self._control.faults,
+        )
 
     async def disconnect(self, platform: str) -> None:
         def without(old: Saved) -> Saved:
-            kept = {name: token for name, token in old.tokens.items() if name != platform}
-            return old.model_copy(update={"tokens": kept})
+            tokens = {name: token for name, token in old.tokens.items() if name != platform}
+            checks = {name: check for name, check in old.checks.items() if name != platform}
+            return old.model_copy(update={"tokens": tokens, "checks": checks})
 
         await self._save(without)
-        self._control.findings.pop(platform, None)
+
+    async def tune(self, context_tokens: str | None, temperature: str | None) -> None:
+        """None leaves a value as it is, and an empty text brings back the default."""
+        values: dict[str, float | None] = {}
+        if context_tokens is not None:
+            self._require_free([CONTEXT_SETTING])
+            least, most = self._settings.least_context_tokens, saved.MOST_CONTEXT_TOKENS
+            wrong = Text(
+                "Give the context size as a whole number from {least:,} to {most:,}.",
+                least=least,
+                most=most,
+            )
+            values["context_tokens"] = _number(context_tokens, int, least, most, wrong)
+        if temperature is not None:
+            self._require_free([TEMPERATURE_SETTING])
+            most = saved.HIGHEST_TEMPERATURE
+            wrong = Text("Give the temperature as a number from 0 to {most}.", most=most)
+            values["temperature"] = _number(temperature, float, 0, most, wrong)
+        await self._save(lambda old: old.model_copy(update=values))
 
     async def _models_of(self, server: SavedModel) -> list[str]:
         trial = await self._trial(server)
         await self._report(Text("Asking the server for its models…"))
         return [name for name in await app.list_models(trial) if label(name) == name]
 
-    async def _check(self, settings: Settings, platform: str) -> None:
+    async def _check(self, settings: Settings, platform: str) -> Check:
         await self._report(Text("Asking {platform}…", platform=platform.title()))
         if not (findings := await app.check_platform(settings, platform)):
             raise InputError("Paste the token first.")
         for finding in findings:
             if finding.fatal and not finding.ok:
                 raise PlatformError(finding.detail)
-        self._control.findings[platform] = findings
+        valid, hearing, invite = findings
+        return Check(
+            token_digest=saved.digest(settings.token_of(platform) or ""),
+            time=time.time(),
+            bot_name=valid.bot_name,
+            hears_everything=hearing.ok,
+            invite_link=invite.detail,
+            dm_link=valid.dm_link,
+        )
 
     def _server(self, url: str, key: str) -> SavedModel:
         """With no key typed, the saved one is used, and only for the URL that it was saved for."""
@@ -139,11 +173,28 @@ class Choices:
         if self._settings.fixed(names):
             raise ConflictError("That is set in the environment or in .env, which comes first.")
 
-    async def _save(self, change: Callable[[Saved], Saved]) -> None:
-        await self._report(Text("Applying it. Replies that are being written are finished first…"))
+    async def _read(self) -> Saved:
+        return await asyncio.to_thread(saved.read, self._settings.home)
+
+    async def _save(self, change: Callable[[Saved], Saved], restarts: bool = True) -> None:
+        if restarts:
+            await self._report(
+                Text("Applying it. Replies that are being written are finished first…")
+            )
         async with self._control.changing:
-            home = self._settings.home
-            chosen = change(await asyncio.to_thread(saved.read, home))
+            chosen = change(await self._read())
             settings = self._settings.with_saved(chosen)
-            await asyncio.to_thread(saved.write, home, chosen)
-            await self._control.restart(settings)
+            await asyncio.to_thread(saved.write, self._settings.home, chosen)
+            if restarts:
+                await self._control.restart(settings)
+
+
+def _number(
+    typed: str, read: Callable[[str], float], least: float, most: float, wrong: Text
+) -> float | None:
+    if not typed:
+        return None
+    with suppress(ValueError):
+        if least <= (number := read(typed)) <= most:
+            return number
+    raise InputError(wrong)

@@ -58,7 +58,9 @@ from emorag.core.text.language import Text
 
 PREFIX = "EMORAG_"
 MODEL_SETTINGS = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "EMORAG_MODEL")
+CONTEXT_SETTING, TEMPERATURE_SETTING = "EMORAG_CONTEXT_TOKENS", "EMORAG_TEMPERATURE"
 TOKEN_SETTINGS = {"discord": "DISCORD_TOKEN", "telegram": "TELEGRAM_TOKEN"}
+_LEAST_PROMPT_TOKENS = 400
 # A small model on a processor takes a minute to read more, and makes little of it.
 _EMBEDDED_CONTEXT = 4096
 _SMALLER_EMBEDDED = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -171,7 +173,7 @@ class Settings(BaseSettings, _Choosable):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        if self.context_tokens - self.reply_tokens < 400:
+        if self.context_tokens - self.reply_tokens < _LEAST_PROMPT_TOKENS:
             raise ValueError("EMORAG_CONTEXT_TOKENS must exceed EMORAG_REPLY_TOKENS by 400 or more")
         if self.telegram_webhook_url and not self.telegram_webhook_secret:
             raise ValueError("EMORAG_TELEGRAM_WEBHOOK_URL needs EMORAG_TELEGRAM_WEBHOOK_SECRET")
@@ -185,7 +187,20 @@ class Settings(BaseSettings, _Choosable):
 
     def fixed(self, names: Iterable[str]) -> list[str]:
         """Those of the named settings that the environment or `.env` gives."""
-        return [name for name in names if getattr(self._given or self, _field(name))]
+        given = self._given or self
+        return [
+            name
+            for name in names
+            if _field(name) in given.model_fields_set
+            and getattr(given, _field(name)) not in (None, "")
+        ]
+
+    @property
+    def least_context_tokens(self) -> int:
+        return max(self.reply_tokens + _LEAST_PROMPT_TOKENS, 512)
+
+    def token_of(self, platform: str) -> str | None:
+        return reveal(getattr(self, _field(TOKEN_SETTINGS[platform])))
 
     def with_saved(self, chosen: Saved) -> "Settings":
         """The environment and `.env`, with the web app's choices where those say nothing.
@@ -207,8 +222,18 @@ class Settings(BaseSettings, _Choosable):
         given = self._given or self
         both = given.model_copy(update={n: getattr(checked, n) for n in checked.model_fields_set})
         both = both.model_copy(update={n: both._with_platform(n) for n in ("owners", "allow")})
+        both = both.model_copy(update=self._tuning_from(chosen))
         both._given, both._saved = given, chosen
         return both
+
+    def _tuning_from(self, chosen: Saved) -> dict[str, float]:
+        values: dict[str, float] = {}
+        if chosen.context_tokens and not self.fixed([CONTEXT_SETTING]):
+            # The environment may have asked for longer replies since it was saved.
+            values["context_tokens"] = max(chosen.context_tokens, self.least_context_tokens)
+        if chosen.temperature is not None and not self.fixed([TEMPERATURE_SETTING]):
+            values["temperature"] = chosen.temperature
+        return values
 
     def _with_platform(self, field: str) -> frozenset[str]:
         """A bare id is on the only platform that has a token. Until one has, it is nobody's."""

@@ -1,14 +1,16 @@
 """The file in the data folder that keeps what the owner chose in the web app."""
 
+import hashlib
 import os
 import tempfile
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from emorag.core.errors import EmoragError, InputError
 
 FILE_NAME = "settings.json"
+MOST_CONTEXT_TOKENS, HIGHEST_TEMPERATURE = 10_000_000, 2
 
 
 class SavedModel(BaseModel, frozen=True):
@@ -19,10 +21,33 @@ class SavedModel(BaseModel, frozen=True):
     name: str = ""
 
 
+class Check(BaseModel, frozen=True):
+    """What a platform last said of a token that works."""
+
+    token_digest: str
+    time: float
+    bot_name: str
+    hears_everything: bool
+    invite_link: str
+    dm_link: str
+
+
 class Saved(BaseModel, frozen=True):
     model: SavedModel | None = None
     tokens: dict[str, str] = {}
     """By platform."""
+    context_tokens: int | None = Field(default=None, ge=1, le=MOST_CONTEXT_TOKENS)
+    temperature: float | None = Field(default=None, ge=0, le=HIGHEST_TEMPERATURE)
+    checks: dict[str, Check] = {}
+    """By platform. The token may be the environment's."""
+
+    def check_of(self, platform: str, token: str | None) -> Check | None:
+        check = self.checks.get(platform)
+        return check if check and check.token_digest == digest(token or "") else None
+
+
+def digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
 
 
 def read(home: Path) -> Saved:

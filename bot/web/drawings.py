@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from emorag.core.arrays import Floats
 from emorag.core.cast.character import name_words
-from emorag.core.emotion.relationship import A_LITTLE
+from emorag.core.emotion.relationship import A_LITTLE, DEEP
 from emorag.core.emotion.vector import EMOTIONS, HIGHEST, LOWEST
 
 _RADIUS, _CORE, _LABELS = 100, 12, 116
@@ -30,12 +30,22 @@ def petals(scores: Sequence[float]) -> list[Petal]:
     found = []
     for number, (emotion, score) in enumerate(zip(EMOTIONS, scores, strict=True)):
         angle = 2 * _HALF_PETAL * number
-        strength = math.sqrt(min(max((score - LOWEST) / (HIGHEST - LOWEST), 0), 1))
-        filled = _petal(angle, _CORE + (_RADIUS - _CORE) * strength)
+        filled = _petal(angle, _length(score))
         x, y = _point(angle, _LABELS - 8 * abs(math.sin(angle)))
         anchor = "middle" if abs(x) < 1 else "start" if x > 0 else "end"
         found.append(Petal(emotion, score, _petal(angle, _RADIUS), filled, (x, y), anchor))
     return found
+
+
+def rings() -> list[tuple[int, float, tuple[float, float]]]:
+    """The wheel's scale: a score, how far its petal reaches, and where its label stands."""
+    lengths = {score: round(_length(score), 1) for score in (2, 5, 10)}
+    return [(score, length, _point(_HALF_PETAL, length)) for score, length in lengths.items()]
+
+
+def _length(score: float) -> float:
+    strength = math.sqrt(min(max((score - LOWEST) / (HIGHEST - LOWEST), 0), 1))
+    return _CORE + (_RADIUS - _CORE) * strength
 
 
 def _petal(angle: float, length: float) -> str:
@@ -54,16 +64,33 @@ def _point(angle: float, distance: float) -> tuple[float, float]:
     return round(distance * math.sin(angle), 1), round(-distance * math.cos(angle), 1)
 
 
-def courses(strengths: Floats) -> dict[str, str]:
-    """The points of a line for each lasting feeling that was ever noticeable, in 400 by 100."""
-    top, step = max(float(strengths.max()), 1.5 * A_LITTLE), 400 / max(len(strengths) - 1, 1)
-    return {
-        emotion: " ".join(
-            f"{n * step:.1f},{100 - 100 * each / top:.1f}" for n, each in enumerate(line)
-        )
+def courses(strengths: Floats) -> tuple["Plot", dict[str, str]]:
+    """A column for each turn, and the points of a line in 100 by 100, which starts from nothing.
+
+    Only the lasting feelings that were ever noticeable have one.
+    """
+    top, step = 1.1 * max(float(strengths.max()), DEEP), 100 / len(strengths)
+
+    def points(line: Floats) -> str:
+        turns = enumerate(line.tolist())
+        return " ".join(f"{(n + 0.5) * step:.2f},{100 - 100 * y / top:.1f}" for n, y in turns)
+
+    return Plot(len(strengths), 0, top), {
+        emotion: f"0,100 {points(line)}"
         for emotion, line in zip(EMOTIONS, strengths.T, strict=True)
         if line.max() >= A_LITTLE / 2
     }
+
+
+def ticks(columns: int) -> list[tuple[int, str, bool]]:
+    """The columns to label, each with its anchor and whether a narrow screen leaves it out."""
+    last = columns - 1
+    if columns < 4:
+        return [(column, "middle", False) for column in sorted({0, last})]
+    if columns < 9:
+        return [(0, "start", False), (last, "end", False)]
+    anchors = ("start", "middle", "middle", "middle", "end")
+    return [(round(last * at / 4), anchor, at % 2 == 1) for at, anchor in enumerate(anchors)]
 
 
 def hue(name: str) -> int:

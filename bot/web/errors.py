@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from aiohttp import web
 
+from emorag.bot.web.wording import quoted
 from emorag.bot.words.failures import apology
 from emorag.bot.words.markup import unescaped
 from emorag.core import errors
@@ -35,7 +36,7 @@ def words_for(error: Exception, to_owner: bool = False) -> str:
     """The owner may also see the cause, which is otherwise only in the log."""
     words = unescaped(apology(error))
     if to_owner and isinstance(error, errors.ModelError):
-        return say("The model failed. {cause}", cause=error)
+        return say("The model failed. {cause}", cause=quoted(str(error)))
     return words
 
 

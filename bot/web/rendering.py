@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from emorag.bot.web import drawings, sentences
+from emorag.bot.web import drawings, sentences, wording
 from emorag.bot.web.fields import BASED_ON
 from emorag.bot.web.story import story
 from emorag.bot.words import journal, markdown
@@ -120,6 +120,7 @@ TEMPLATES.filters |= {
     "version": version,
     "feeling": vector.feeling_of,
     "number": sentences.number,
+    "quoted": wording.quoted,
 }
 TEMPLATES.globals |= {
     "say": sentences.say,

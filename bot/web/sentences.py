@@ -11,6 +11,7 @@ from typing import Any, Literal
 from markupsafe import Markup, escape
 
 from emorag.bot.locales import in_scripts
+from emorag.bot.web.wording import on_the_web
 from emorag.core.text import language
 from emorag.core.text.language import Count, Language, Text, current_language
 
@@ -34,7 +35,7 @@ class _Escaping(Language):
 
 def as_html(text: Text) -> Markup:
     spoken = current_language()
-    html = str(escape(text.translated(spoken)))
+    html = str(escape(text.translated(on_the_web(spoken, keeps_marks=True))))
     opens = _ELSEWHERE if str(text.values.get("link")).startswith("https://") else ""
     for mark, tag in (*_MARKS.items(), (_LINK, rf'<a href="{{link}}"{opens}>\1</a>')):
         # A translation gets only the kinds of mark that the English has.

@@ -21,8 +21,10 @@ from emorag.bot.web.call import ROUTES, Call, Route
 from emorag.bot.web.dispatch import dispatch
 from emorag.bot.web.pages import chat_replies
 from emorag.bot.web.site import Site
+from emorag.bot.web.wording import on_the_web
 from emorag.core.engine import Engine
 from emorag.core.errors import NotFoundError
+from emorag.core.text.language import current_language, speaking
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +68,10 @@ async def _application(site: Site) -> web.Application:
             if request.path.startswith(api.PREFIX):
                 return web.json_response(responses.error(403, refusal), status=403)
             return web.Response(text=refusal, status=403)
-        return await handler(request)
+        if request.path.startswith(api.PREFIX):
+            return await handler(request)
+        with speaking(on_the_web(current_language())):
+            return await handler(request)
 
     app = web.Application(middlewares=[guarded])
     app.on_response_prepare.append(guard.add_headers)

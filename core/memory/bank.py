@@ -91,6 +91,17 @@ class Bank:
         found = await memories.visible(self._database, [hit.memory_id for hit in hits], scopes)
         return [Recollection(found[hit.memory_id], hit) for hit in hits if hit.memory_id in found]
 
+    async def ids_with(
+        self, character: int, scopes: Sequence[str], terms: Collection[int]
+    ) -> list[int]:
+        """Of all the memories that have every one of the terms, however many there are."""
+        opened = await self.open(character, scopes)
+
+        def find() -> list[int]:
+            return [number for each in opened.values() for number in each.ids_with(terms)]
+
+        return await self._in_thread(find) if terms else []
+
     async def meanings(self, opened: Opened, ids: Collection[int]) -> dict[int, Floats]:
         """Those memories' vectors by id, with no reading from the database."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from emorag.core.defaults import Defaults
-from emorag.core.memory.ranking.strategies import STRATEGIES
+from emorag.core.memory.ranking.strategies import STRATEGIES, TITLES
 from emorag.core.models.pool import label
 from emorag.core.models.sampling import sampling_in_words
 from emorag.core.places import setting_values as read
@@ -293,6 +293,7 @@ _TABLE = (
         read=read.strategy,
         group="memory",
         command="strategy",
+        value_labels=TITLES,
     ),
     Setting(
         MODEL,

@@ -41,6 +41,8 @@ async def check(token: str, api_url: str | None = None) -> list[Finding]:
         invite = discord.utils.oauth_url(
             application["id"], permissions=_PERMISSIONS, scopes=("bot", "applications.commands")
         )
+        # An old application's bot has an id of its own.
+        dm_link = f"https://discord.com/users/{int((application.get('bot') or application)['id'])}"
     except errors.FAILURES as error:
         return _unreachable(errors.describe(error))
     except (KeyError, TypeError, ValueError):
@@ -48,7 +50,7 @@ async def check(token: str, api_url: str | None = None) -> list[Finding]:
 
     reads = flags.gateway_message_content or flags.gateway_message_content_limited
     return [
-        Finding("Discord token", True, f"valid, for {name}", bot_name=name),
+        Finding("Discord token", True, f"valid, for {name}", bot_name=name, dm_link=dm_link),
         Finding("Discord content intent", reads, "on" if reads else errors.INTENT_OFF, fatal=False),
         Finding("Discord invite link", True, invite),
     ]

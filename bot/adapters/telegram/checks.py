@@ -21,9 +21,10 @@ async def check(token: str, api_url: str | None = None) -> list[Finding]:
     except PlatformError as error:
         return [Finding("Telegram token", False, str(error))]
 
+    link = f"https://t.me/{me.username}"
     reads = me.can_read_all_group_messages is not False
     return [
-        Finding("Telegram token", True, f"valid, for {me.name}", bot_name=me.name),
+        Finding("Telegram token", True, f"valid, for {me.name}", bot_name=me.name, dm_link=link),
         Finding("Telegram privacy mode", reads, "off" if reads else api.PRIVACY_ON, fatal=False),
-        Finding("Telegram add-to-group link", True, f"https://t.me/{me.username}?startgroup=true"),
+        Finding("Telegram add-to-group link", True, f"{link}?startgroup=true"),
     ]

@@ -45,6 +45,7 @@ async def show(call: Call) -> web.Response:
         search=filters["search"],
         only=_ONLY[one_of(filters["only"], _ONLY)],
         start=call.fields.number("start"),
+        page=call.fields.number("page") or 1,
     )
     return await call.page(
         "memories.html",
@@ -147,6 +148,6 @@ async def show_feelings(call: Call) -> web.Response:
         part="feelings",
         people=people,
         person=person,
-        lasting=relationship.NAMES,
+        relationship=relationship,
         standings=await recalling.relationships(engine, caller, character, person),
     )

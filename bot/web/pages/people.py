@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from aiohttp import web
 
@@ -12,7 +13,7 @@ from emorag.core.actions.admin import access
 from emorag.core.actions.audit import Change
 from emorag.core.defaults import EVERYONE
 from emorag.core.errors import NotFoundError
-from emorag.core.places.settings import setting_named
+from emorag.core.places.settings import STRATEGY, setting_named
 from emorag.core.text.language import Text, say
 from emorag.core.text.words import one_of
 
@@ -111,5 +112,10 @@ def _worded(change: Change, names: Mapping[str, str]) -> Text:
     label = None
     # The trail can be older than the table of settings.
     with suppress(KeyError):
-        label = setting_named(change.subject).label_for(change.subject.rpartition(" ")[2])
+        setting = setting_named(change.subject)
+        label = setting.label_for(change.subject.rpartition(" ")[2])
+        if setting.name == STRATEGY and change.value:
+            change = replace(
+                change, value=str(setting.value_labels.get(change.value, change.value))
+            )
     return change.sentence(lambda id: f"{names[id]} ({id})" if id in names else id, setting=label)

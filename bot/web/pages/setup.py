@@ -1,5 +1,6 @@
 """Set-up: the model, the platforms' tokens and the owners."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,12 +9,13 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from emorag.bot.logs import redact
-from emorag.bot.mail.adapter import Finding
-from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS
+from emorag.bot.settings import MODEL_SETTINGS, TOKEN_SETTINGS, saved
 from emorag.bot.settings.choices import Choices
+from emorag.bot.settings.model import CONTEXT_SETTING, TEMPERATURE_SETTING
 from emorag.bot.settings.origins import on_the_page
 from emorag.bot.settings.values import bare_secret
 from emorag.bot.web.call import Call, Route
+from emorag.bot.web.wording import quoted
 from emorag.core.actions.admin import ownership
 from emorag.core.actions.caller import require_owner
 from emorag.core.actions.forms import version
@@ -34,7 +36,6 @@ class Platform:
     fault: str
     fixed: Sequence[str]
     is_saved: bool
-    findings: Sequence[Finding]
 
 
 @Route("GET", "/setup", place="own")
@@ -42,8 +43,16 @@ async def show(call: Call) -> web.Response:
     require_owner(call.engine, call.caller)
     settings = call.site.settings
     server = urlsplit(settings.main_server or "")
+    # A check is saved without a restart, so the settings in force may not have it.
+    stored = await asyncio.to_thread(saved.read, settings.home)
     return await call.page(
         "setup.html",
+        checks={name: stored.check_of(name, settings.token_of(name)) for name in TOKEN_SETTINGS},
+        stored=stored,
+        tuning=settings.defaults.tuning,
+        least_context=settings.least_context_tokens,
+        fixed_context=settings.fixed([CONTEXT_SETTING]),
+        fixed_temperature=settings.fixed([TEMPERATURE_SETTING]),
         providers=PROVIDERS,
         # An address from .env may hold a password or a key.
         server=server._replace(netloc=server.netloc.rpartition("@")[2], query="").geturl(),
@@ -82,6 +91,18 @@ async def choose_model(call: Call) -> web.StreamResponse:
             return await call.done(say("The built-in model is in use."))
         await choices.use_server(text("url"), text("key"), text("model"))
     return await call.done(say("The model answered, and is in use now."))
+
+
+@Route("POST", "/setup/tuning", place="own")
+async def tune(call: Call) -> web.StreamResponse:
+    """A field that the environment sets is not sent."""
+    context, temperature = (
+        call.fields.text(name) if name in call.fields else None
+        for name in ("context", "temperature")
+    )
+    with _choosing(call) as choices:
+        await choices.tune(context, temperature)
+    return await call.done(say("Saved. The next reply uses these."))
 
 
 @Route("POST", "/setup/connect", place="own")
@@ -129,7 +150,7 @@ def _choosing(call: Call) -> Iterator[Choices]:
     except (ModelError, PlatformError) as error:
         typed = [bare_secret(call.fields.text(name)) for name in ("key", "token")]
         cause = on_the_page(call.site.settings, redact(str(error), typed))
-        raise InputError("{cause}", cause=cause) from None
+        raise InputError("{cause}", cause=quoted(cause)) from None
 
 
 def _platform(call: Call) -> str:
@@ -143,8 +164,7 @@ def _platforms(call: Call) -> list[Platform]:
         serving = "connected" if name in control.platforms_up else "connecting"
         state = "off" if name not in call.site.adapters else "failed" if fault else serving
         fault = redact(fault if fixed else on_the_page(settings, fault), settings.secrets)
-        findings = control.findings.get(name, [])
-        found.append(Platform(name, state, fault, fixed, name in settings.saved.tokens, findings))
+        found.append(Platform(name, state, quoted(fault), fixed, name in settings.saved.tokens))
     return found
 
 

@@ -1,6 +1,6 @@
 // The set-up screen: the fields that go with a provider, and waiting for a platform or a code.
 
-import { refresh, say } from "./page.js";
+import { refresh, say, say_count } from "./page.js";
 
 const PAUSE_MILLISECONDS = 1500;
 const byId = (id) => document.getElementById(id);
@@ -19,7 +19,21 @@ function showProvider() {
   byId("test").classList.toggle("primary", !byId("use"));
 }
 
+let everyModel = [];
+
+// Safari shows hidden options, so those that do not fit are taken out.
+function findModels(typed) {
+  const list = byId("model-list");
+  const words = typed.toLowerCase().split(/\s+/);
+  const chosen = list.value;
+  const fitting = everyModel.filter(({ value }) => words.every((word) => value.toLowerCase().includes(word)));
+  list.replaceChildren(...fitting);
+  list.value = fitting.some(({ value }) => value === chosen) ? chosen : fitting[0]?.value;
+  byId("models-found").textContent = typed && say_count("{count} model fits.", "{count} models fit.", fitting.length);
+}
+
 document.addEventListener("input", ({ target }) => {
+  if (target.id === "find-model") return findModels(target.value);
   if (target.form?.id !== "model" || target.name === "model") return;
   if (target.name === "provider") {
     // A key that was typed for one provider must not go to the next.
@@ -32,7 +46,8 @@ document.addEventListener("input", ({ target }) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !event.target.matches("#model input[name=model]")) return;
+  if (event.key === "ArrowDown" && event.target.id === "find-model") byId("model-list").focus();
+  if (event.key !== "Enter" || !event.target.matches("#model [name=model], #find-model")) return;
   // Enter would press the form's first button, which tests the connection again.
   event.preventDefault();
   byId("use").click();
@@ -47,7 +62,8 @@ document.addEventListener("succeeded", (event) => {
   // The server may have been found on its other port.
   event.target.elements.url.value = byId("models").querySelector("[data-address]").dataset.address;
   showProvider();
-  event.target.elements.model.focus();
+  everyModel = [...(byId("model-list")?.options ?? [])];
+  (byId("find-model") ?? event.target.elements.model).focus();
 });
 
 document.addEventListener("refreshed", () => {

@@ -2,8 +2,8 @@
 
 import asyncio
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from emorag.core.actions.admin import access
@@ -15,6 +15,7 @@ from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, InputError, NotFoundError
 from emorag.core.memory.index.terms import terms
 from emorag.core.memory.memory import StoredMemory
+from emorag.core.memory.passages import passages_of
 from emorag.core.memory.query import Hit, Query, Recollection
 from emorag.core.memory.ranking.strategies import STRATEGIES
 from emorag.core.memory.scope import CANON, is_whispered, part, whole
@@ -52,8 +53,17 @@ class Found:
     """The same memories as a timeline, and those that follow."""
     following: int | None = None
     """The id of the memory that the next page starts with."""
+    matches: int = 0
+    """For a search, how many have its words, on all pages together."""
+    page: int = 1
+    pages: int = 1
     is_hidden: bool = False
     """Whether it is empty because the author keeps this past private."""
+
+    @property
+    def first(self) -> int:
+        """Which of the matches this page starts with."""
+        return (self.page - 1) * _PAGE + 1
 
 
 @dataclass(frozen=True)
@@ -108,8 +118,12 @@ async def look(
     search: str = "",
     only: Only = "",
     start: int | None = None,
+    page: int = 1,
 ) -> Found:
-    """A page of play, newest first, or of canon, in its order. `start` is a memory's id."""
+    """A page of play, newest first, or of canon, in its order. `start` is a memory's id.
+
+    A search has the best matches first, and goes by `page`.
+    """
     db, readable = engine.database, await _readable(engine, caller, character)
     if canon and not await is_admin(engine, caller):
         raise ForbiddenError("Only an admin can read a character's past.")
@@ -119,17 +133,11 @@ async def look(
     muted = await mutes.muted(db, caller.place.community)
     marked = await memory_lists.pinned_ids(db, character.key) if only == "pinned" else muted
     if search:
-        results = await _search(engine, caller, character, scopes, search, 4 * _PAGE)
-        exact, near = (
-            [
-                each.stored
-                for each in some
-                if wanted.fits(each.stored) and (not only or each.stored.id in marked)
-            ][:_PAGE]
-            for some in results
+        among = set(marked) if only else None
+        found = await _page_of_matches(
+            engine, caller, character, scopes, search, wanted=wanted, among=among, page=page
         )
-        passages = {each.stored.id: each.passage for some in results for each in some}
-        return Found(exact, muted, near[: _PAGE // 3], passages)
+        return replace(found, muted=muted)
     if only:
         ids = sorted((n for n in marked if n <= (start or n)), reverse=True)
         seen = await memories.visible(db, ids, scopes)
@@ -145,6 +153,54 @@ async def look(
         moments=await memory_lists.moments(db, order),
         following=next((each.id for each in order[_PAGE:]), None),
     )
+
+
+async def _page_of_matches(
+    engine: Engine,
+    caller: Caller,
+    character: Character,
+    scopes: Sequence[str],
+    search: str,
+    *,
+    wanted: Wanted,
+    among: Collection[int] | None,
+    page: int,
+) -> Found:
+    """After the best matches come all the others, newest first. The last page has what is near."""
+    db, sought = engine.database, set(terms(search[:MAX_SEARCH_CHARACTERS]))
+    best, near = await _search(engine, caller, character, scopes, search, 4 * _PAGE)
+    having = await engine.bank.ids_with(character.key, scopes, sought)
+    ids = [each.stored.id for each in best] + sorted(having, reverse=True)
+    ids = [number for number in dict.fromkeys(ids) if among is None or number in among]
+    authors = await memory_lists.fitting(db, ids, wanted)
+    sees_added = CANON in scopes or (await authored.sight(engine, caller, character)).additions
+    ids = [number for number in ids if number in authors and (sees_added or authors[number])]
+    pages = max(math.ceil(len(ids) / _PAGE), 1)
+    # Forgetting can empty the last page while it is open.
+    page = min(max(page, 1), pages)
+    on_the_page = ids[(page - 1) * _PAGE :][:_PAGE]
+    stored = await memories.visible(db, on_the_page, scopes)
+    shown = [stored[number] for number in on_the_page if number in stored]
+    close = [
+        each.stored
+        for each in (near if page == pages else ())
+        if wanted.fits(each.stored)
+        and each.stored.id not in authors
+        and (among is None or each.stored.id in among)
+    ]
+    passages = await asyncio.to_thread(_passages_with, shown, sought)
+    passages |= {each.stored.id: each.passage for each in (*best, *near)}
+    return Found(shown, [], close[: _PAGE // 3], passages, matches=len(ids), page=page, pages=pages)
+
+
+def _passages_with(found: Sequence[StoredMemory], sought: set[int]) -> dict[int, str | None]:
+    def passage_of(stored: StoredMemory) -> str | None:
+        parts = (each.within(stored.memory) for each in passages_of(stored))
+        counts = [len(sought.intersection(terms(text))) for text in parts]
+        number = counts.index(max(counts)) if counts else None
+        return Recollection(stored, Hit(stored.id, 0, 0, passage=number)).passage
+
+    return {stored.id: passage_of(stored) for stored in found}
 
 
 async def open_memory(engine: Engine, caller: Caller, memory_id: int) -> Opened:

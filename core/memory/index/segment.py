@@ -149,6 +149,19 @@ class Segment:
             return {}
         return dict(zip(self.ids.values[rows].tolist(), self.semantic.read(rows), strict=True))
 
+    def ids_with(self, terms: Collection[int]) -> list[int]:
+        """Of the memories that have every one of the terms, in their text or speaker's name."""
+        has_all = self.alive.values.copy()
+        for term in terms:
+            has = np.isin(self.speaker.values, self.speakers.named_by([term]))
+            sought = np.array([term], np.uint32)
+            for _, rows, _ in self.words.postings(sought):
+                has[rows] = True
+            for _, rows, _ in self.passages.words.postings(sought):
+                has[self.passages.owner.values[rows]] = True
+            has_all &= has
+        return list(self.ids.values[has_all].tolist())
+
     def hidden(self, query: Query) -> Mask:
         mask: Mask = ~self.alive.values
         if len(query.excluded):

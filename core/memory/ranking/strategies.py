@@ -56,19 +56,49 @@ FIRST_CUT: dict[str, tuple[Callable[[Floats, Floats], Floats], int]] = {
 class Strategy:
     name: str
     alias: str
+    title: Text
     trade_off: Text
 
 
 STRATEGIES = (
-    Strategy("adaptive", "auto", Text("facts for a flat message, feelings for a charged one")),
-    Strategy("semantic", "meaning", Text("meaning alone: good for facts, blind to mood")),
-    Strategy("c-a", "sum", Text("meaning plus feeling: a little more mood, but loses some facts")),
     Strategy(
-        "c-m", "product", Text("meaning times feeling: feeling rules, and most facts are lost")
+        "adaptive",
+        "auto",
+        Text("Adaptive"),
+        Text("facts for a flat message, feelings for a charged one"),
     ),
-    Strategy("s-c", "meaning-first", Text("on topic, then by feeling: loses some facts")),
-    Strategy("s-s", "feeling-first", Text("same feeling, then by topic: loses most facts")),
+    Strategy(
+        "semantic",
+        "meaning",
+        Text("Meaning only"),
+        Text("meaning alone: good for facts, blind to mood"),
+    ),
+    Strategy(
+        "c-a",
+        "sum",
+        Text("Mostly meaning"),
+        Text("meaning plus feeling: a little more mood, but loses some facts"),
+    ),
+    Strategy(
+        "c-m",
+        "product",
+        Text("Mostly feeling"),
+        Text("meaning times feeling: feeling rules, and most facts are lost"),
+    ),
+    Strategy(
+        "s-c",
+        "meaning-first",
+        Text("Meaning first"),
+        Text("on topic, then by feeling: loses some facts"),
+    ),
+    Strategy(
+        "s-s",
+        "feeling-first",
+        Text("Feeling first"),
+        Text("same feeling, then by topic: loses most facts"),
+    ),
 )
+TITLES = {each.name: each.title for each in STRATEGIES}
 DEFAULT_STRATEGY = "adaptive"
 
 

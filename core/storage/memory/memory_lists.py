@@ -1,4 +1,4 @@
-"""Pages of memories in the order of time. No query here grows with the size of a bank."""
+"""Pages of memories in the order of time. Only a search grows with what it finds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -92,6 +92,20 @@ async def positions(
         )
         found += (Position(row["at"], row["id"]) for row in rows)
     return sorted(found, reverse=not oldest_first)[:limit]
+
+
+async def fitting(db: Reader, ids: Sequence[int], wanted: Wanted) -> dict[int, str | None]:
+    """The authors, by id, of those of the memories that are wanted."""
+    felt = f" AND feeling + 0 = {FEELINGS.index(wanted.feeling)}" if wanted.feeling else ""
+    rows = await fetch_in(
+        db,
+        f"SELECT id, author FROM memories WHERE id IN ($ids) AND {SHOWN}{felt}"
+        " AND (time IS NULL OR (time >= $1 AND time < $2))",
+        ids,
+        wanted.since,
+        wanted.until,
+    )
+    return {row["id"]: row["author"] for row in rows if wanted.author in (None, row["author"])}
 
 
 async def position_of(db: Reader, memory_id: int) -> Position | None:

@@ -119,8 +119,8 @@ async def test_strategies_are_compared_and_switched(club, model, visit):
     adaptive = page.get_by_role("region", name="adaptive")
     await expect(adaptive).to_contain_text("Biscuit ran onto the ice")
     await look(page, "strategies")
-    await page.get_by_role("region", name="c-m").get_by_role("button").click()
-    await expect(page.get_by_role("region", name="c-m")).to_contain_text("In use")
+    await page.get_by_role("region", name="Mostly feeling").get_by_role("button").click()
+    await expect(page.get_by_role("region", name="Mostly feeling")).to_contain_text("In use")
     assert (await club.engine.settings_at(GARDEN)).strategy == "c-m"
     assert len(model.requests) == asked
 

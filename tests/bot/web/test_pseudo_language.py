@@ -31,6 +31,7 @@ from tests.support.pseudo import disguised, english_in, speak_pseudo
 from tests.support.sprites import pack, sprite
 from tests.support.story import digest, go_quiet, line_number, takes_notes
 from tests.support.web import WebClub, connected
+from tests.support.wording import chat_wording_in
 
 ADA, MARA = replace(people.ADMIN, name="Ада"), replace(people.MARA, name="Мара")
 AT = f"at={HALL.community}"
@@ -321,6 +322,8 @@ async def set_up(club, read, owner, model, platforms):
     club.site.control.platforms_up.add("discord")
     await read.get(owner, "/setup")
     await read.post(owner, "/setup/code")
+    await read.post(owner, "/setup/tuning", {"context": "1"}, 400)
+    await read.post(owner, "/setup/tuning", {"temperature": "1"})
     await read.post(owner, "/setup/disconnect", {"platform": "discord"})
     await read.post(owner, "/setup/remove-owner", {"person": people.OWNER.id}, 404)
     # From here on the page can choose the model, because the environment names none.
@@ -394,6 +397,7 @@ async def test_no_page_has_english_left(club, model, platforms, monkeypatch):
         and not (address.startswith("/community") and words <= TYPED)
     }
     assert not left, "\n".join(map(str, sorted(left)))
+    assert chat_wording_in(read.pages) == set()
 
 
 async def test_scripts_speak_the_language_of_their_page(visit, monkeypatch):

@@ -148,6 +148,7 @@ def samples(ids):
         "GET /setup/state": (OWNER_ONLY, {}),
         "POST /setup/models": (OWNER_ONLY, {}),
         "POST /setup/model": (OWNER_ONLY, {}),
+        "POST /setup/tuning": (OWNER_ONLY, {}),
         "POST /setup/connect": (OWNER_ONLY, {"platform": "discord"}),
         "POST /setup/check": (OWNER_ONLY, {"platform": "discord"}),
         "POST /setup/disconnect": (OWNER_ONLY, {"platform": "discord"}),

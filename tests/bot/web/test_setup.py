@@ -56,14 +56,14 @@ async def test_a_newcomer_sets_everything_up(addresses, home, platforms, server,
         await page.get_by_label("Address", exact=True).fill(server.url)
         await page.get_by_label("API key").fill("sk-the-wrong-one")
         await page.keyboard.press("Enter")
-        await page.get_by_role("combobox", name="Model").select_option("zephyr")
+        await page.get_by_role("listbox", name="Model").select_option("zephyr")
         await page.get_by_role("button", name="Use this model").click()
         await expect(page.get_by_role("alert")).to_contain_text("Check the API key.")
         await look(page, "setup-wrong-key")
         assert not (home / saved.FILE_NAME).exists()
         await page.get_by_label("API key").fill(KEY)
         await page.get_by_role("button", name="Test the connection").click()
-        await page.get_by_role("combobox", name="Model").select_option("<b>aria</b>")
+        await page.get_by_role("listbox", name="Model").select_option("<b>aria</b>")
         await page.get_by_role("button", name="Use this model").click()
         await expect(page.locator(".in-use")).to_contain_text(f"<b>aria</b> at {server.url}")
 
@@ -146,7 +146,16 @@ async def test_only_an_owner_is_sent_to_set_up_or_may_use_it(club, server):
     assert (await admin.get("/")).headers["Location"] == "/chat"
     assert [(await admin.get(path)).status for path in ("/setup", "/setup/state")] == [403, 403]
     fields = {"url": server.url, "model": "zephyr", "platform": "discord", "token": "x"}
-    for path in ("models", "model", "connect", "check", "disconnect", "code", "remove-owner"):
+    for path in (
+        "models",
+        "model",
+        "tuning",
+        "connect",
+        "check",
+        "disconnect",
+        "code",
+        "remove-owner",
+    ):
         assert (await admin.post(f"/setup/{path}", fields)).status == 403
     assert server.listing_keys == server.requests == []
     assert not (await owner.post("/setup/model", provider="built-in")).error
