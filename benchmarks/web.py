@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import re
 import tempfile
 import time
 from collections import defaultdict
@@ -14,11 +15,13 @@ from typing import Any
 from benchmarks.material import Talk, furnish, print_row
 from tests.loopback.openai import ModelServer
 from tests.support.club import ADMIN, HALL, MARA, NOOR
+from tests.support.long_chat import store_turns
 from tests.support.web import WebClub
 
 _AT = f"at={HALL.community}"
 _TURN, _SEARCH = "A turn", "Search"
-_WARM_UP_ROUNDS, _MOST_GROWTH = 3, 3
+_OPEN, _SCROLL = "Opening a chat", "Scrolling back a page"
+_WARM_UP_ROUNDS, _MOST_GROWTH, _MOST_GROWTH_OF_A_CHAT = 3, 3, 1.5
 
 
 def _lists() -> dict[str, tuple[Any, str]]:
@@ -77,6 +80,68 @@ async def measure(sizes: tuple[int, int], rounds: int) -> list[dict[str, float]]
     return [{name: median(row[_WARM_UP_ROUNDS:]) for name, row in each.items()} for each in taken]
 
 
+async def _chat_round(client: Any, last_line: int) -> dict[str, float]:
+    requests = {
+        _OPEN: "/chat/holmes",
+        # The latest page has 60 lines, so the short chat has 40 before it. Both get that many.
+        _SCROLL: f"/chat/holmes?before={last_line - 59}&count=40",
+        "The list of chats": "/chats",
+        "Searching them for a common word": "/chats?search=the",
+        "Searching them for one that none has": "/chats?search=zebra",
+    }
+    seconds = {}
+    for name, address in requests.items():
+        start = time.perf_counter()
+        if (answer := await client.get(address)).status != 200:
+            raise RuntimeError(f"{address} gave {answer.status}")
+        seconds[name] = time.perf_counter() - start
+    return seconds
+
+
+async def _branch_and_delete(client: Any, last_line: int) -> dict[str, float]:
+    start = time.perf_counter()
+    branch = (await client.post("/chat/holmes/branch", line=last_line)).events[-1]["go"]
+    branched = time.perf_counter()
+    (scene,) = re.findall('data-scene="(.*?)"', (await client.get(branch)).text)
+    if error := (await client.post(f"{branch}/delete-scene", scene=scene)).error:
+        raise RuntimeError(error)
+    return {"A branch": branched - start, "Deleting it": time.perf_counter() - branched}
+
+
+async def measure_chats(sizes: tuple[int, int], rounds: int) -> list[dict[str, float]]:
+    """As `measure`, for a web chat with so many turns. It is branched only once."""
+    taken: list[dict[str, list[float]]] = [defaultdict(list), defaultdict(list)]
+    async with AsyncExitStack() as stack:
+        model: Any = await stack.enter_async_context(ModelServer())
+        chats = []
+        for size in sizes:
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            talk = await furnish(home)
+            club: Any = WebClub(home=home, OPENAI_BASE_URL=model.url, model="scripted")
+            await stack.enter_async_context(club)
+            turns = [(talk.message(), talk.reply()) for _ in range(size)]
+            lines = await store_turns(club, MARA, "holmes", turns)
+            chats.append((await club.client(MARA), lines[-1]))
+        for _ in range(_WARM_UP_ROUNDS + rounds):
+            for chat, times in zip(chats, taken, strict=True):
+                for name, seconds in (await _chat_round(*chat)).items():
+                    times[name].append(seconds)
+        return [
+            {name: median(row[_WARM_UP_ROUNDS:]) for name, row in times.items()}
+            | await _branch_and_delete(*chat)
+            for chat, times in zip(chats, taken, strict=True)
+        ]
+
+
+def report_chats(short: int = 50, long: int = 5000, rounds: int = 20) -> None:
+    few, many = asyncio.run(measure_chats((short, long), rounds))
+    for name, seconds in many.items():
+        growth, has_target = seconds / few[name], name in (_OPEN, _SCROLL)
+        figure = f"{seconds * 1000:,.0f} ms at {long:,} turns, {growth:.2f} × that at {short:,}"
+        target = f"≤ {_MOST_GROWTH_OF_A_CHAT} ×" if has_target else ""
+        print_row(name, figure, target, growth <= _MOST_GROWTH_OF_A_CHAT or not has_target)
+
+
 def report(small: int = 1000, large: int = 100_000, rounds: int = 20) -> None:
     few, many = asyncio.run(measure((small, large), rounds))
     for name in _lists():
@@ -86,6 +151,7 @@ def report(small: int = 1000, large: int = 100_000, rounds: int = 20) -> None:
     share = many[_SEARCH] / many[_TURN]
     figure = f"{many[_SEARCH] * 1000:.0f} ms at {large:,}, {share:.2f} × a turn"
     print_row(_SEARCH, figure, "≤ 1 ×", share <= 1)
+    report_chats(rounds=rounds)
 
 
 def main() -> None:

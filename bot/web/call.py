@@ -53,6 +53,8 @@ class Where:
 async def locate(site: Site, caller: Caller, at: str, conversation: str) -> Where:
     """The place that an address's `at` and `in` name. `caller` stands in their own private one."""
     if at == OWN:
+        if conversation and (there := await places.in_own_story(site.engine, caller, conversation)):
+            return Where(at, Text("A branch or story of yours"), there, True)
         return Where(at, NAMES[at], caller, True)
     if at == EVERYWHERE:
         return Where(at, NAMES[at], places.everywhere(site.engine, caller), True)
@@ -114,6 +116,11 @@ class Call:
         """An address in the same place. Empty values are left out."""
         wanted = {name: value for name, value in {**self.kept, **query}.items() if value}
         return f"{path}?{urlencode(wanted, safe=':')}" if wanted else path
+
+    def from_the_chat(self, path: str, story: int | None, **query: object) -> str:
+        """A link from a chat to what is remembered there, which a separate story keeps apart."""
+        chat = places.alone_with(self.caller, self.in_path("character")).place.conversation
+        return self.url(path, at=OWN, **{"in": story and chat}, **query)
 
     def picture_of(self, character: Character | Outline, face: str = "") -> str:
         """The address changes with the character, so that a browser may keep the picture."""

@@ -25,6 +25,7 @@ from emorag.core.cast.outline import Outline
 from emorag.core.cast.store import Listing
 from emorag.core.emotion import vector
 from emorag.core.memory.memory import moment_of
+from emorag.core.memory.scope import story_of
 from emorag.core.models import tokens
 from emorag.core.text.clock import time_zones
 from emorag.core.text.html import to_markdown
@@ -118,6 +119,7 @@ TEMPLATES.filters |= {
     "kind_name": journal.KIND_NAMES.get,
     "told_apart": told_apart,
     "version": version,
+    "story_of": story_of,
     "feeling": vector.feeling_of,
     "number": sentences.number,
     "quoted": wording.quoted,

@@ -178,7 +178,7 @@ class Gatherer:
             story=story,
             from_the_start=from_the_start,
             earlier_lines=count,
-            timers=replies.own.get("timers", {}) if replies.own_in_scene else {},
+            timers=replies.own.get("timers", {}),
             clock=clock,
             scene_notes=[note.text for note in scene_notes],
             circumstances=circumstances,

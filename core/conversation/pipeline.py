@@ -349,8 +349,7 @@ class TurnPipeline:
 
     def _bookmark(self, replies: EarlierReplies) -> Bookmark:
         left = _BOOKMARK.validate_python(replies.own["bookmark"]) if replies.own else Bookmark()
-        holds = replies.own_in_scene and left.context_tokens == self._context_tokens
-        return left if holds else Bookmark()
+        return left if left.context_tokens == self._context_tokens else Bookmark()
 
 
 def _up_to_the_last_for(whisper: Whisper | None, window: list[Line]) -> list[Line]:

@@ -2,18 +2,21 @@
 
 import asyncio
 import base64
+from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from aiohttp import web
 
 from emorag.bot.web.call import OWN, Call, Handler, Route
 from emorag.bot.web.pages.chat_company import around_the_lines
 from emorag.bot.web.pages.chat_replies import CHAT, in_the_chat, under_way
+from emorag.bot.web.pages.chats import path_of, scene_asked_for
 from emorag.core.actions.account import places
 from emorag.core.actions.cast import characters
 from emorag.core.actions.forms import version
 from emorag.core.actions.play import (
+    chats,
     drawing,
     message_changes,
     personas,
@@ -21,8 +24,11 @@ from emorag.core.actions.play import (
     scenes,
     speech,
 )
-from emorag.core.errors import ConflictError
+from emorag.core.errors import ConflictError, InputError
 from emorag.core.text.language import say
+
+_LAST_CHAT = "chat"
+"""The cookie with the address of the chat that the person last opened."""
 
 
 def _with_the_character(handler: Handler) -> Handler:
@@ -40,6 +46,10 @@ def _with_the_character(handler: Handler) -> Handler:
 
 @Route("GET", "/chat", place="own")
 async def open_latest(call: Call) -> web.Response:
+    if places.BRANCH in (last := unquote(call.request.cookies.get(_LAST_CHAT, ""))):
+        with suppress(InputError):
+            place = (await chats.enter(call.engine, call.caller, last)).place
+            return web.Response(status=303, headers={"Location": call.url(path_of(place))})
     at_home = replace(call, where=replace(call.where, at=OWN))
     character, _ = await at_home.character_asked_for()
     return web.Response(status=303, headers={"Location": call.url(f"/chat/{quote(character.id)}")})
@@ -48,19 +58,28 @@ async def open_latest(call: Call) -> web.Response:
 @Route("GET", CHAT, place="own")
 @_with_the_character
 async def show(call: Call) -> web.Response:
-    engine, caller, before = call.engine, call.caller, call.fields.number("before")
+    engine, caller, number = call.engine, call.caller, call.fields.number
+    part = scenes.Part(
+        scene=scene_asked_for(call, caller.place),
+        around=number("line"),
+        before=number("before"),
+        after=number("after"),
+        count=number("count"),
+    )
     # In this order, a reply that is stored meanwhile cannot be missing from both.
-    coming = await under_way(call.site, caller.place) if before is None else {}
-    transcript = await scenes.transcript(engine, caller, before)
+    coming = await under_way(call.site, caller.place)
+    transcript = await scenes.transcript(engine, caller, part)
     replies = [line.id for line in transcript.lines if line.character_key]
     said = next((line.text for line in reversed(transcript.lines) if not line.character_key), "")
     return await call.page(
         "chat.html",
-        here=f"/chat/{quote(places.address_of(caller.place))}",
+        here=path_of(caller.place),
+        is_branch=places.BRANCH in places.address_of(caller.place),
+        sought=part.around,
         transcript=transcript,
         character=transcript.character,
-        under_way=coming,
-        is_latest=before is None,
+        under_way=coming if transcript.is_present else {},
+        is_latest=transcript.is_present,
         can_speak=await speech.is_possible(engine, caller.place, transcript.character),
         speaks=await speech.is_wanted(engine, caller.place, transcript.character, said),
         **await around_the_lines(call, replies[-1] if replies else None),
@@ -101,7 +120,8 @@ async def greet(call: Call) -> web.StreamResponse:
 async def reset(call: Call) -> web.StreamResponse:
     await personas.require_name(call.engine, call.caller)
     await scenes.reset(call.engine, call.caller)
-    return await call.done(say("A new scene begins. Memories are kept."))
+    notice = say("A new scene begins. Memories are kept.")
+    return await call.done(notice, go=call.url(path_of(call.caller.place)))
 
 
 @Route("POST", f"{CHAT}/listen", place="own", cost="model")

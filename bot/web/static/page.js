@@ -51,22 +51,52 @@ export function go(address, notice) {
   location.assign(address);
 }
 
-// Shows the page afresh. A form with an id stays as it is if it holds unsaved text.
+export async function fetched(address) {
+  return new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+}
+
+// Notes what is at the top of a scrolled element. The function that it returns puts that back
+// there, though the element may have been replaced or have gained or lost children.
+export function holdPlace(scrolled) {
+  const offsetOf = (child) => child.getBoundingClientRect().top - child.parentNode.getBoundingClientRect().top;
+  const children = [...scrolled.querySelectorAll(":scope > [id]")].filter((each) => each.offsetHeight);
+  const above = children.filter((each) => offsetOf(each) + each.offsetHeight <= 0);
+  const marks = [...children.slice(above.length), ...above.reverse()].map((each) => [each.id, offsetOf(each)]);
+  const { id, scrollTop } = scrolled;
+  return () => {
+    const now = document.getElementById(id);
+    const [mark, offset] = marks.find(([each]) => document.getElementById(each)?.parentNode === now) ?? [];
+    const top = mark ? now.scrollTop + offsetOf(document.getElementById(mark)) - offset : scrollTop;
+    now?.scrollTo({ top, behavior: "instant" });
+  };
+}
+
+// Shows the page afresh. Whoever hears "refreshing" may change the address that is asked for.
 export async function refresh() {
-  const answer = await fetch(location.href);
-  const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
+  const detail = { address: location.href, finished: null };
+  let finish;
+  detail.finished = new Promise((resolve) => (finish = resolve));
+  document.dispatchEvent(new CustomEvent("refreshing", { detail }));
+  try {
+    replaceMain(await fetched(detail.address));
+  } finally {
+    finish();
+  }
+}
+
+// A form with an id stays as it is if it holds unsaved text.
+function replaceMain(fresh) {
   const main = document.getElementById("main");
   const focused = document.activeElement;
   const position = [...main.querySelectorAll("button")].indexOf(focused);
-  const scrolled = [...main.querySelectorAll("[id]")].filter((each) => each.scrollTop);
-  const positions = scrolled.map((each) => [each.id, each.scrollTop]);
+  const places = [...main.querySelectorAll("[id]")].filter((each) => each.scrollTop).map(holdPlace);
   const kept = [...main.querySelectorAll("form[id]:is([data-unsaved], [data-stays])")];
   main.replaceChildren(...fresh.getElementById("main").childNodes);
   for (const form of kept) {
     const twin = document.getElementById(form.id);
     if (twin?.getAttribute("action") === form.getAttribute("action")) twin.replaceWith(form);
   }
-  for (const [id, top] of positions) document.getElementById(id)?.scrollTo({ top, behavior: "instant" });
+  for (const putBack of places) putBack();
   const again = focused.isConnected ? focused : focused.id && document.getElementById(focused.id);
   (again || main.querySelectorAll("button")[position] || main).focus({ preventScroll: true });
   document.dispatchEvent(new Event("refreshed"));

@@ -8,7 +8,8 @@ from emorag.core.engine import Engine
 from emorag.core.errors import NotFoundError, PlatformError
 from emorag.core.places.place import PLATFORM_ID, WEB, Place
 from emorag.core.storage.people import audiences, credentials
-from emorag.core.storage.story import lines
+from emorag.core.storage.people.context import located
+from emorag.core.storage.story import lines, stories
 from emorag.core.text.language import Text
 
 BRANCH = "~"
@@ -67,6 +68,14 @@ def alone_with(caller: Caller, address: str, app: str = WEB) -> Caller:
 def address_of(place: Place) -> str:
     """The address of a chat from `alone_with`."""
     return place.conversation.rpartition("/")[2]
+
+
+async def in_own_story(engine: Engine, caller: Caller, conversation: str) -> Caller | None:
+    """The caller in one of their private chats, if a separate story of theirs is played there."""
+    db, place = engine.database, replace(caller.place, conversation=conversation)
+    story = (await located(db, place)).story
+    is_theirs = story in await stories.ids_in(db, caller.person.id)
+    return replace(caller, place=place) if is_theirs else None
 
 
 def as_a_whole(community: str) -> Place:

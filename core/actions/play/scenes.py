@@ -1,15 +1,16 @@
-"""Opening a scene, and starting a new one."""
+"""Opening a scene, starting a new one, and reading or taking up an earlier one."""
 
 import asyncio
 import time
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from emorag.core.actions.audit import Did, audit
 from emorag.core.actions.caller import Caller, require_admin, require_member, require_player
 from emorag.core.actions.cast import authored
-from emorag.core.actions.play import personas
+from emorag.core.actions.play import personas, stories
 from emorag.core.arrays import Floats
 from emorag.core.cast.character import Character
 from emorag.core.cast.macros.expansion import Circumstances, Macros
@@ -17,14 +18,21 @@ from emorag.core.chronicle import timing
 from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.sources import Sources, Written, record
 from emorag.core.engine import Engine
-from emorag.core.errors import InputError
+from emorag.core.errors import InputError, NotFoundError
+from emorag.core.places.place import Place
 from emorag.core.places.place_settings import PlaceSettings
+from emorag.core.places.setting_values import MAX_CAST
+from emorag.core.places.settings import CHARACTER
 from emorag.core.removal import changes
 from emorag.core.storage.story import lines, takes, variables
+from emorag.core.storage.story import scenes as stored_scenes
+from emorag.core.storage.story import stories as stored_stories
+from emorag.core.storage.story.scenes import SceneId as SceneId
 from emorag.core.storage.story.sources import LINE, Ref, refs
 from emorag.core.text.language import Text
 
-_LINES_SHOWN = 60
+_LINES_SHOWN, _MOST_LINES_SHOWN = 60, 600
+_NO_SUCH_SCENE = Text("That scene is not in this chat. It may have been deleted.")
 _SHARED = Text("Others have played in this scene. To end it for them too, use /reset yes.")
 
 
@@ -36,40 +44,131 @@ class Greeting:
 
 
 @dataclass(frozen=True)
+class Part:
+    """Which lines to read. By default they are the last of the present scene."""
+
+    scene: SceneId | None = None
+    around: int | None = None
+    """A line, whose scene need not be given."""
+    before: int | None = None
+    after: int | None = None
+    count: int | None = None
+
+
+@dataclass(frozen=True)
 class Transcript:
-    character: Character
+    scene: SceneId
+    is_present: bool
+    cast: Sequence[Character]
+    """For an earlier scene, those who were present at its end."""
     lines: Sequence[Line]
     felt: Mapping[int, Floats]
     """What the character felt in each reply, by line."""
     has_earlier: bool
+    has_later: bool
     take: int
     takes: int
     """How many the last reply has, or 0 if it was written once."""
     shows_comments: bool
     """Whether the caller may read what the author has hidden in a greeting."""
 
+    @property
+    def character(self) -> Character:
+        return self.cast[0]
 
-async def transcript(engine: Engine, caller: Caller, before: int | None = None) -> Transcript:
-    """The end of the present scene, as its first character has seen it."""
-    db, here = engine.database, await require_member(engine, caller)
-    character = await here.character()
-    found = await lines.recent(
-        db, here.place, character.key, _LINES_SHOWN + 1, before, with_whispers=here.place.private
-    )
-    shown = found[-_LINES_SHOWN:]
+
+async def transcript(engine: Engine, caller: Caller, part: Part | None = None) -> Transcript:
+    """For a private chat, whose one player may read all of it, whoever was there at the time.
+
+    If the part's lines have gone, the scene's last ones stand in for them.
+    """
+    db, here, part = engine.database, await require_member(engine, caller), part or Part()
+    present = await stored_scenes.present(db, here.place)
+    scene = (await of_line(engine, here, part.around))[0] if part.around else part.scene or present
+    place = await place_of(engine, here, scene)
+    read = partial(stored_scenes.read, db, place, scene.number)
+    count, shown = min(part.count or _LINES_SHOWN, _MOST_LINES_SHOWN), list[Line]()
+    if part.around:
+        shown = await read(count // 2, before=part.around) + await read(count, part.around - 1)
+    elif part.after is not None:
+        shown = await read(count, part.after)
+    elif part.before:
+        shown = await read(count, before=part.before)
+    has_later = bool(shown and await read(1, shown[-1].id))
+    shown = shown or await read(count)
+    cast = await (here.cast() if scene == present else _last_cast(engine, place, scene))
     kept = await takes.of(db, shown[-1].id or 0) if shown else []
     chosen = next((number for number, take in enumerate(kept, start=1) if take.chosen), 0)
     felt = await lines.emotions(db, [line.id for line in shown if line.id])
-    may = await authored.sight(engine, caller, character)
+    may = await authored.sight(engine, caller, cast[0])
     return Transcript(
-        character,
-        shown,
-        felt,
-        has_earlier=len(found) > len(shown),
+        scene=scene,
+        is_present=scene == present,
+        cast=cast,
+        lines=shown,
+        felt=felt,
+        has_earlier=bool(shown and await read(1, before=shown[0].id or 0)),
+        has_later=has_later,
         take=chosen,
         takes=len(kept),
         shows_comments=may.profile,
     )
+
+
+async def of_line(engine: Engine, here: PlaceSettings, line_id: int) -> tuple[SceneId, Line]:
+    found = await stored_scenes.holding(engine.database, here.place.conversation, line_id)
+    if found is None:
+        raise NotFoundError("That line is not in this chat. It may have been deleted.")
+    return found
+
+
+async def place_of(engine: Engine, here: PlaceSettings, scene: SceneId) -> Place:
+    """The caller's place, within the story that the scene belongs to."""
+    if scene.story == here.place.story:
+        return here.place
+    story = await _story_of(engine, here.place, scene)
+    return here.place.within(story.id) if story else here.place.outside_story
+
+
+async def _story_of(engine: Engine, place: Place, scene: SceneId) -> stories.Story | None:
+    told = await stored_stories.told_in(engine.database, [place.conversation])
+    story = next((each for each in told if each.id == scene.story), None)
+    if scene.story and story is None:
+        raise NotFoundError(_NO_SUCH_SCENE)
+    return story
+
+
+async def cast_at(engine: Engine, place: Place, scene: SceneId, line_id: int) -> list[Character]:
+    """Who was present when that line was said, beginning with the chat's own character."""
+    keys = await stored_scenes.witnesses_at(engine.database, place, scene.number, line_id)
+    found = [await engine.characters.with_key(place.community, key) for key in keys]
+    if not any(found):
+        raise NotFoundError("The characters of that scene are gone.")
+    return sorted(filter(None, found), key=lambda each: each.id != place.character)[:MAX_CAST]
+
+
+async def _last_cast(engine: Engine, place: Place, scene: SceneId) -> list[Character]:
+    if not (last := await stored_scenes.read(engine.database, place, scene.number, limit=1)):
+        raise NotFoundError(_NO_SUCH_SCENE)
+    return await cast_at(engine, place, scene, last[0].id or 0)
+
+
+async def take_up(engine: Engine, caller: Caller, scene: SceneId) -> None:
+    """Makes an earlier scene the present one, with its cast and story. No line is changed."""
+    db, here = engine.database, await require_admin(engine, caller)
+    if scene == await stored_scenes.present(db, here.place):
+        return
+    place = await place_of(engine, here, scene)
+    cast = await _last_cast(engine, place, scene)
+    story = await _story_of(engine, place, scene)
+    async with db.transaction() as tx:
+        await tx.lock(place.community)
+        if scene.story != here.place.story:
+            await stories.switch(tx, caller, story)
+        await stored_scenes.make_present(tx, scene)
+        await stories.choose(tx, place, CHARACTER, ",".join(each.id for each in cast))
+        await timing.ask_now(tx, place.conversation)
+    engine.worker.wake()
 
 
 async def start(engine: Engine, caller: Caller, number: int = 1) -> Greeting:

@@ -36,9 +36,15 @@ def scopes_of(place: Place) -> list[str]:
     return [*aloud, *map(whispers_in, aloud)]
 
 
-async def read_out(db: Reader, place: Place, ids: Mapping[int, str], file: StoryFile) -> None:
-    """Fills the file with the place's story. `ids` names the characters by their keys."""
-    rows = await stories.rows_in(db, place, scopes_of(place))
+async def read_out(
+    db: Reader,
+    place: Place,
+    ids: Mapping[int, str],
+    file: StoryFile,
+    rows: Mapping[str, Sequence[Row]] | None = None,
+) -> None:
+    """Fills the file with the place's story, or those rows of it. `ids` names characters by key."""
+    rows = rows or await stories.rows_in(db, place, scopes_of(place))
     muted = set(await mutes.muted(db, place.community))
     told = (*rows["lines"], *rows["records"])
     scenes = dict.fromkeys((row["conversation"], row["scene"]) for row in told)

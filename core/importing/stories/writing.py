@@ -73,6 +73,8 @@ class StoryWriter:
     """The people whose part is erased again."""
     erasures: Mapping[str, int]
     """As they were counted when `left_out` was decided."""
+    stored: dict[Ref, int] = field(default_factory=dict)
+    """Once all is written, the new ids by those in the file."""
     _lines: dict[int | None, int] = field(default_factory=dict)
     _memories: dict[int | None, int] = field(default_factory=dict)
     _records: dict[Ref, int] = field(default_factory=dict)
@@ -83,28 +85,28 @@ class StoryWriter:
         known = (line for line in file.lines if line.character in (None, *self.keys))
         said = sorted(known, key=lambda line: line.in_scene)
         for some_lines in in_pages(said):
-            async with self._page() as tx:
+            async with self.page() as tx:
                 await self._add_lines(tx, some_lines)
         for name, is_whisper in product(self.keys, (False, True)):
             bank = [e for e in file.memories if (e.character, e.is_whisper) == (name, is_whisper)]
             for own in in_pages(bank):
-                async with self._page() as tx:
+                async with self.page() as tx:
                     await self._add_memories(tx, self.keys[name], own, encodings)
         for some_records in in_pages(file.records):
-            async with self._page() as tx:
+            async with self.page() as tx:
                 await self._add_records(tx, some_records)
         # A version that was worked out again can be newer than the one that replaces it.
         for pairs in pages(await asyncio.to_thread(self._replacements)):
-            async with self._page() as tx:
+            async with self.page() as tx:
                 await stories.add_replacements(tx, pairs)
-        stored = self._records | {
+        stored = self.stored = self._records | {
             Ref(kind, old or 0): new
             for kind, ids in ((LINE, self._lines), (MEMORY, self._memories))
             for old, new in ids.items()
         }
         sources = SourceWriter(file, self.place, stored)
         for readers in in_pages(list(readers_in(file))):
-            async with self._page() as tx:
+            async with self.page() as tx:
                 for reader, listed in readers:
                     await sources.add(tx, reader, listed)
         for person in self.left_out:
@@ -120,7 +122,7 @@ class StoryWriter:
         theirs = new(refs(said, (each.id for each in self.file.memories if each.author == person)))
         readers = new(r for r, own in readers_in(self.file) if person in {e.author for e in own})
         for page in list(in_pages(theirs)) or [[]]:
-            async with self._page() as tx:
+            async with self.page() as tx:
                 await changes.erase(tx, self.place.community, page, Person(person, ""), readers)
             readers = []
 
@@ -151,7 +153,7 @@ class StoryWriter:
         await self._add_personas(tx)
 
     @asynccontextmanager
-    async def _page(self) -> AsyncIterator[Transaction]:
+    async def page(self) -> AsyncIterator[Transaction]:
         async with hidden_stories.page_of(self.database, self.place.community, self.story.id) as tx:
             await self.check(tx)
             yield tx

@@ -23,6 +23,13 @@ def in_no_chapter(column: str, own_id: str) -> str:
     )
 
 
+def in_present_scene(line: str) -> str:
+    start = (
+        f"COALESCE((SELECT starts_after FROM scenes WHERE conversation = {line}.conversation), 0)"
+    )
+    return f"({line}.id > {start} AND {line}.scene = {start})"
+
+
 @dataclass(frozen=True)
 class Backlog:
     id: int
@@ -88,8 +95,8 @@ async def history_of(db: Reader, place: Place, after: int, limit: int) -> list[R
 
 async def _waiting(db: Reader, within: str, values: Sequence[object], limit: int) -> list[Row]:
     rows = await db.fetch(
-        "SELECT l.*, w.character_key AS witness, l.id > COALESCE((SELECT starts_after FROM scenes"
-        " WHERE conversation = l.conversation), 0) AS in_scene FROM lines l JOIN witnesses w"
+        f"SELECT l.*, w.character_key AS witness, {in_present_scene('l')} AS in_scene"
+        " FROM lines l JOIN witnesses w"
         f" ON w.line_id = l.id WHERE l.id IN (SELECT id FROM lines l WHERE {within}"
         f" AND EXISTS (SELECT 1 FROM witnesses WHERE line_id = l.id)"
         f" AND {in_no_chapter('line_id', 'l.id')} ORDER BY id LIMIT {limit}) ORDER BY l.id",

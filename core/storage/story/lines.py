@@ -35,7 +35,9 @@ _COLUMNS = (
     "id",
 )
 _SELECTED = ", ".join(f"l.{name}" for name in (*_COLUMNS, "scope"))
-_SCENE_START = "COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)"
+SCENE_START = "COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)"
+# A scene that was taken up again has later scenes' lines between its own.
+_IN_SCENE = f"(l.id > {SCENE_START} AND l.scene = {SCENE_START})"
 _WITNESSED = (
     f"SELECT {_SELECTED}, l.conversation, l.scene,"
     " (SELECT MAX(m.id) FROM memories m WHERE m.line_id = l.id AND m.character_key = $2)"
@@ -71,7 +73,7 @@ async def add(
     )
     rows = await tx.fetch(
         f"INSERT INTO lines ({', '.join(values)}, scene) VALUES ({placeholders(list(values))},"
-        f" COALESCE(${len(values) + 1}, {_SCENE_START})) RETURNING id",
+        f" COALESCE(${len(values) + 1}, {SCENE_START})) RETURNING id",
         *values.values(),
         scene,
     )
@@ -97,7 +99,7 @@ async def recent(
     scopes = place.known_scopes if with_whispers else place.visible_scopes
     rows = await db.fetch(
         f"{_WITNESSED} WHERE l.conversation = $1 AND l.id < $4 AND l.id > $5"
-        f" AND l.id > {_SCENE_START}"
+        f" AND {_IN_SCENE}"
         f" AND l.scope IN ({placeholders(scopes, 6)})"
         " ORDER BY l.id DESC LIMIT $3",
         place.conversation,
@@ -121,7 +123,7 @@ async def end_of_last_scene(
     within = "l.community = $5" if place.story else "l.conversation = $1 AND l.community = $5"
     rows = await db.fetch(
         f"SELECT *, {in_no_chapter('line_id', 'latest.id')} AS waits FROM ({_WITNESSED}"
-        f" WHERE {within} AND l.id < $4 AND (l.conversation <> $1 OR l.id <= {_SCENE_START})"
+        f" WHERE {within} AND l.id < $4 AND (l.conversation <> $1 OR NOT {_IN_SCENE})"
         f" AND l.scope IN ({placeholders(scopes, 6)}) ORDER BY l.id DESC LIMIT $3) AS latest"
         " ORDER BY id DESC",
         place.conversation,
@@ -143,8 +145,8 @@ async def end_of_last_scene(
 async def count_before(db: Reader, place: Place, character: int, line_id: int | None) -> int:
     """How many of the current scene's lines the character witnessed before that one."""
     rows = await db.fetch(
-        "SELECT COUNT(*) AS total FROM lines JOIN witnesses w ON w.line_id = id"
-        f" AND w.character_key = $2 WHERE conversation = $1 AND id > {_SCENE_START} AND id < $3",
+        "SELECT COUNT(*) AS total FROM lines l JOIN witnesses w ON w.line_id = id"
+        f" AND w.character_key = $2 WHERE conversation = $1 AND {_IN_SCENE} AND id < $3",
         place.conversation,
         character,
         line_id or _NO_END,
@@ -156,8 +158,7 @@ class EarlierReplies(NamedTuple):
     feelings: list[Feeling]
     """What the character felt in its last replies here, oldest first."""
     own: Mapping[str, Any]
-    """The `recall` of its last one, or nothing."""
-    own_in_scene: bool
+    """The `recall` of its last one in this scene, or nothing."""
     latest: Mapping[str, Any]
     """The `recall` of this scene's last reply aloud by anyone, or nothing."""
     scene_start: int
@@ -183,10 +184,10 @@ async def earlier_replies(
         f" WHERE {here} AND l.character_key = $2 AND l.emotion IS NOT NULL"
         " ORDER BY l.id DESC LIMIT $3) AS felt"
         f" UNION ALL SELECT * FROM (SELECT 'own', {last} AND {here} AND character_key = $2"
-        " ORDER BY l.id DESC LIMIT 1) AS own"
-        f" UNION ALL SELECT * FROM (SELECT 'latest', {last} AND {here} AND l.id > {_SCENE_START}"
+        f" AND {_IN_SCENE} ORDER BY l.id DESC LIMIT 1) AS own"
+        f" UNION ALL SELECT * FROM (SELECT 'latest', {last} AND {here} AND {_IN_SCENE}"
         f" AND {ALOUD} ORDER BY l.id DESC LIMIT 1) AS latest"
-        f" UNION ALL SELECT 'scene', {_SCENE_START}, 0, NULL, '',"
+        f" UNION ALL SELECT 'scene', {SCENE_START}, 0, NULL, '',"
         " (SELECT COUNT(*) FROM takes WHERE conversation = $1)",
         place.conversation,
         character,
@@ -203,7 +204,6 @@ async def earlier_replies(
             for r in felt
         ],
         recalls.get("own", {}),
-        own_in_scene="own" in one and one["own"]["id"] > one["scene"]["id"],
         latest=recalls.get("latest", {}),
         scene_start=one["scene"]["id"],
         has_takes=bool(one["scene"]["number"]),
@@ -231,14 +231,15 @@ async def emotions(db: Reader, ids: Sequence[int]) -> dict[int, Floats]:
 async def last_reply(
     db: Reader, place: Place, reply_id: int | None = None, whisperer: str = ""
 ) -> Row | None:
-    """That reply if it was given here, or without an id the last one.
+    """That reply if it was given here, or without an id the last one up to the present scene.
 
     The answer to a whisper is found only for the person who whispered.
     """
     rows = await db.fetch(
         "SELECT * FROM lines WHERE conversation = $1 AND id BETWEEN $2 AND $3"
         f" AND recall IS NOT NULL AND scope IN ({placeholders(place.known_scopes, 5)})"
-        f" AND ({ALOUD} OR author = $4) ORDER BY id DESC LIMIT 1",
+        f" AND ({ALOUD} OR author = $4) AND ($2 = $3 OR id <= {SCENE_START}"
+        f" OR scene = {SCENE_START}) ORDER BY id DESC LIMIT 1",
         place.conversation,
         *((0, _NO_END) if reply_id is None else (reply_id, reply_id)),
         whisperer,
@@ -257,8 +258,8 @@ async def last_reply_to(db: Reader, place: Place, person: str, since: float) -> 
     """The latest reply here to that person, if it is that recent."""
     rows = await db.fetch(
         "SELECT * FROM (SELECT * FROM lines WHERE conversation = $1 ORDER BY id DESC LIMIT 50)"
-        " AS latest WHERE author = $2 AND said_at >= $3 AND recall IS NOT NULL"
-        f" AND {ALOUD} AND id > {_SCENE_START} ORDER BY id DESC LIMIT 1",
+        " AS l WHERE author = $2 AND said_at >= $3 AND recall IS NOT NULL"
+        f" AND {ALOUD} AND {_IN_SCENE} ORDER BY id DESC LIMIT 1",
         place.conversation,
         person,
         since,
@@ -273,8 +274,8 @@ async def last_said_at(db: Reader, conversation: str) -> float:
 
 async def players_in_scene(db: Reader, conversation: str) -> set[str]:
     rows = await db.fetch(
-        "SELECT DISTINCT author FROM lines WHERE conversation = $1 AND character_key IS NULL"
-        f" AND id > {_SCENE_START}",
+        "SELECT DISTINCT author FROM lines l WHERE conversation = $1 AND character_key IS NULL"
+        f" AND {_IN_SCENE}",
         conversation,
     )
     return {row["author"] for row in rows}
@@ -283,8 +284,8 @@ async def players_in_scene(db: Reader, conversation: str) -> set[str]:
 async def latest_players(db: Reader, conversation: str) -> list[tuple[str, str]]:
     """The id and each name of those who wrote the scene's last 200 posts."""
     rows = await db.fetch(
-        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines"
-        f" WHERE conversation = $1 AND character_key IS NULL AND id > {_SCENE_START}"
+        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines l"
+        f" WHERE conversation = $1 AND character_key IS NULL AND {_IN_SCENE}"
         " ORDER BY id DESC LIMIT 200) AS latest",
         conversation,
     )
@@ -295,8 +296,7 @@ async def last_turn(db: Reader, place: Place, whisperer: str = "") -> list[Line]
     """The lines of the latest turn that got an answer, if it is in the current scene."""
     reply = await last_reply(db, place, whisperer=whisperer)
     rows = reply and await db.fetch(
-        "SELECT * FROM lines WHERE conversation = $1 AND turn = $2"
-        f" AND id > {_SCENE_START} ORDER BY id",
+        f"SELECT * FROM lines l WHERE conversation = $1 AND turn = $2 AND {_IN_SCENE} ORDER BY id",
         place.conversation,
         reply["turn"],
     )

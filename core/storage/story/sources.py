@@ -140,6 +140,8 @@ async def named_by(db: Reader, readers: Mapping[Ref, Sequence[Source]]) -> dict[
                 f" WHERE {wanted} AND s.kind || '' = '{TURN}'"
                 f" UNION ALL SELECT r.id, '{LINE}', l.id {own} JOIN lines l"
                 " ON l.conversation = s.conversation AND l.id BETWEEN first_id AND source_id"
+                # A scene that was taken up again has other scenes' lines between its own.
+                " AND l.scene = COALESCE((SELECT scene FROM lines WHERE id = source_id), l.scene)"
                 " JOIN witnesses w ON w.line_id = l.id AND w.character_key = r.character_key"
                 # The expression keeps the planner to the index by reader.
                 f" WHERE {wanted} AND s.kind || '' = '{SCENE}'",

@@ -9,6 +9,7 @@ from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, Transaction, fetch_in, insert, placeholders
 from emorag.core.storage.memory.hidden import SHOWN
 from emorag.core.storage.story import records
+from emorag.core.storage.story.backlogs import in_present_scene
 from emorag.core.storage.story.sources import LINE, MEMORY, RECORD, Ref
 
 # A story is hidden while it is imported or deleted, since that takes many transactions.
@@ -231,8 +232,7 @@ async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, 
         "lines": await db.fetch(
             "SELECT id, speaker, text, author, said_at, turn, answers, persona, character_key,"
             f" conversation, scope, scene, emotion, (conversation = ${len(values) + 1}"
-            " AND id > COALESCE((SELECT starts_after"
-            "  FROM scenes WHERE scenes.conversation = lines.conversation), 0)) AS in_scene"
+            f" AND {in_present_scene('lines')}) AS in_scene"
             f" FROM lines WHERE {within} ORDER BY id",
             *values,
             place.conversation,
@@ -243,8 +243,8 @@ async def rows_in(db: Reader, place: Place, scopes: Sequence[str]) -> dict[str, 
         ),
         "memories": await db.fetch(
             "SELECT id, character_key, text, speaker, reply, time, time_label, author, line_id,"
-            " story, source_id, digest, pinned_for, emotion, rater, aimed_elsewhere, scope"
-            " FROM memories"
+            " story, source_id, digest, pinned_for, emotion, rater, aimed_elsewhere, scope,"
+            " stored_at FROM memories"
             " WHERE (character_key, scope) IN (SELECT character_key, scope FROM banks"
             f" WHERE scope IN ({placeholders(scopes)})) AND {SHOWN} ORDER BY id",
             *scopes,

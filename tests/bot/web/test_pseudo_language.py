@@ -26,6 +26,7 @@ from tests.support.club import HALL, VAULT
 from tests.support.interviews import FORMS, PLANTED, ScriptedInterview
 from tests.support.journal import entry as record
 from tests.support.journal import store
+from tests.support.long_chat import store_turns
 from tests.support.pages import Readable
 from tests.support.pseudo import disguised, english_in, speak_pseudo
 from tests.support.sprites import pack, sprite
@@ -177,6 +178,7 @@ async def make_a_character(club, read, owner, ada):
 async def chat(club, read, mara, model):
     # A reply that only repeats the last one would be refused.
     model.default = lambda _: f"Мне так страшно, я вся дрожу! {len(model.requests)}."
+    await read.get(mara, "/chats")
     await read.get(mara, "/chat", 303)
     await read.get(mara, CHAT)
     await read.post(mara, f"{CHAT}/greet")
@@ -212,6 +214,21 @@ async def chat(club, read, mara, model):
         await read.post(mara, f"{CHAT}/cast", {"change": change, "who": "gm"})
     for part in ("undo", "reset"):
         await read.post(mara, f"{CHAT}/{part}")
+
+
+async def look_back(club, read, mara):
+    line = {"line": (await store_turns(club, MARA, "iva", [("Пруд?", "Да.")] * 45))[40]}
+    branch = (await read.post(mara, f"{CHAT}/branch", line)).events[-1]["go"]
+    await read.post(mara, f"{CHAT}/reset")
+    for address in (branch, f"{CHAT}?line={line['line']}", "/chats", "/chats?search=пруд"):
+        await read.get(mara, address)
+    for words in ("пруд", "щука"):
+        await read.post(mara, f"{CHAT}/search", {"search": words})
+    shown = (await read.get(mara, f"{CHAT}?line={line['line']}")).text
+    for part in ("take-up", "delete-scene"):
+        await read.post(
+            mara, f"{CHAT}/{part}", {"scene": re.search('data-scene="(.*?)"', shown)[1]}
+        )
 
 
 async def keep_the_journal(club, read, ada):
@@ -371,6 +388,7 @@ async def walk(club, model, platforms):
     await read.get(mara, "/characters/1/picture", 404)
     await read.get(mara, "/characters/holmes/picture")
     await chat(club, read, mara, model)
+    await look_back(club, read, mara)
     note = await remember(club, read, ada, model)
     await interview(club, read, ada, mara, model)
     await run_the_community(club, read, owner, ada, mara)

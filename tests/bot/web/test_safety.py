@@ -53,6 +53,11 @@ def samples(ids):
         "GET /places": (ANYONE, {}),
         "GET /chat": (ANYONE, {}),
         f"GET {chat}": (ANYONE, {"before": ids["line"] + 1}),
+        "GET /chats": (ANYONE, {"search": "password"}),
+        f"POST {chat}/search": (ANYONE, {"search": "password"}),
+        f"POST {chat}/branch": (NOBODY_ELSE, line),
+        f"POST {chat}/take-up": (NOBODY_ELSE, {"scene": "0.1"}),
+        f"POST {chat}/delete-scene": (NOBODY_ELSE, {"scene": "0.0"}),
         f"POST {chat}/why": (ANYONE, line),
         f"POST {chat}/take": (NOBODY_ELSE, line | {"take": 1}),
         f"POST {chat}/undo": (NOBODY_ELSE, line),
@@ -297,6 +302,10 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
 
     await page.locator(".line.reply").wait_for()
     await submit("Your message", "#retry")
+    await page.locator("#more").get_by_role("button", name="Search").click()
+    await submit("Words to find", "#found mark")
+    await page.goto(f"{club.address}/chats")
+    await submit("Search your chats", "#found mark")
     await page.goto(f"{club.address}/characters/x/lore?{AT}")
     await submit("Try a line", "#fired .recalled")
     await page.goto(f"{club.address}/strategies?{AT}&character=x")
