@@ -3,7 +3,7 @@
 import { fetched, holdPlace, notify, remember, say } from "./page.js";
 
 const MOST_LINES = 300;
-const LINES_ABOVE = 90;
+const LINES_ABOVE = 50;
 const ROOM_FOR_NEW_LINES = 60;
 const FETCH_AHEAD_PIXELS = 1200;
 const TRY_AGAIN_MILLISECONDS = 3000;
@@ -137,10 +137,12 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("sending", ({ target }) => {
-  if ("branches" in target.dataset) notify(say("Making the branch…"));
+  if ("branches" in target.dataset) byId("branching").showModal();
   // A message is added at the end, so that is where its writer wants to be.
   if (target.id === "composer" && beyond("later")) toLatest();
 });
+
+document.addEventListener("failed", ({ target }) => "branches" in target.dataset && byId("branching").close());
 
 // A page that is shown afresh has the same part of the chat, from a little above the reader.
 document.addEventListener("refreshing", ({ detail }) => {

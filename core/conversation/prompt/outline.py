@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from emorag.core.chronicle.line import Line
 from emorag.core.models import tokens
+from emorag.core.storage.story.sources import LINE, MEMORY, RECORD
 
 IN_RECALL = "prompt"
 Role: TypeAlias = Literal["system", "user", "assistant"]
@@ -36,6 +37,7 @@ Kind: TypeAlias = Literal[
 ]
 CUT = " … "
 _ROLES: Mapping[str, Role] = {"s": "system", "u": "user", "a": "assistant"}
+_IDS_OF = {"lines": LINE, "ending": LINE, "memories": MEMORY, "story": RECORD, "facts": RECORD}
 # Lines are checked in runs, so that a long scene takes no more room than a short one.
 _SHORTEST_RUN, _MOST_RUNS = 8, 8
 
@@ -94,6 +96,23 @@ def unpacked(stored: Mapping[str, Any]) -> tuple[Moment, list[Part]]:
         for kind, role, size, check, length, *ids in map(str.split, stored["parts"].split(","))
     ]
     return Moment(**{name: v for name, v in stored.items() if name != "parts"}), parts
+
+
+def renumbered(stored: Mapping[str, Any], new: Callable[[str, int], int]) -> dict[str, Any]:
+    """For a copy of the reply. `new` gives the id of the copy of a line, a memory or a record."""
+    moment, parts = unpacked(stored)
+
+    def packed(part: Part) -> str:
+        ids = list(part.ids)
+        if kind := _IDS_OF.get(part.kind):
+            # A memory's id is followed by the passages that were shown.
+            step = 2 if kind == MEMORY else 1
+            ids[::step] = [new(kind, number) for number in ids[::step]]
+        fields = (part.kind, part.role[0], part.tokens, part.check, part.length, *ids)
+        return " ".join(map(str, fields))
+
+    moods = [(words, line and new(LINE, line)) for words, line in moment.moods]
+    return {**stored, "moods": moods, "parts": ",".join(map(packed, parts))}
 
 
 def check_of(texts: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 from emorag.core.chronicle import timing
 from emorag.core.chronicle.line import Line
 from emorag.core.chronicle.record import CHAPTER
+from emorag.core.conversation.prompt import outline
 from emorag.core.importing.stories import copying, hidden_stories
 from emorag.core.importing.stories.contents import StoryFile, StoryRecord
 from emorag.core.importing.stories.writing import StoryWriter, what_is_encoded
@@ -159,6 +160,8 @@ def _with_new_ids(stored: str, new: Mapping[Ref, int]) -> str:
     recall["notes"] = [new[Ref(RECORD, n)] for n in recall["notes"] if Ref(RECORD, n) in new]
     bookmark = recall["bookmark"]
     bookmark["first_line"] = new.get(Ref(LINE, bookmark.get("first_line", 0)), 0)
+    if prompt := recall.get(outline.IN_RECALL):
+        recall[outline.IN_RECALL] = outline.renumbered(prompt, lambda k, n: new.get(Ref(k, n), n))
     return json.dumps(recall)
 
 

@@ -51,6 +51,7 @@ async def window(
     witnessed = (
         "SELECT l.* FROM lines l JOIN witnesses w ON w.line_id = l.id AND w.character_key = $2"
         " WHERE l.conversation = $1"
+        " AND l.scene = COALESCE((SELECT scene FROM lines WHERE id = $4), l.scene)"
     )
     return await db.fetch(
         f"SELECT * FROM ({witnessed} AND l.id < $3 ORDER BY l.id DESC LIMIT 1) AS earlier"

@@ -9,7 +9,8 @@ from playwright.async_api import expect
 
 from emorag.core.actions.account import places
 from emorag.core.actions.caller import Caller
-from emorag.core.actions.play import branches, chats, turns, whispers
+from emorag.core.actions.cast import prompts
+from emorag.core.actions.play import branches, chats
 from tests.support.club import MARA, NOOR, dm
 from tests.support.databases import all_rows
 from tests.support.long_chat import store_turns
@@ -27,7 +28,7 @@ PLACE = """() => {
 
 
 def line(page, text):
-    return page.locator(".line:not(.coming)", has=page.locator(".story", has_text=text))
+    return page.locator(f"xpath=//article[@id][.//*[@class='story'][contains(., '{text}')]]")
 
 
 async def send(page, text):
@@ -54,6 +55,12 @@ async def test_a_long_chat_is_read_searched_branched_and_taken_up(club, model, v
     page = await visit("/my-data", MARA)
     await page.set_viewport_size({"width": width, "height": 740})
     await page.goto(club.address + ANNE)
+
+    async def look_once(name):
+        # It tries both widths by itself.
+        if width > 375:
+            await look(page, f"history-{name}")
+
     loads = []
     page.on("load", loads.append)
     await expect(line(page, "Mile 199 ")).to_be_in_viewport()
@@ -77,11 +84,11 @@ async def test_a_long_chat_is_read_searched_branched_and_taken_up(club, model, v
     await page.get_by_label("Words to find").fill("emeraude KEY")
     await page.keyboard.press("Enter")
     await expect(page.locator("#found mark")).to_have_text("key")
-    await look(page, "history-search")
+    await look_once("search")
     await page.locator("#found a").click()
     buried = line(page, "I bury the key")
     await expect(buried).to_be_in_viewport()
-    await look(page, "history-found")
+    await look_once("found")
 
     # Neither does an edit, far from the end.
     await buried.scroll_into_view_if_needed()
@@ -128,7 +135,7 @@ async def test_a_long_chat_is_read_searched_branched_and_taken_up(club, model, v
     await expect(line(page, "by the shore")).to_be_in_viewport()
     assert "Mile 197 " in model.prompt() and "Mile 198 " not in model.prompt()
 
-    await look(page, "history-branch")
+    await look_once("branch")
     await page.goto(f"{club.address}/chat")
     assert "anne~" in page.url
 
@@ -144,15 +151,15 @@ async def test_a_long_chat_is_read_searched_branched_and_taken_up(club, model, v
     await page.goto(f"{club.address}/chats")
     rows = page.locator("#chats li")
     await expect(rows).to_contain_text(["Sherlock Holmes", "Branch", "Earlier scene"])
-    await look(page, "history-list")
+    await look_once("list")
     await page.get_by_label("Search your chats").fill("old oak")
     await page.keyboard.press("Enter")
     await expect(page.locator("#found li")).to_contain_text(["Branch", "Earlier scene"])
-    await look(page, "history-list-search")
+    await look_once("list-search")
     await page.locator("#found a").last.click()
     await expect(line(page, "old oak")).to_be_in_viewport()
     await expect(page.get_by_label("Your message")).to_be_hidden()
-    await look(page, "history-earlier")
+    await look_once("earlier")
     await page.get_by_role("button", name="Take it up").click()
     await expect(page.get_by_role("button", name="Retry")).to_be_visible()
     await expect(page.get_by_role("heading", level=1)).not_to_contain_text("Holmes")
@@ -167,6 +174,15 @@ async def test_a_long_chat_is_read_searched_branched_and_taken_up(club, model, v
 async def last_id(club, text):
     query = "SELECT MAX(id) AS id FROM lines WHERE text = $1"
     return (await club.engine.database.fetch(query, text))[0]["id"]
+
+
+async def is_shown_as_sent(club, reply):
+    """Whether the page for its prompt has the lines that it was written with."""
+    caller = places.alone_with(Caller(MARA, dm(MARA)), "anne")
+    anne = await club.engine.characters.with_id(MARA.id, "anne")
+    sent = await prompts.behind(club.engine, caller, anne, await last_id(club, reply))
+    said = [each for each in sent.sections if each.kind == "lines"]
+    return said and all(e.is_exact and all(piece.text for piece in e.pieces) for e in said)
 
 
 async def scenes_listed(client):
@@ -196,6 +212,7 @@ async def test_an_earlier_scene_goes_on_and_later_ones_are_kept(dialect, club, m
     assert (await mara.post(f"{ANNE}/retry")).error is None
     await play(mara, model, ANNE, "I drop an oar.", "It floats off.")
     assert "choppy" in said_in_prompt(model) and "dusty" not in said_in_prompt(model)
+    assert await is_shown_as_sent(club, "It floats off.")
     shown = (await mara.get(ANNE)).text
     assert "It floats off." in shown and 'data-scene="0.0"' in shown
 
@@ -237,10 +254,9 @@ async def test_a_branch_knows_what_had_happened_and_nothing_later(
     await go_quiet(club)
     await mara.post(f"{ANNE}/reset")
     await mara.post(f"{ANNE}/cast", change="add", who="holmes")
-    model.script.append("I shall not tell.")
-    caller = places.alone_with(Caller(MARA, dm(MARA)), "anne")
-    secret = await whispers.checked(club.engine, caller, "anne", "I took the brooch.", "1", False)
-    await turns.commit(club.engine, await whispers.compose(club.engine, caller.place, secret))
+    await mara.post(f"{ANNE}/persona", name="Vey", description="A ship's doctor.")
+    await mara.post(f"{ANNE}/say", text="/scene It is snowing.")
+    await play(mara, model, ANNE, "/whisper anne I took the brooch.", "I shall not tell.")
     await play(mara, model, ANNE, "Anne, look. The lamp is lit.", "How it shines!")
     await club.say(dm(MARA), MARA, "My cat is called Treacle.")
     await club.say(dm(MARA), MARA, "/remember I love plums.")
@@ -265,9 +281,11 @@ async def test_a_branch_knows_what_had_happened_and_nothing_later(
     assert {"Now open", "Now lit"} <= set(await in_story(club, "records", "text"))
     assert len(await scenes_listed(mara)) == 3
 
+    assert await is_shown_as_sent(club, "How it shines!")
     model.script.append("It burns well.")
     assert (await mara.post(f"{branch}/retry")).error is None
     assert "brooch" in model.prompt() and "The gate is open" in model.prompt()
+    assert "ship's doctor" in model.prompt() and "It is snowing." in model.prompt()
     shown = (await mara.get(branch)).text.replace("&amp;", "&")
     links = re.findall(r'href="(/(?:memory/|journal)[^"]*in=[^"]*)"', shown)
     pages = [await mara.get(link) for link in links]
