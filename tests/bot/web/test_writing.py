@@ -4,9 +4,11 @@ import asyncio
 import json
 
 import pytest
+from aiohttp import web
 from playwright.async_api import expect
 
 from tests.bot.web.test_chat import confirm, last_reply, send
+from tests.loopback.openai import ModelServer
 from tests.support.club import MARA
 from tests.support.web import look
 
@@ -152,6 +154,22 @@ async def test_an_evening_of_writing(club, model, visit, width):
         ("To the stable!", "Nobody is there."),
     ]
 
+    await (await club.client(MARA)).post(f"{CHAT}/cast", change="add", who="anne")
+    model.script.append('"We wait."')
+    write = dictated(model)
+    await send(page, "Holmes, what now? Anne, what do you think?")
+    write("I think that we")
+    await expect(coming).to_have_text(['"We wait."', "I think that we"])
+    await expect(page.locator(".coming.reply b").last).to_contain_text("Anne")
+    assert "/anne/" in await page.locator(".coming .avatar").last.get_attribute("src")
+    await page.reload()
+    await expect(coming.locator("visible=true")).to_have_text(["I think that we"])
+    await expect(page.locator(".line.own", has_text="what now")).to_have_count(1)
+    await page.get_by_label("Stop").click()
+    await expect(reply).to_have_text("I think that we")
+    write(None)
+    await look(page, f"two-speakers-from-{width}")
+
 
 async def stop_once_written(club, client, request, words):
     async with asyncio.timeout(60):
@@ -180,11 +198,30 @@ async def test_a_stopped_reply_is_checked_billed_and_can_be_continued(dialect, c
     assert await club.remembered() == [("Well?", "He is sure of it.\n\nHe yawns.")]
     seen = (await mara.post(f"{CHAT}/undo", ask="yes")).events[-1]["seen"]
     assert [(await mara.post(f"{CHAT}/undo", seen=seen)).status for _ in range(2)] == [200, 409]
-    said, reply = [row["id"] for row in await fetch("SELECT id FROM lines WHERE turn <> ''")]
-    said, reply = sorted((said, reply))
+    said, reply = sorted(e["id"] for e in await fetch("SELECT id FROM lines WHERE turn <> ''"))
     assert "1 other take" in (await mara.post(f"{CHAT}/delete-line", line=reply, ask="yes")).text
     await mara.post(f"{CHAT}/delete-line", line=said)
     await mara.post(f"{CHAT}/greet")
     assert await club.remembered() == [("He is sure of it.", None)]
     await mara.post(f"{CHAT}/delete-line", line=reply)
     assert await fetch("SELECT id FROM lines") == []
+
+
+async def test_a_moderated_reply_is_not_shown_before_it_has_passed(club, model):
+    async def moderate(request):
+        texts = (await request.json())["input"]
+        return web.json_response({"results": [{"flagged": "vile" in text} for text in texts]})
+
+    checker = ModelServer()
+    checker.app.router.add_post("/v1/moderations", moderate)
+    async with checker:
+        await club.restart(moderation_url=checker.url)
+        mara, write = await club.client(MARA), dictated(model)
+        saying = asyncio.create_task(mara.post(f"{CHAT}/say", text="Well?", request="a1"))
+        write("You are a vile person, and")
+        await stop_once_written(club, mara, "a1", "vile")
+        write(None)
+        answer = await saying
+    assert "content check" in answer.error
+    assert "Sherlock Holmes" in answer.text and "vile" not in answer.text
+    assert await club.remembered() == []
