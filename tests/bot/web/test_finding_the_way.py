@@ -18,6 +18,12 @@ WIDTHS = pytest.mark.parametrize("width", [1280, 375])
 LANTERNS = 140
 
 
+async def look_once(page, name):
+    """`look` tries every width by itself."""
+    if page.viewport_size["width"] == 375:
+        await look(page, name)
+
+
 async def follow_menu(page, name):
     if await (opener := page.get_by_role("button", name="Menu", exact=True)).is_visible():
         await opener.click()
@@ -71,12 +77,12 @@ async def test_the_owner_finds_the_way(club, model, open_link, width):
     await describe(page, "My own Anne.")
     assert await described_for(club, OWNER) == "My own Anne."
     await expect(page.locator(".copy")).to_contain_text("hides the shared original")
-    await look(page, "way-copy")
+    await look_once(page, "way-copy")
 
     await page.get_by_role("link", name="Go to the original").click()
     await describe(page, "Everyone's Anne.")
     await expect(page.locator(".copy")).to_contain_text("hides this original in “Your own chats”")
-    await look(page, "way-original")
+    await look_once(page, "way-original")
     for screen in ("Chat", "My data", "Set-up", "Strategies", "Characters"):
         await follow_menu(page, screen)
         await expect(looking_at).to_contain_text("Every community")
@@ -93,25 +99,25 @@ async def test_the_owner_finds_the_way(club, model, open_link, width):
     await expect(reach).to_contain_text("Back to the place that you chose")
     await expect(page.locator(".ribbon .scale")).to_have_text(["0", "5", "10"])
     await expect(page.locator(".ribbon .date").first).to_contain_text("Nov 2023")
-    await look(page, "way-timeline")
+    await look_once(page, "way-timeline")
     await page.get_by_role("searchbox").fill("lantern")
     await page.keyboard.press("Enter")
     await expect(page.locator("#matches")).to_contain_text(f"{LANTERNS} memories have those words")
     await page.get_by_role("link", name="Next").click()
     await expect(page.locator("#matches")).to_contain_text("shows 31 to 60")
-    await look(page, "way-search")
+    await look_once(page, "way-search")
     await page.locator(".moment a").first.click()
     await expect(page.locator(".wheel .scale")).to_have_text(["2", "5", "10"])
-    await look(page, "way-wheel")
+    await look_once(page, "way-wheel")
     await page.goto(f"{club.address}/memory/feelings?at=me&character=anne")
     await expect(page.locator(".courses .scale").last).to_have_text("deep")
     await expect(page.locator(".courses .date").first).to_contain_text(re.compile(r"\d+ \w{3}"))
-    await look(page, "way-feelings")
+    await look_once(page, "way-feelings")
 
     await follow_menu(page, "Strategies")
     await page.get_by_role("region", name="Feeling first").get_by_role("button").click()
     await expect(page.locator(".in-use h2")).to_have_text("Feeling first")
-    await look(page, "way-strategies")
+    await look_once(page, "way-strategies")
     await follow_menu(page, "Settings")
     await expect(page.locator("[name=strategy] option:checked")).to_have_text("Feeling first")
 
@@ -174,7 +180,7 @@ async def test_set_up_finds_a_model_tunes_it_and_keeps_its_warnings(
         await page.keyboard.press("Enter")
         await page.get_by_label("Find a model").fill("70B maker-4")
         await expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(11)
-        await look(page, "way-models")
+        await look_once(page, "way-models")
         await page.keyboard.press("Enter")
         await expect(page.get_by_role("status")).to_contain_text("is in use now")
         await page.get_by_label("Context size").fill("16384")
@@ -202,7 +208,7 @@ async def test_set_up_finds_a_model_tunes_it_and_keeps_its_warnings(
             await expect(part).to_contain_text(warning)
             writes = part.get_by_role("link", name="Message the bot")
             await expect(writes).to_have_attribute("href", re.compile(link))
-        await look(page, "way-setup")
+        await look_once(page, "way-setup")
 
 
 async def test_the_environment_s_tuning_comes_first(addresses, home, monkeypatch):
