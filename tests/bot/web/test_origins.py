@@ -43,6 +43,9 @@ async def test_chat_the_web_the_log_and_doctor_lead_to_the_page(
         page = await open_link((await emorag_json("login"))[0]["url"])
         page.refusals = [502]
         await page.goto(link.replace("setup", "chat"))
+        await page.get_by_label("What should the characters call you?").fill("Olga")
+        await page.keyboard.press("Enter")
+        await expect(page.get_by_role("button", name="Edit").first).to_be_attached()
         await page.get_by_role("textbox", name="message").first.fill("Hello.")
         await page.keyboard.press("Enter")
         await expect(page.get_by_text("Check the API key.")).to_be_visible()
