@@ -13,6 +13,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.material import Talk, furnish, print_row
+from emorag.core.cast.character import Profile
 from tests.loopback.openai import ModelServer
 from tests.support.club import ADMIN, HALL, MARA, NOOR
 from tests.support.long_chat import store_turns
@@ -22,6 +23,7 @@ _AT = f"at={HALL.community}"
 _TURN, _SEARCH = "A turn", "Search"
 _OPEN, _SCROLL = "Opening a chat", "Scrolling back a page"
 _WARM_UP_ROUNDS, _MOST_GROWTH, _MOST_GROWTH_OF_A_CHAT = 3, 3, 1.5
+_CARDS, _MOST_FOR_CARDS = (20, 500), 1.5
 
 
 def _lists() -> dict[str, tuple[Any, str]]:
@@ -142,6 +144,53 @@ def report_chats(short: int = 50, long: int = 5000, rounds: int = 20) -> None:
         print_row(name, figure, target, growth <= _MOST_GROWTH_OF_A_CHAT or not has_target)
 
 
+def _card(talk: Talk, number: int) -> Profile:
+    """About 15,000 characters, as a popular card with a small lorebook has."""
+    entries = [{"keys": [talk.line(1, 2)], "content": talk.line(80, 120)} for _ in range(16)]
+    tags = [talk.line(1, 2) for _ in range(6)]
+    return Profile(
+        name=f"{talk.line(2, 3)} {number}",
+        description=talk.line(900, 1100),
+        notes=talk.line(40, 80),
+        lorebook={"entries": entries},
+        card={"data": {"tags": tags, "creator": talk.line(1, 2)}},
+    )
+
+
+async def measure_galleries(rounds: int) -> list[dict[str, float]]:
+    """As `measure`, for galleries of each size, in a player's own chats. Pictures load later."""
+    taken: list[dict[str, list[float]]] = [defaultdict(list), defaultdict(list)]
+    async with AsyncExitStack() as stack:
+        model: Any = await stack.enter_async_context(ModelServer())
+        clients = []
+        for size in _CARDS:
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            talk = await furnish(home)
+            club: Any = WebClub(home=home, OPENAI_BASE_URL=model.url, model="scripted")
+            store = (await stack.enter_async_context(club)).engine.characters
+            for number in range(len(await store.listings(NOOR.id)), size):
+                async with club.engine.database.transaction() as tx:
+                    await store.save(tx, NOOR.id, f"card-{number}", _card(talk, number))
+            clients.append(await club.client(NOOR))
+        screens = {"The gallery": "/characters", "A chat beside it": "/chat/holmes"}
+        for _ in range(_WARM_UP_ROUNDS + rounds):
+            for client, times in zip(clients, taken, strict=True):
+                for name, address in screens.items():
+                    start = time.perf_counter()
+                    if (answer := await client.get(address)).status != 200:
+                        raise RuntimeError(f"{address} gave {answer.status}")
+                    times[name].append(time.perf_counter() - start)
+    return [{name: median(row[_WARM_UP_ROUNDS:]) for name, row in each.items()} for each in taken]
+
+
+def report_galleries(rounds: int = 20) -> None:
+    (small, large), (few, many) = _CARDS, asyncio.run(measure_galleries(rounds))
+    for name, seconds in many.items():
+        growth = seconds / few[name]
+        figure = f"{seconds * 1000:.0f} ms with {large} cards, {growth:.2f} × that with {small}"
+        print_row(name, figure, f"≤ {_MOST_FOR_CARDS} ×", growth <= _MOST_FOR_CARDS)
+
+
 def report(small: int = 1000, large: int = 100_000, rounds: int = 20) -> None:
     few, many = asyncio.run(measure((small, large), rounds))
     for name in _lists():
@@ -152,6 +201,7 @@ def report(small: int = 1000, large: int = 100_000, rounds: int = 20) -> None:
     figure = f"{many[_SEARCH] * 1000:.0f} ms at {large:,}, {share:.2f} × a turn"
     print_row(_SEARCH, figure, "≤ 1 ×", share <= 1)
     report_chats(rounds=rounds)
+    report_galleries(rounds)
 
 
 def main() -> None:

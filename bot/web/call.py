@@ -122,10 +122,14 @@ class Call:
         chat = places.alone_with(self.caller, self.in_path("character")).place.conversation
         return self.url(path, at=OWN, **{"in": story and chat}, **query)
 
+    def version_of(self, character: Character | Outline) -> str:
+        """A place's copy has the key of its original, and counts its revisions from the start."""
+        return f"{character.key}.{character.revision}{'c' * bool(character.owner)}"
+
     def picture_of(self, character: Character | Outline, face: str = "") -> str:
         """The address changes with the character, so that a browser may keep the picture."""
         at = self.where.at if self.caller is self.where.caller else OWN
-        query = urlencode({"at": at, "v": f"{character.key}.{character.revision}"}, safe=":")
+        query = urlencode({"at": at, "v": self.version_of(character)}, safe=":")
         part = f"/faces/{face}" if face else ""
         return f"/characters/{quote(character.id)}{part}/picture?{query}"
 

@@ -2,11 +2,11 @@
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from emorag.core.cast.card_limits import check_files
-from emorag.core.cast.lore.book import Json, objects
+from emorag.core.cast.lore.book import Json, mapping, objects
 from emorag.core.text.language import Text
 
 CARD_FILE = "card.json"
@@ -37,10 +37,14 @@ def inner_path(asset: Json) -> str | None:
     return match[1] if match else None
 
 
-def avatar_path(listed: list[Json], files: Mapping[str, bytes]) -> str | None:
+def avatar_path(listed: list[Json], files: Collection[str]) -> str | None:
     icons = [asset for asset in listed if asset.get("type") == "icon"]
     paths = [*(inner_path(a) for a in icons if is_main(a)), AVATAR, *map(inner_path, icons)]
     return next((path for path in paths if path in files), None)
+
+
+def avatar_of(card: Json, files: Collection[str]) -> str | None:
+    return avatar_path(objects(mapping(card.get("data")).get("assets")), files)
 
 
 def with_main_icon(listed: list[Json], files: Mapping[str, bytes]) -> list[Json]:

@@ -10,7 +10,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cachetools import LRUCache
+from cachetools import FIFOCache, LRUCache
 
 from emorag.core.cast.byte_cache import ByteCache
 from emorag.core.cast.character import CLOSED, ENDED, EVERYWHERE, ID_STEM, OPEN, Character, Profile
@@ -45,7 +45,7 @@ class CharacterStore:
         self._database = database
         self._loaded: ByteCache[int, Character] = ByteCache(CACHE_BYTES)
         self._labels: LRUCache[tuple[int, int], list[Phrase]] = LRUCache(4096)
-        self._outlines: LRUCache[tuple[int, int], Outline] = LRUCache(_CACHED_OUTLINES)
+        self._outlines: FIFOCache[tuple[int, int], Outline] = FIFOCache(_CACHED_OUTLINES)
         self.sprites = SpriteStore(database)
 
     async def listings(self, community: str) -> list[Listing]:

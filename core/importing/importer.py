@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from emorag.core.cast.store import CharacterStore
+from emorag.core.cast.store import CharacterStore, whole_profile
 from emorag.core.emotion.vector import leading_shares
 from emorag.core.errors import InputError, NotFoundError
 from emorag.core.importing.comparing import Comparison, reach_of
-from emorag.core.importing.material import Material
+from emorag.core.importing.material import Material, differences
 from emorag.core.importing.plan import Changes, Destination, Imported, Plan, Target
 from emorag.core.importing.targets import Targets, source_of, source_of_part
 from emorag.core.importing.writing import AtTheEnd, Writing
@@ -20,7 +20,7 @@ from emorag.core.memory.memory import Encoding, Memory
 from emorag.core.models.embedding.batching import in_bulk
 from emorag.core.progress import Progress, silent
 from emorag.core.storage.database import Database
-from emorag.core.storage.memory import earlier_cards, hidden, memories
+from emorag.core.storage.memory import characters, earlier_cards, hidden, memories
 from emorag.core.text.html import to_markdown
 from emorag.core.text.language import Text
 
@@ -154,7 +154,19 @@ class Importer:
             notes=await asyncio.to_thread(to_markdown, notes, styled=False),
             namesake=target.namesake,
             unshared=to.unshared,
+            is_new=target.existing is None,
+            changed=await self._changed(target),
+            amended=len(changes.amended),
         )
+
+    async def _changed(self, target: Target) -> list[Text]:
+        if (existing := target.existing) is None or not target.is_saved:
+            return []
+        if not (card := target.card):
+            return await asyncio.to_thread(differences, existing.profile, target.profile, {}, {})
+        old = await whole_profile(self._database, existing)
+        files = await characters.assets(self._database, existing.owner, existing.id)
+        return await asyncio.to_thread(differences, old, target.profile, files, card.files)
 
     async def _encoded(
         self, items: Sequence[Memory], changes: Changes, progress: Progress = silent

@@ -1,10 +1,12 @@
 """What reading a file yields, before anything is stored."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from emorag.core.cast.assets import avatar_of
 from emorag.core.cast.character import Profile
-from emorag.core.cast.lore.book import objects
+from emorag.core.cast.lore.book import mapping, objects
 from emorag.core.memory.memory import Memory
 from emorag.core.text.language import Count, Text
 
@@ -25,6 +27,28 @@ _PARTS = {
     "narrator": Text("the narrator's role"),
     "open": Text("the mark that lets everyone read it"),
 }
+
+
+def differences(
+    old: Profile, new: Profile, old_files: Mapping[str, bytes], new_files: Mapping[str, bytes]
+) -> list[Text]:
+    """A phrase for each part of a character that is not as it was."""
+
+    def parts(profile: Profile, files: Mapping[str, bytes]) -> list[tuple[Text, object]]:
+        avatar, data = avatar_of(profile.card, files), dict(mapping(profile.card.get("data")))
+        own = dict(profile) | {"tags": data.pop("tags", None) or list(profile.tags)}
+        data.pop("assets", None)
+        return [
+            *((part, own[name]) for name, part in _PARTS.items()),
+            (Text("the greetings"), profile.greetings),
+            (Text("the lore"), profile.lorebook or None),
+            (Text("the picture"), files.get(avatar or "")),
+            (Text("the faces and other files"), {p: f for p, f in files.items() if p != avatar}),
+            (Text("the card's other fields"), data),
+        ]
+
+    pairs = zip(parts(old, old_files), parts(new, new_files), strict=True)
+    return [part for (part, before), (_, after) in pairs if before != after]
 
 
 @dataclass(frozen=True)

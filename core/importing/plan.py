@@ -64,10 +64,18 @@ class Imported:
     namesake: str = ""
     """The id of a character that the card would have replaced, had that id been given."""
     replaced: bool = False
+    is_new: bool = False
+    changed: Sequence[Text] = ()
+    """The parts that differ from before, in a character that was there. Memories are counted."""
+    amended: int = 0
     unshared: bool = False
     added_ids: list[int] = field(default_factory=list)
     spread: dict[str, float] = field(default_factory=lambda: leading_shares([]))
     """The share of the new memories in which each emotion leads."""
+
+    @property
+    def changes_nothing(self) -> bool:
+        return not (self.is_new or self.changed or self.added or self.removed or self.amended)
 
 
 @dataclass(frozen=True)

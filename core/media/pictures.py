@@ -101,6 +101,14 @@ def as_png(
     return encoded(image, "png")
 
 
+def as_webp(data: bytes, within: int) -> bytes | None:
+    """Uncropped. None as for `as_png`."""
+    try:
+        return encoded(read(data, within), "webp")
+    except InputError:
+        return None
+
+
 def placeholder(name: str) -> bytes:
     """A card's plain picture. It is marked, so that it is no avatar when the card comes back."""
     from PIL import Image

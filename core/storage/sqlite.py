@@ -74,7 +74,9 @@ class _Connection:
 
     async def fetch(self, sql: str, *values: object) -> Sequence[Row]:
         with explained(self._path):
-            return list(await self.raw.execute_fetchall(sql.replace("$", "?"), values))
+            # Only recent versions of SQLite know that function by PostgreSQL's name.
+            own = sql.replace("$", "?").replace("STRING_AGG(", "GROUP_CONCAT(")
+            return list(await self.raw.execute_fetchall(own, values))
 
     write = fetch
 

@@ -19,16 +19,7 @@ function showTotal() {
   byId("total").textContent = say_count("About {count:,} token in every prompt", "About {count:,} tokens in every prompt", total);
 }
 
-function offerImport() {
-  const [file] = byId("import").elements.file.files;
-  if (!file) return;
-  byId("chosen").textContent = file.name;
-  byId("import-choices").hidden = false;
-  byId("start-import").focus();
-}
-
 document.addEventListener("input", ({ target }) => {
-  if (target.name === "file") return offerImport();
   const count = target.labels?.[0]?.querySelector("[data-tokens]");
   if (count) count.textContent = say_count("{count:,} token", "{count:,} tokens", estimate(target));
   showTotal();

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from emorag.core.actions.audit import Did, audited
@@ -13,7 +13,7 @@ from emorag.core.actions.caller import (
     require_member,
     visible_scopes,
 )
-from emorag.core.cast.character import EVERYWHERE, Character, Profile
+from emorag.core.cast.character import CLOSED, ENDED, EVERYWHERE, Character, Profile
 from emorag.core.cast.lore.activation import Lorebook
 from emorag.core.cast.outline import Outline, Summary
 from emorag.core.cast.store import Listing, check_editable
@@ -87,6 +87,16 @@ async def gallery(engine: Engine, caller: Caller) -> list[tuple[Outline, bool]]:
     found = await engine.characters.outlines(here.context.revisions)
     found.sort(key=lambda each: (each.folded_name, each.id))
     return [(each, here.admits(each) and not each.is_closed) for each in found]
+
+
+async def playable(
+    engine: Engine, caller: Caller, cast: Sequence[Character | Outline]
+) -> list[Character | Outline]:
+    """Those that could play in the caller's place, wherever they were found."""
+    open_ones = [each for each in cast if each.loan not in (CLOSED, ENDED)]
+    if not any(each.profile.adult for each in open_ones):
+        return open_ones
+    return list(filter((await engine.settings_at(caller.place)).admits, open_ones))
 
 
 async def to_show(engine: Engine, caller: Caller, character_id: str) -> Character:

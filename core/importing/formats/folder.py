@@ -1,10 +1,11 @@
-"""The native format: a folder with `character.toml` and, optionally, `memories.jsonl`."""
+"""The native format: a folder with `character.toml` and, optionally, memories and a portrait."""
 
 import hashlib
 import os
 from dataclasses import replace
 from importlib.resources.abc import Traversable
 
+from emorag.core.cast.assets import AVATAR
 from emorag.core.cast.character import id_from_name
 from emorag.core.errors import InputError
 from emorag.core.importing.formats.cards.dialects import listed
@@ -17,6 +18,7 @@ from emorag.core.text.language import Text
 PROFILE_FILE = "character.toml"
 # Notepad adds `.txt` to a name that it does not know.
 _MEMORY_FILES = ("memories.jsonl", "memories.json", "memories.jsonl.txt", "memories.ndjson")
+_PORTRAIT_FILE = "portrait.png"
 _STORY = "folder"
 
 
@@ -37,6 +39,8 @@ def read_folder(folder: Traversable) -> Material:
         material.memories = [replace(memory, story=_STORY) for memory in read.memories]
         material.unused += [Text("{part} in {file}", part=each, file=found) for each in read.unused]
         material.replaces_story = _STORY
+    if portrait := files.pop(_PORTRAIT_FILE, None):
+        material.assets[AVATAR] = portrait.read_bytes()
     if others := sorted(file.name for name, file in files.items() if not name.startswith(".")):
         material.unused.append(Text("{files} in the folder", files=listed(others)))
     return material

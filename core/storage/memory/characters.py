@@ -53,6 +53,38 @@ async def summaries(db: Reader, keys: Sequence[int]) -> list[Row]:
     )
 
 
+async def last_spoke(db: Reader, community: str) -> dict[int, int]:
+    """The id of each character's latest line there, by its key."""
+    rows = await db.fetch(
+        "SELECT character_key, MAX(id) AS id FROM lines"
+        " WHERE community = $1 AND character_key IS NOT NULL GROUP BY character_key",
+        community,
+    )
+    return {row["character_key"]: row["id"] for row in rows}
+
+
+async def lacking_file(db: Reader, character_id: str, name: str, path: str) -> Sequence[Row]:
+    """The shared character with that id and name, and those of its copies with their own files."""
+    return await db.fetch(
+        "SELECT c.key, c.owner, c.profile FROM characters s"
+        " JOIN characters c ON c.key = s.key"
+        " OR (c.base_key = s.key AND c.source IS NOT NULL AND c.loan IS NULL)"
+        " WHERE s.owner = $1 AND s.id = $2 AND s.name = $3 AND c.name = $3"
+        " AND NOT EXISTS (SELECT 1 FROM assets WHERE character_key = c.key AND path = $4)",
+        EVERYWHERE,
+        character_id,
+        name,
+        path,
+    )
+
+
+async def add_file(tx: Transaction, key: int, path: str, data: bytes) -> None:
+    """A file that is there already stays. It is no edit of the character."""
+    await tx.execute(
+        "INSERT INTO assets VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", key, path, data
+    )
+
+
 async def load(db: Reader, key: int) -> Row | None:
     rows = await db.fetch(
         "SELECT c.*, b.revision AS base_revision FROM characters c"

@@ -4,6 +4,8 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from emorag.core.cast.character import EVERYWHERE, OPEN
 from emorag.core.memory.scope import STORY
@@ -40,14 +42,32 @@ UNION ALL SELECT 'persona', '', name, CASE WHEN person IN ({{people}}) THEN text
     id, story FROM personas WHERE community = $3
 UNION ALL SELECT 'choice', place, '', '', person, persona_id, 0 FROM persona_choices
     WHERE person IN ({{people}}) AND place IN (SELECT place FROM chain)
-UNION ALL SELECT 'character', owner, id, CASE WHEN loan = '{OPEN}' THEN CAST(base_key AS TEXT) END,
-    '', key, revision FROM characters WHERE owner IN ('{EVERYWHERE}', $3)
+UNION ALL SELECT 'characters', owner, '', STRING_AGG(key || ' ' || revision || ' '
+        || CASE WHEN loan = '{OPEN}' THEN base_key ELSE 0 END || ' ' || id, '/'), '', 0, 0
+    FROM characters WHERE owner IN ('{EVERYWHERE}', $3) GROUP BY owner
 UNION ALL SELECT 'erasures', community, '', '', '', 0, count FROM erasures
     WHERE community IN ($3, {{people}})
 UNION ALL SELECT 'muted', '', '', '', '', memory_id, 0 FROM mutes WHERE community = $3
 UNION ALL SELECT 'departed', '', '', '', '', 0, 0 FROM departures WHERE community = $3
 UNION ALL SELECT 'seen', '', '', '', '', 0, 0 FROM inbox WHERE platform_id = $5
 """
+
+
+class _Characters(NamedTuple):
+    revisions: dict[str, tuple[int, int]]
+    borrowed: dict[int, str]
+
+
+@lru_cache(maxsize=256)
+def _unpacked(packed: str) -> _Characters:
+    """One owner's characters come in one value, since a row for each would slow every request."""
+    found = _Characters({}, {})
+    for each in packed.split("/"):
+        key, revision, lent, character_id = each.split(" ", 3)
+        found.revisions[character_id] = int(key), int(revision)
+        if int(lent):
+            found.borrowed[int(lent)] = character_id
+    return found
 
 
 @dataclass(frozen=True)
@@ -93,20 +113,21 @@ class Context:
 
     def revisions_of(self, character_id: str) -> list[tuple[int, int]]:
         """The key and revision of each character with that id. The community's own is last."""
-        rows = [row for row in self._rows["character"] if row["name"] == character_id]
-        rows.sort(key=lambda row: row["place"] != EVERYWHERE)
-        return [(row["id"], row["number"]) for row in rows]
+        owned = (each.revisions for each in self._characters())
+        return [each[character_id] for each in owned if character_id in each]
 
     @property
     def revisions(self) -> list[tuple[int, int]]:
         """The same for every character here. The community's own hide the shared ones."""
-        rows = sorted(self._rows["character"], key=lambda row: row["place"] != EVERYWHERE)
-        return list({row["name"]: (row["id"], row["number"]) for row in rows}.values())
+        by_id: dict[str, tuple[int, int]] = {}
+        for each in self._characters():
+            by_id |= each.revisions
+        return list(by_id.values())
 
     @property
     def borrowed(self) -> dict[int, str]:
         """The id here of each character that a community has opened for this chat, by its key."""
-        return {int(row["value"]): row["name"] for row in self._rows["character"] if row["value"]}
+        return {key: id for each in self._characters() for key, id in each.borrowed.items()}
 
     @property
     def host(self) -> str:
@@ -136,6 +157,10 @@ class Context:
     def is_repeat(self) -> bool:
         """Whether the message that it was read for has come before."""
         return bool(self._rows["seen"])
+
+    def _characters(self) -> list[_Characters]:
+        rows = sorted(self._rows["characters"], key=lambda row: row["place"] != EVERYWHERE)
+        return [_unpacked(row["value"]) for row in rows]
 
     def _personas(self) -> list[Kept]:
         rows = sorted(self._rows["persona"], key=lambda row: row["id"])

@@ -49,7 +49,7 @@ async def test_a_restricted_channel_keeps_a_file_until_it_is_shared(club, model,
 
 async def test_a_namesake_is_kept_and_a_replacement_is_undone(club, visit):
     page = await visit(f"/characters?at={HALL.community}", ADMIN)
-    bees, pirate = (json_card(card(description=text)) for text in ("Keeps bees.", "A pirate."))
+    bees, pirate = (json_card(card(creator_notes=text)) for text in ("Keeps bees.", "A pirate."))
     await send(page, bees, "The file is imported")
     await send(page, pirate, "both are kept")
     await expect(page.locator(".portrait", has_text="Keeps bees.")).to_have_count(1)

@@ -168,6 +168,12 @@ async def make_a_character(club, read, owner, ada):
     await read.post(ada, f"{ONE}?{AT}", edited("nickname", "", "Ивушка"))
     await read.post(ada, f"{ONE}?{AT}", edited("nickname", "", "Ивонна"), 409)
     await read.post(ada, f"/characters?{AT}", {"name": "Борис"})
+    await read.post(ada, f"/characters/борис/duplicate?{AT}")
+    await read.post(ada, f"/characters/борис-2/delete?{AT}")
+    for data in (json_card(IVA), b"\0"):
+        await read.post(owner, "/import?at=everywhere", {"file": data, "several": "yes"})
+    await read.get(ada, f"{ONE}/whole/picture?{AT}")
+    await read.get(ada, f"/characters?{AT}&tags=щ")
     await read.get(ada, f"/characters?{AT}&in={HALL.conversation}&search=Бор")
     await read.get(ada, f"{ONE}?{AT}")
     await read.get(owner, f"{ONE}?at=everywhere")

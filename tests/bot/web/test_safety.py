@@ -84,6 +84,8 @@ def samples(ids):
         f"GET {one}": (MEMBERS, {}),
         f"POST {one}": (ADMINS, edited("nickname", "", "Carrots")),
         f"GET {one}/picture": (MEMBERS, {}),
+        f"GET {one}/whole/picture": (MEMBERS, {}),
+        f"POST {one}/duplicate": (ADMINS, {}),
         f"POST {one}/picture": (ADMINS, {"picture": picture()}),
         f"GET {one}/export": (ADMINS, {}),
         f"GET {one}/lore": (ADMINS, {}),
@@ -275,6 +277,7 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
     person = replace(ADMIN, name=MARKUP)
     fields = ("description", "personality", "scenario", "first_mes", "mes_example", "nickname")
     fields += ("creator_notes", "system_prompt", "post_history_instructions", "creator")
+    fields += ("character_version",)
     lore = entry([MARKUP], MARKUP, name=MARKUP, constant=True, secondary_keys=[MARKUP])
     more = {"tags": [MARKUP], "extensions": {"depth_prompt": {"prompt": MARKUP}}}
     more |= dict.fromkeys((*fields, "character_version"), MARKUP)
@@ -306,6 +309,15 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
     await submit("Words to find", "#found mark")
     await page.goto(f"{club.address}/chats")
     await submit("Search your chats", "#found mark")
+    # Both kinds of result, with a namesake, a file that fails, a search and a chosen tag.
+    named = [{"name": MARKUP, "mimeType": "text/plain", "buffer": e} for e in (planted, b"\0")]
+    for files, shown in ((named[:1], "section.outcome"), (named, "li.outcome + li")):
+        await page.goto(f"{club.address}/characters?{AT}&search={MARKUP}&tags={MARKUP}")
+        await page.get_by_label("File to import").set_input_files(files)
+        await page.locator("#start-import").click()
+        await page.locator(shown).wait_for()
+        assert await found.count() == 0
+    await page.locator("#imported h2", has_text="failed").wait_for()
     await page.goto(f"{club.address}/characters/x/lore?{AT}")
     await submit("Try a line", "#fired .recalled")
     await page.goto(f"{club.address}/strategies?{AT}&character=x")
@@ -328,5 +340,6 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
                 assert await reader.locator(_PLANTED).count() == 0, path
                 assert answer.status == 200 or reader is page or "/chat" in path, path
                 assert "<img class=planted" in await reader.locator("body").text_content(), path
-    drawn = await page.request.get(f"{club.address}/characters/x/picture?{AT}")
-    assert "planted" not in await drawn.text()
+    for picture_path in ("picture", "whole/picture"):
+        drawn = await page.request.get(f"{club.address}/characters/x/{picture_path}?{AT}")
+        assert "planted" not in await drawn.text()
