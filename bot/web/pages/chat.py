@@ -71,6 +71,7 @@ async def show(call: Call) -> web.Response:
     transcript = await scenes.transcript(engine, caller, part)
     replies = [line.id for line in transcript.lines if line.character_key]
     said = next((line.text for line in reversed(transcript.lines) if not line.character_key), "")
+    place, speakers = caller.place, transcript.characters.items()
     return await call.page(
         "chat.html",
         here=path_of(caller.place),
@@ -80,8 +81,8 @@ async def show(call: Call) -> web.Response:
         character=transcript.character,
         under_way=coming if transcript.is_present else {},
         is_latest=transcript.is_present,
-        can_speak=await speech.is_possible(engine, caller.place, transcript.character),
-        speaks=await speech.is_wanted(engine, caller.place, transcript.character, said),
+        voiced=[key for key, each in speakers if await speech.is_possible(engine, place, each)],
+        speaking=[key for key, e in speakers if await speech.is_wanted(engine, place, e, said)],
         **await around_the_lines(call, replies[-1] if replies else None),
     )
 

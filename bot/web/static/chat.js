@@ -58,6 +58,7 @@ document.addEventListener("succeeded", ({ target }) => {
 });
 
 document.addEventListener("refreshed", () => {
+  document.getElementById("composer").elements.text.placeholder = document.getElementById("invitation").content.textContent;
   const before = petals;
   petals = outlines();
   if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;

@@ -7,10 +7,13 @@ const PAUSE_MILLISECONDS = 80;
 // Past this, what is typed is a command's own text, and nothing is left to suggest.
 const BEGINNING = /^\/(?!\/)\S{0,40}( +\S{0,40}){0,3}$/;
 const byId = (id) => document.getElementById(id);
+const numberOf = (line) => Number(line.id.slice("line-".length));
+const lastLine = () => Math.max(0, ...[...document.querySelectorAll("#lines > .line[id]")].map(numberOf));
 const composer = byId("composer");
 const field = composer.elements.text;
 const [list, usage] = [byId("suggestions"), byId("usage")];
 const answers = new Set();
+let scene = byId("lines").dataset.scene;
 let timer;
 let farewell = null;
 
@@ -80,12 +83,13 @@ function download({ name, type, data }) {
   return type.startsWith("image/") ? [Object.assign(element("img", ""), { src: address, alt: name }), link] : [link];
 }
 
-// An answer stands after the line that was the last when it came, or after the nearest that is left.
+// An answer stands after the line that was the last when it came, if that part of the chat is in the page.
 function place({ article, after }) {
-  const lines = [...document.querySelectorAll("#lines .line[id]")];
-  const later = lines.find((line) => Number(line.id.slice("line-".length)) > after);
-  if (later) later.before(article);
-  else byId("lines").insertBefore(article, document.querySelector("#lines > .coming.reply"));
+  const lines = [...document.querySelectorAll("#lines > .line[id]")];
+  const later = lines.find((line) => numberOf(line) > after);
+  const side = later ? later === lines[0] && "earlier" : "later";
+  if (side && byId("lines").querySelector(`.beyond.${side}`)) return;
+  byId("lines").insertBefore(article, later ?? document.querySelector("#lines > .coming.reply"));
 }
 
 function show({ command, html, files }) {
@@ -93,8 +97,7 @@ function show({ command, html, files }) {
   const close = Object.assign(element("button", "quiet", say("Dismiss")), { type: "button" });
   const header = element("header", "row between", element("small", "", say("{command} · the characters do not see this", { command })), close);
   const article = element("article", "answer", header, words, ...files.flatMap(download));
-  const after = Number([...document.querySelectorAll("#lines .line[id]")].pop()?.id.slice("line-".length) ?? 0);
-  const answer = { article, after, isNew: true };
+  const answer = { article, after: lastLine(), isNew: true };
   close.onclick = () => {
     answers.delete(answer);
     article.remove();
@@ -122,8 +125,13 @@ document.addEventListener("succeeded", ({ detail }) => {
 }, { capture: true });
 
 document.addEventListener("refreshed", () => {
-  answers.forEach(place);
   const fresh = [...answers].filter((each) => each.isNew);
+  if (scene !== byId("lines").dataset.scene) {
+    scene = byId("lines").dataset.scene;
+    answers.clear();
+    for (const each of fresh) answers.add(Object.assign(each, { after: lastLine() }));
+  }
+  answers.forEach(place);
   for (const each of fresh) each.isNew = false;
   // A long answer is read from its top, once the chat has scrolled to its end.
   requestAnimationFrame(() => fresh[0]?.article.scrollIntoView({ block: "start" }));

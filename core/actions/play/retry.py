@@ -103,7 +103,8 @@ async def extend(engine: Engine, caller: Caller, reply_id: int | None, watcher: 
     here = await require_member(engine, caller)
     reply = await _last_reply(engine, caller, here, reply_id)
     scene, character = await _speaker_of(here, reply)
-    if (await _last_line(engine, here.place, character)).id != reply.id:
+    last = await _last_line(engine, here.place, character)
+    if last is None or last.id != reply.id:
         raise ConflictError(_MOVED_ON)
     if len(reply.text) > extending.MAX_REPLY_CHARACTERS // 2:
         raise InputError("That reply is too long to be continued. Say something to go on.")
@@ -119,10 +120,13 @@ async def compose_answer(
     """Answers the caller's line at the end of the scene, whose reply was deleted."""
     here, person = await require_player(engine, caller), caller.person
     scene = await here.scene()
-    line = await _last_line(engine, here.place, scene.cast[0])
-    if line.id != line_id or line.character_key or line.author != person.id:
+    last = {each.key: await _last_line(engine, here.place, each) for each in scene.cast}
+    # Only those who heard it can answer it.
+    heard = [each for each in scene.cast if (seen := last[each.key]) and seen.id == line_id]
+    line = last[heard[0].key] if heard else None
+    if line is None or line.character_key or line.author != person.id:
         raise ConflictError(_MOVED_ON)
-    first, *_ = await speakers(engine, here, scene.cast, [PlayerMessage(person, line.text)], line)
+    first, *_ = await speakers(engine, here, heard, [PlayerMessage(person, line.text)], line)
     scene = scene.between(person.id, first) if line.is_whisper else scene
     return await write_reply(engine, scene, first, person.id, on_reply)
 
@@ -267,10 +271,9 @@ async def _last_reply(
     return reply
 
 
-async def _last_line(engine: Engine, place: Place, witness: Character) -> Line:
-    for line in await lines.recent(engine.database, place, witness.key, 1, with_whispers=True):
-        return line
-    raise ConflictError(_MOVED_ON)
+async def _last_line(engine: Engine, place: Place, witness: Character) -> Line | None:
+    found = await lines.recent(engine.database, place, witness.key, 1, with_whispers=True)
+    return found[0] if found else None
 
 
 async def _own_last_turn(

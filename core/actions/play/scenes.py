@@ -62,6 +62,10 @@ class Transcript:
     cast: Sequence[Character]
     """For an earlier scene, those who were present at its end."""
     lines: Sequence[Line]
+    characters: Mapping[int, Character]
+    """The cast and all who have a part in those lines, by key. A deleted one is missing."""
+    whispered_to: Mapping[int, int]
+    """The key of the character who heard each whisper, by line."""
     felt: Mapping[int, Floats]
     """What the character felt in each reply, by line."""
     has_earlier: bool
@@ -100,18 +104,29 @@ async def transcript(engine: Engine, caller: Caller, part: Part | None = None) -
     kept = await takes.of(db, shown[-1].id or 0) if shown else []
     chosen = next((number for number, take in enumerate(kept, start=1) if take.chosen), 0)
     felt = await lines.emotions(db, [line.id for line in shown if line.id])
-    may = await authored.sight(engine, caller, cast[0])
+    heard = await stored_scenes.whispered_to(db, [e.id for e in shown if e.id and e.is_whisper])
+    known = {each.key: each for each in cast}
+    for key in {*heard.values(), *(line.character_key for line in shown)} - known.keys():
+        if key and (found := await engine.characters.with_key(place.community, key)):
+            known[key] = found
+    greeters = {e.character_key for e in shown if e.character_key and e.id not in felt}
+    may_read = [
+        key in known and (await authored.sight(engine, caller, known[key])).profile
+        for key in greeters
+    ]
     return Transcript(
         scene=scene,
         is_present=scene == present,
         cast=cast,
         lines=shown,
+        characters=known,
+        whispered_to=heard,
         felt=felt,
         has_earlier=bool(shown and await read(1, before=shown[0].id or 0)),
         has_later=has_later,
         take=chosen,
         takes=len(kept),
-        shows_comments=may.profile,
+        shows_comments=all(may_read),
     )
 
 

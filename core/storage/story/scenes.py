@@ -110,6 +110,12 @@ async def witnesses_at(db: Reader, place: Place, number: int, line_id: int) -> l
     return sorted({row["character_key"] for row in rows})
 
 
+async def whispered_to(db: Reader, whispers: Sequence[int]) -> dict[int, int]:
+    """The key of the one witness of each."""
+    query = "SELECT line_id, character_key FROM witnesses WHERE line_id IN ($ids)"
+    return {row["line_id"]: row["character_key"] for row in await fetch_in(db, query, whispers)}
+
+
 async def said_before(
     db: Reader, community: str, prefix: str, before: int | None, limit: int
 ) -> list[tuple[SceneId, Line]]:

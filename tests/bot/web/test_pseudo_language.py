@@ -216,6 +216,9 @@ async def chat(club, read, mara, model):
     await read.post(mara, f"{CHAT}/name", {"name": "Мара"})
     await read.post(mara, f"{CHAT}/complete", {"text": "/"})
     await read.post(mara, f"{CHAT}/others", {"search": "Ш"})
+    await read.post(mara, f"{CHAT}/say", {"text": "/я"}, 400)
+    await read.post(mara, f"{CHAT}/say", {"text": "/whisper iva Тише."})
+    await read.get(mara, CHAT)
     for change in ("add", "remove"):
         await read.post(mara, f"{CHAT}/cast", {"change": change, "who": "gm"})
     for part in ("undo", "reset"):

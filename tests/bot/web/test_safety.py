@@ -305,6 +305,23 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
 
     await page.locator(".line.reply").wait_for()
     await submit("Your message", "#retry")
+    for text, shown in (
+        (f"/whisper x {MARKUP}", ".whisper.reply"),
+        (f"/persona P: {MARKUP}", ".answer"),
+        (f"(({MARKUP}))", "#guidance"),
+        ("/character show ", "[role=option]"),
+    ):
+        await page.locator(".coming").first.wait_for(state="detached")
+        await page.get_by_label("Your message").fill(text)
+        if not text.endswith(" "):
+            await page.locator("#send").click()
+        await page.locator(shown, has_text="<img class=planted").first.wait_for()
+        assert await found.count() == 0, text
+    await page.goto(f"{club.address}/chat/anne")
+    await page.locator(".line.reply").wait_for()
+    await page.locator(".partner").click()
+    await page.locator("#others .member", has_text="<img class=planted").wait_for()
+    assert await found.count() == 0
     await page.locator("#more").get_by_role("button", name="Search").click()
     await submit("Words to find", "#found mark")
     await page.goto(f"{club.address}/chats")
