@@ -322,6 +322,7 @@ async def test_markup_stays_text_on_every_screen(club, model, visit, monkeypatch
     await page.locator(".partner").click()
     await page.locator("#others .member", has_text="<img class=planted").wait_for()
     assert await found.count() == 0
+    await page.goto(f"{club.address}/chat/x")
     await page.locator("#more").get_by_role("button", name="Search").click()
     await submit("Words to find", "#found mark")
     await page.goto(f"{club.address}/chats")

@@ -38,9 +38,14 @@ async def test_a_newcomer_plays_an_evening(club, model, open_link, width):
     box, lines = page.get_by_label("Your message"), page.locator(".line:not(.coming)")
     mind, answer = page.locator("#mind"), page.locator(".answer").last
 
+    async def see(name):
+        """One journey takes the pictures, for every width."""
+        if width == 375:
+            await look(page, f"table-{name}")
+
     await expect(box).to_be_hidden()
     assert "Player" not in await page.locator("body").text_content()
-    await look(page, "table-name")
+    await see("name")
     await page.get_by_label("What should the characters call you?").fill("Ilse")
     await page.keyboard.press("Enter")
     await expect(lines).to_have_count(1)
@@ -60,7 +65,7 @@ async def test_a_newcomer_plays_an_evening(club, model, open_link, width):
 
     await page.get_by_role("button", name="Change who is here").click()
     await expect(page.get_by_role("button", name="Add Elizabeth Bennet")).to_be_visible()
-    await look(page, "table-cast")
+    await see("cast")
     await page.get_by_role("button", name="Whisper to Anne Shirley").click()
     await expect(box).to_have_value("/whisper anne ")
     model.script += ("Oh, how thrilling! I shall tell nobody about the sundial.",)
@@ -79,12 +84,12 @@ async def test_a_newcomer_plays_an_evening(club, model, open_link, width):
     await expect(page.locator("#guidance")).to_contain_text("guided the last reply")
     speakers = ["Sherlock Holmes", "Ilse", "Game Master", "Ilse", "Anne Shirley", "Ilse"]
     await expect(lines.locator("header b")).to_have_text([*speakers, speakers[0], speakers[4]])
-    await look(page, "table")
+    await see("lines")
 
     his = lines.filter(has_text="Footprints")
     await his.get_by_role("button", name="Why").click()
     await expect(mind.locator("h2").first).to_have_text("Sherlock Holmes")
-    await look(page, "table-why")
+    await see("why")
     if width == 375:
         await expect(mind.get_by_text("Behind the reply")).to_be_in_viewport(ratio=1)
         await mind.get_by_role("button", name="Close").click()
@@ -94,7 +99,7 @@ async def test_a_newcomer_plays_an_evening(club, model, open_link, width):
 
     await box.fill("/ro")
     await expect(page.get_by_role("option", selected=True)).to_contain_text("/roll")
-    await look(page, "table-suggestions")
+    await see("suggestions")
     await page.keyboard.press("Enter")
     await expect(page.locator("#usage")).to_contain_text("/roll [dice]")
     model.script += ("The ivy holds, and she reaches the top of the wall.",)
@@ -118,14 +123,14 @@ async def test_a_newcomer_plays_an_evening(club, model, open_link, width):
     assert (await (await download.value).path()).read_bytes().startswith(b"\x89PNG")
     await send(page, "/help")
     await expect(answer.get_by_text("To talk to")).to_be_in_viewport()
-    await look(page, "table-help")
+    await see("help")
     await send(page, "/persona Vey: a one-eyed smuggler")
     await expect(answer).to_contain_text("Here you are Vey")
     assert len(model.requests) == asked
 
     await from_the_menu(page, "As Vey")
     await page.get_by_label("Description").fill("")
-    await look(page, "table-persona")
+    await see("persona")
     await page.get_by_role("button", name="Play this persona").click()
     await expect(page.get_by_role("status")).to_contain_text("You play Vey")
     await page.get_by_role("button", name="Change who is here").click()
