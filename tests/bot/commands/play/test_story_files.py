@@ -153,7 +153,7 @@ async def test_a_file_of_version_1_opens_whole(dialect, club, model):
 
 def midway(monkeypatch, step):
     """Runs a step between two of an import's transactions."""
-    page, count = StoryWriter._page, iter(range(100))
+    page, count = StoryWriter.page, iter(range(100))
 
     @asynccontextmanager
     async def interrupted(writer):
@@ -162,7 +162,7 @@ def midway(monkeypatch, step):
         async with page(writer) as tx:
             yield tx
 
-    monkeypatch.setattr(StoryWriter, "_page", interrupted)
+    monkeypatch.setattr(StoryWriter, "page", interrupted)
 
 
 async def test_play_goes_on_during_an_import_and_sees_none_of_it(dialect, club, model, monkeypatch):
