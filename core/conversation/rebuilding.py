@@ -99,7 +99,7 @@ def rebuilt(moment: Moment, parts: Sequence[Part], whole: Remains, seen: Remains
         ]
         section = Section(part.kind, part.role, part.tokens, bool(sent), pieces)
         last = sections[-1] if sections else None
-        if last and last.kind == part.kind == "lines" and last.is_exact and sent:
+        if last and last.kind == part.kind and last.is_exact and sent:
             sections[-1] = last._replace(
                 tokens=last.tokens + part.tokens, pieces=[*last.pieces, *pieces]
             )

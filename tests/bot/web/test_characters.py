@@ -128,8 +128,8 @@ async def test_an_author_edits_all_of_a_card_and_reads_the_prompt(club, model, v
         await page.get_by_label(re.compile(f"^\\s*{label}")).fill(text)
     await press(page, "Save", "Saved.")
     await page.get_by_role("button", name="Adjust the crop").click()
-    await page.get_by_label("Size").fill("50")
-    await page.get_by_label("Down").fill("100")
+    await page.get_by_role("slider", name="Size").fill("50")
+    await page.get_by_role("slider", name="Down").fill("100")
     await press(page, "Use this part", "The avatar is changed.")
 
     await page.get_by_role("link", name="Faces").click()
@@ -187,6 +187,25 @@ async def test_an_author_edits_all_of_a_card_and_reads_the_prompt(club, model, v
     await page.get_by_role("link", name="Quite so.").click()
     await expect(page.locator(".part", has_text="Character's note")).to_contain_text("4 tokens")
     await look(page, "prompt")
+
+
+async def test_a_branch_keeps_its_prompts_and_a_continued_reply_says_so(club, model):
+    mara, chat = await club.client(MARA), "/chat/anne"
+    model.default = lambda _: f"How dreadful, {len(model.requests)} times over!"
+
+    async def last_prompt(chat):
+        address = re.search(r'href="([^"]*/prompts/(\d+)[^"]*)"', (await mara.get(chat)).text)
+        return address[2], (await mara.get(address[1])).text
+
+    for text in ("My dog Biscuit died.", "/reset", "Do you remember Biscuit?", "I miss her."):
+        await mara.post(f"{chat}/reset" if text == "/reset" else f"{chat}/say", text=text)
+    line, _ = await last_prompt(chat)
+    branch = (await mara.post(f"{chat}/branch", line=line)).events[-1]["go"]
+    copy, shown = await last_prompt(branch)
+    assert copy != line and "just as it was sent" in shown and "Withheld" not in shown
+    assert "Biscuit died" in shown and "was continued" not in shown
+    await mara.post(f"{chat}/continue", line=line)
+    assert "was continued" in (await last_prompt(chat))[1]
 
 
 async def test_two_people_who_edit_one_field_are_told(club, visit):
