@@ -28,15 +28,16 @@ async def chat_with_faces(platform, labels=("neutral", "fear", "joy")):
 
 
 def label(message):
-    """Of the sprite that a message shows, by the colour of its coat."""
+    """Of the sprite that a message shows, by the colour of its cap."""
     if embeds := message.raw.get("embeds"):
         data = message.files[embeds[0]["thumbnail"]["url"].removeprefix("attachment://")]
     elif not (data := message.raw.get("picture")):
         return None
     image = Image.open(io.BytesIO(data))
     assert image.format == "WEBP" and max(image.size) <= 512
-    coat = image.getpixel((image.width // 2, image.height - 10))[:3]
-    return next(name for name, rgb in COLOURS.items() if coat == pytest.approx(rgb, abs=10))
+    assert (image.width == image.height) == bool(embeds), "Only a thumbnail is cut to the head."
+    cap = image.getpixel((image.width // 2, image.height // 7))[:3]
+    return next(name for name, rgb in COLOURS.items() if cap == pytest.approx(rgb, abs=10))
 
 
 def shown(platform, chat):
