@@ -24,14 +24,13 @@ FORMATS = {
 }
 MOST_PICTURE_BYTES = 10 * MIB
 ONE = "/characters/{character}"
-shared_route = Route
 
 
 async def in_path(call: Call) -> Character:
     return await characters.to_show(call.engine, call.caller, call.in_path("character"))
 
 
-@shared_route("GET", ONE)
+@Route("GET", ONE)
 async def show(call: Call) -> web.Response:
     engine, caller, character = call.engine, call.caller, await in_path(call)
     profile = (await authored.as_seen(engine, caller, character)).profile
@@ -61,21 +60,21 @@ async def show(call: Call) -> web.Response:
     )
 
 
-@shared_route("POST", f"{ONE}/private-play")
+@Route("POST", f"{ONE}/private-play")
 async def offer(call: Call) -> web.StreamResponse:
     offered = one_of(call.fields.text("change"), ("open", "close")) == "open"
     await private_play.offer(call.engine, call.caller, (await in_path(call)).id, offered)
     return await call.done(say("Saved."))
 
 
-@shared_route("POST", ONE, most_bytes=16 * MIB)
+@Route("POST", ONE, most_bytes=16 * MIB)
 async def save(call: Call) -> web.StreamResponse:
     edits = call.fields.edits(name for name in call.fields if not name.startswith(BASED_ON))
     await profiles.update(call.engine, call.caller, (await in_path(call)).id, edits)
     return await call.done(say("Saved."))
 
 
-@shared_route("GET", f"{ONE}/picture")
+@Route("GET", f"{ONE}/picture")
 async def picture(call: Call) -> web.Response:
     character = await in_path(call)
     headers = {"Cache-Control": "private, max-age=86400"}
@@ -85,14 +84,14 @@ async def picture(call: Call) -> web.Response:
     return web.Response(text=drawn, content_type="image/svg+xml", headers=headers)
 
 
-@shared_route("POST", f"{ONE}/picture", most_bytes=MOST_PICTURE_BYTES)
+@Route("POST", f"{ONE}/picture", most_bytes=MOST_PICTURE_BYTES)
 async def set_picture(call: Call) -> web.StreamResponse:
     data = await asyncio.to_thread(call.fields.file("picture").file.read)
     await profiles.set_avatar(call.engine, call.caller, (await in_path(call)).id, data)
     return await call.done(say("The picture is changed."))
 
 
-@shared_route("POST", f"{ONE}/picture/frame")
+@Route("POST", f"{ONE}/picture/frame")
 async def set_frame(call: Call) -> web.StreamResponse:
     chosen = Frame(*(call.fields.number(name) or 0 for name in Frame._fields))
     frame = None if call.fields.text("guess") else chosen
@@ -100,7 +99,7 @@ async def set_frame(call: Call) -> web.StreamResponse:
     return await call.done(say("The avatar is changed."))
 
 
-@shared_route("GET", f"{ONE}/export", cost="search")
+@Route("GET", f"{ONE}/export", cost="search")
 async def export(call: Call) -> web.Response:
     suffix = f".{one_of(call.fields.text('format', 'png'), (*FORMATS, 'zip'))}"
     character_id = (await in_path(call)).id
@@ -108,7 +107,7 @@ async def export(call: Call) -> web.Response:
     return download(data, character_id + suffix)
 
 
-@shared_route("POST", f"{ONE}/delete")
+@Route("POST", f"{ONE}/delete")
 async def delete(call: Call) -> web.StreamResponse:
     character = await in_path(call)
     # Once a character is deleted, a new one can take its id.
@@ -119,7 +118,7 @@ async def delete(call: Call) -> web.StreamResponse:
     return await call.done(notice, call.url("/characters"))
 
 
-@shared_route("GET", f"{ONE}/lore")
+@Route("GET", f"{ONE}/lore")
 async def show_lore(call: Call) -> web.Response:
     character = await in_path(call)
     search, start = call.fields.text("search"), call.fields.number("start") or 0
@@ -135,35 +134,35 @@ async def show_lore(call: Call) -> web.Response:
     )
 
 
-@shared_route("POST", f"{ONE}/lore", most_bytes=2 * MIB)
+@Route("POST", f"{ONE}/lore", most_bytes=2 * MIB)
 async def save_entry(call: Call) -> web.StreamResponse:
     handle, edits = call.fields.text("entry") or None, call.fields.edits(lore.NEW_ENTRY)
     await lore.save_entry(call.engine, call.caller, (await in_path(call)).id, handle, edits)
     return await call.done(say("The entry is saved."))
 
 
-@shared_route("POST", f"{ONE}/lore/settings")
+@Route("POST", f"{ONE}/lore/settings")
 async def save_lore_settings(call: Call) -> web.StreamResponse:
     edits = call.fields.edits(lore.SETTINGS)
     await lore.save_settings(call.engine, call.caller, (await in_path(call)).id, edits)
     return await call.done(say("Saved."))
 
 
-@shared_route("GET", f"{ONE}/lore/export", cost="search")
+@Route("GET", f"{ONE}/lore/export", cost="search")
 async def export_lore(call: Call) -> web.Response:
     character_id = (await in_path(call)).id
     data = await lore.export(call.engine, call.caller, character_id)
     return download(data, f"{character_id}-lore.json")
 
 
-@shared_route("POST", f"{ONE}/lore/delete", most_bytes=2 * MIB)
+@Route("POST", f"{ONE}/lore/delete", most_bytes=2 * MIB)
 async def delete_entry(call: Call) -> web.StreamResponse:
     handle, shown = call.fields.text("entry"), call.fields.edits(lore.NEW_ENTRY)
     await lore.delete_entry(call.engine, call.caller, (await in_path(call)).id, handle, shown)
     return await call.done(say("The entry is deleted."))
 
 
-@shared_route("POST", f"{ONE}/lore/try")
+@Route("POST", f"{ONE}/lore/try")
 async def try_line(call: Call) -> web.StreamResponse:
     line = call.fields.text("line")
     fired = await lore.try_line(call.engine, call.caller, (await in_path(call)).id, line)
