@@ -27,7 +27,7 @@ async def look_once(page, name):
 async def follow_menu(page, name):
     if await (opener := page.get_by_role("button", name="Menu", exact=True)).is_visible():
         await opener.click()
-    await page.locator("#menu").get_by_role("link", name=name).click()
+    await page.locator("#menu").get_by_role("link", name=name, exact=True).click()
     await page.wait_for_load_state()
 
 
@@ -83,7 +83,7 @@ async def test_the_owner_finds_the_way(club, model, open_link, width):
     await describe(page, "Everyone's Anne.")
     await expect(page.locator(".copy")).to_contain_text("hides this original in “Your own chats”")
     await look_once(page, "way-original")
-    for screen in ("Chat", "My data", "Set-up", "Strategies", "Characters"):
+    for screen in ("Chat", "All chats", "My data", "Set-up", "Strategies", "Characters"):
         await follow_menu(page, screen)
         await expect(looking_at).to_contain_text("Every community")
     await page.goto(f"{club.address}/characters/anne")
