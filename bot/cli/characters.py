@@ -81,7 +81,8 @@ def import_(
                 steps, ratings = bar("Importing"), bar("Rating emotions")
                 result = await files.apply(engine, caller, plan, steps, ratings)
         record = asdict(result) | {"format": str(result.format or "")}
-        record |= {name: list(map(str, record[name])) for name in ("kept", "unused", "warnings")}
+        for name in ("kept", "unused", "changed", "warnings"):
+            record[name] = list(map(str, record[name]))
         del record["added_ids"]
         emit(as_json, record, "\n".join(import_summary(result, controls_for)))
 

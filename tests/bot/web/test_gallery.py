@@ -91,6 +91,15 @@ async def test_a_collection_is_imported_looked_through_and_played(club, visit, w
     await page.wait_for_url("**/chat/ivy-3*")
 
 
+async def test_namesakes_are_told_apart_wherever_one_is_chosen(club):
+    mara = await club.client(MARA)
+    await mara.post("/characters/gm/duplicate")
+    for each in ("gm", "gm-2"):
+        await mara.post(f"/chat/{each}/greet")
+    for screen in ("/chats", "/memory", "/journal", "/strategies", "/personality", "/community"):
+        assert "Game Master (gm-2)" in (await mara.get(screen)).text, screen
+
+
 async def test_a_result_says_what_really_changed(club):
     admin, address = await club.client(ADMIN), f"/import{AT}"
 
