@@ -6,6 +6,7 @@ const MOST_LINES = 300;
 const LINES_ABOVE = 50;
 const ROOM_FOR_NEW_LINES = 60;
 const FETCH_AHEAD_PIXELS = 1200;
+const AT_THE_END_PIXELS = 3;
 const TRY_AGAIN_MILLISECONDS = 3000;
 const byId = (id) => document.getElementById(id);
 const stored = () => [...byId("lines").querySelectorAll(":scope > [id^=line-]")];
@@ -16,6 +17,7 @@ const beyond = (side) => byId("lines").querySelector(`.beyond.${side}`);
 let moves = 0;
 let lastMove = null;
 let isPaging = false;
+let isAtTheEnd = false;
 const refreshes = new Set();
 
 function addressOf(part) {
@@ -80,6 +82,7 @@ async function page(side) {
 async function watch() {
   const lines = byId("lines");
   byId("ways").firstElementChild.hidden = !beyond("later") && fromTheEnd() < lines.clientHeight / 2;
+  isAtTheEnd = !beyond("later") && fromTheEnd() < AT_THE_END_PIXELS;
   const near = { earlier: lines.scrollTop, later: fromTheEnd() };
   const side = Object.keys(near).find((each) => near[each] < FETCH_AHEAD_PIXELS && beyond(each));
   if (!side || isPaging || refreshes.size || !stored().length) return;
@@ -160,6 +163,9 @@ document.addEventListener("refreshing", ({ detail }) => {
 });
 
 document.addEventListener("scroll", ({ target }) => target.id === "lines" && watch(), { capture: true });
+
+// A phone that is turned, or opens its keyboard, must not hide the latest line.
+addEventListener("resize", () => isAtTheEnd && (byId("lines").scrollTop = byId("lines").scrollHeight));
 
 const { sought } = byId("lines").dataset;
 if (sought) pointAt(sought);

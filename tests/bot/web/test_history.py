@@ -135,6 +135,9 @@ async def test_a_long_chat_is_read_searched_branched_and_taken_up(club, model, v
     await expect(line(page, "by the shore")).to_be_in_viewport()
     assert "Mile 197 " in model.prompt() and "Mile 198 " not in model.prompt()
 
+    await page.set_viewport_size({"width": width, "height": 400})
+    await expect(line(page, "by the shore")).to_be_in_viewport()
+    await page.set_viewport_size({"width": width, "height": 740})
     await look_once("branch")
     await page.goto(f"{club.address}/chat")
     assert "anne~" in page.url
