@@ -61,6 +61,7 @@ async def test_the_portrait_follows_the_feeling_of_each_reply(club, model, visit
     await assert_shows(page, "fear")
     await page.set_viewport_size({"width": 375, "height": 740})
     await expect(page.get_by_label("Your message")).to_be_in_viewport(ratio=1)
+    assert (await page.locator("#lines").bounding_box())["y"] < page.viewport_size["height"] / 8
     await page.get_by_role("button", name="Mind").click()
     await look(page, "chat-face-mind")
 
