@@ -51,6 +51,7 @@ async def show(call: Call) -> web.Response:
         texts=profiles.texts_of(profile),
         other_greeting=profiles.OTHER_GREETING,
         misfit=await characters.misfit(engine, caller, character.profile),
+        has_picture=await profiles.has_picture(engine, character),
         frame=frame_in(character.profile.card) or Frame(),
         is_whole=is_whole,
         formats=FORMATS,

@@ -13,6 +13,7 @@ from emorag.core.actions.caller import SHARED, Caller, is_owner, require_admin, 
 from emorag.core.actions.cast import authored
 from emorag.core.actions.forms import Edit, changed_list, changes
 from emorag.core.cast import card_fields
+from emorag.core.cast.assets import avatar_of
 from emorag.core.cast.character import Character, Profile, id_from_name
 from emorag.core.cast.store import Listing, check_editable, whole_profile
 from emorag.core.engine import Engine
@@ -118,6 +119,11 @@ async def set_avatar(engine: Engine, caller: Caller, typed: str, picture: bytes)
     await change_files(
         engine, caller, edited, Did.EDITED_PICTURE, partial(with_avatar, picture=picture)
     )
+
+
+async def has_picture(engine: Engine, character: Character) -> bool:
+    paths = await characters.asset_paths(engine.database, character.owner, character.id)
+    return avatar_of(character.profile.card, paths) is not None
 
 
 async def set_frame(engine: Engine, caller: Caller, typed: str, frame: Frame | None) -> None:

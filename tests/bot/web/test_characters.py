@@ -4,7 +4,7 @@ import re
 
 import pytest
 from aiohttp import FormData
-from PIL import Image
+from PIL import Image, ImageColor
 from playwright.async_api import expect
 
 from emorag.core.actions.forms import version
@@ -253,6 +253,20 @@ async def test_only_real_pictures_become_avatars(club, data):
     await admin.post(address, upload("a.svg", picture("GIF") + b"<script>", "picture"))
     served = await admin.get(address)
     assert Image.open(io.BytesIO(served.body)).format == "PNG" and b"<script>" not in served.body
+
+
+async def test_the_avatar_shows_the_chosen_part_until_the_picture_changes(club):
+    admin, address = await club.client(ADMIN), "/characters/holmes/picture"
+    tall, file = Image.new("RGB", (40, 120), "red"), io.BytesIO()
+    tall.paste("blue", (0, 80, 40, 120))
+    tall.save(file, "PNG")
+    for step, colour in (("upload", "red"), ("frame", "blue"), ("upload", "red")):
+        if step == "frame":
+            await admin.post(f"{address}/frame{AT}", down=100, size=100)
+        else:
+            await admin.post(address + AT, upload("a.png", file.getvalue(), "picture"))
+        served = Image.open(io.BytesIO((await admin.get(address + AT)).body))
+        assert served.getpixel((128, 20))[:3] == ImageColor.getrgb(colour)
 
 
 async def test_greetings_are_added_and_removed(club):
