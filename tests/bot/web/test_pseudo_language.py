@@ -429,6 +429,8 @@ async def test_no_page_has_english_left(club, model, platforms, monkeypatch):
 
 async def test_scripts_speak_the_language_of_their_page(visit, monkeypatch):
     page = await visit("/characters/anne")
+    # No request may be under way while the language is swapped.
+    await page.wait_for_load_state("networkidle")
     speak_pseudo(monkeypatch)
     await page.reload()
     await expect(page.locator("html")).to_have_attribute("lang", "ka")
