@@ -8,6 +8,7 @@ from statistics import fmean, stdev
 
 from scipy.special import stdtrit
 
+from emorag.core.cast.card_fields import note_in
 from emorag.core.memory.scope import CANON
 from emorag.core.models import spending
 from emorag.core.personality import cause, drift
@@ -23,7 +24,7 @@ from emorag.core.storage.memory import memories
 from emorag.core.storage.personality import assessments
 
 # What a model is told about the character. A new greeting or note changes no answer.
-_UNPROMPTED = {"notes", "tags", "greeting", "aliases", "open"}
+_UNPROMPTED = {"notes", "tags", "greeting", "aliases", "open", "card"}
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,10 @@ class Assessor:
         self._recall_setup = recall_setup
 
     def setup_of(self, sitting: Sitting) -> dict[str, str]:
-        profile = sitting.character.profile.model_dump_json(
-            exclude=_UNPROMPTED, exclude_defaults=True
-        )
+        whole = sitting.character.profile
+        profile = whole.model_dump_json(exclude=_UNPROMPTED, exclude_defaults=True)
+        # Of the rest of its card, only the character's note reaches a prompt.
+        profile += str(note_in(whole.card))
         return {
             "model": sitting.model.name,
             "judge": sitting.judge.name,

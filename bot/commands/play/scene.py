@@ -39,7 +39,8 @@ async def start(call: Call, greeting: str = "") -> None:
     # Telegram's deep links put their own word after /start.
     number = int(greeting) if greeting.isdecimal() and len(greeting) < 6 else 1
     opening = await scenes.start(call.engine, call.caller, number)
-    await call.reply(_worded(opening) or say("The scene is open. See /help."))
+    show = call.echo if opening.is_in_the_scene else call.reply
+    await show(_worded(opening) or say("The scene is open. See /help."))
 
 
 @command(

@@ -41,6 +41,8 @@ class Greeting:
     cast: Sequence[Character]
     text: str
     """What the first of the cast says. It is empty if that character has no greeting."""
+    is_in_the_scene: bool
+    """Whether it has become the scene's first line."""
 
 
 @dataclass(frozen=True)
@@ -246,4 +248,4 @@ async def _greet(
             )
             await record(tx, Ref(LINE, line_id), Sources(place, written=persona))
     engine.worker.wake()
-    return Greeting(cast, shown)
+    return Greeting(cast, shown, is_in_the_scene=bool(opens and text))

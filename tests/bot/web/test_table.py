@@ -163,6 +163,12 @@ async def test_every_command_works_or_says_why_not(dialect, club, model):
     assert "Erased" in answers(erased) and {"logged_out": True} in erased.events
 
 
+async def test_a_greeting_is_shown_once(club):
+    mara = await club.client(MARA)
+    assert "violin" not in answers(await mara.post("/chat/holmes/say", text="/start"))
+    assert "violin" in (await mara.get("/chat/holmes")).text
+
+
 async def test_commands_keep_to_the_limits_and_lose_nothing(club, model):
     await club.restart(user_rate_limit=7)
     mara, address = await club.client(MARA), "/chat/gm/say"

@@ -8,7 +8,8 @@ import pytest
 from emorag.bot.mail.outbox import Outbox
 from emorag.bot.report import words
 from emorag.core.actions.caller import Caller
-from emorag.core.actions.cast import characters
+from emorag.core.actions.cast import characters, profiles
+from emorag.core.actions.forms import Edit, version
 from emorag.core.actions.reports import assessments
 from tests.loopback.openai import failure
 from tests.support.cli import emorag, emorag_json
@@ -193,3 +194,12 @@ async def test_deleting_a_character_in_mid_interview_ends_it_quietly(
     await draining
     await club.engine.worker.drain()
     assert "Unexpected" not in caplog.text
+
+
+async def test_only_what_reaches_a_prompt_calls_for_a_new_baseline(club, interview):
+    await club.restart(questionnaires="mbti-short")
+    await report(club)
+    for field, is_prompted in (("creator", False), ("note", True)):
+        edits = {field: Edit("Mrs Hudson", version(""))}
+        await profiles.update(club.engine, Caller(OWNER, HALL), "holmes", edits)
+        assert ("new baseline" in await report(club)) == is_prompted
