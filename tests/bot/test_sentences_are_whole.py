@@ -21,6 +21,8 @@ ERRORS = {
 }
 # The command line stays in English, and the others only pass a template on.
 SKIPPED = ("bot/cli/", "bot/web/sentences.py", "core/errors.py", "core/text/language.py")
+# These get the values of the sentences that they replace, which web/test_wording.py checks.
+SKIPPED += ("bot/web/wording.py",)
 
 
 def sources(pattern):

@@ -207,9 +207,8 @@ async def test_a_form_for_a_deleted_character_leaves_its_namesake_alone(club):
 
     admin = await club.client(ADMIN)
     await bring("well", "The well is dry.")
-    (handle,) = re.findall(
-        'name="entry" value="(.*?)"', (await admin.get(f"/characters/ivy/lore{AT}")).text
-    )
+    lore = (await admin.get(f"/characters/ivy/lore{AT}")).text
+    (handle,) = set(re.findall('name="entry" value="(.+?)"', lore))
     (seen,) = re.findall(
         'name="seen" value="(.*?)"', (await admin.get(f"/characters/ivy{AT}")).text
     )

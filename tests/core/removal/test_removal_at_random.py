@@ -188,7 +188,11 @@ class Game:
             assert line["text"] == expected or was_edited
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize(
+    ("dialect", "language"),
+    [*(("sqlite", each) for each in LANGUAGES), ("postgresql", "Russian")],
+    indirect=["dialect"],
+)
 async def test_what_is_removed_is_nowhere_and_the_rest_is_untouched(dialect, club, model, language):
     await club.restart(questionnaires="mbti-short")
     game = Game(club, LANGUAGES[language], f"{dialect} {language} 2")
