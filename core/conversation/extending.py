@@ -76,7 +76,7 @@ async def _rewrite(
     if (row := await lines.last_reply(tx, place, reply.id, reply.author)) is None:
         raise OvertakenError
     recall = json.loads(row["recall"]) | {_JOINTS: joints}
-    await lines.set_recall(tx, row["id"], json.dumps(recall))
+    await lines.set_recalls(tx, [(row["id"], json.dumps(recall))])
     same = [row["id"], *await takes.update_chosen(tx, row["id"])]
     await changes.reword(tx, place.community, {Ref(LINE, each): text for each in same})
 

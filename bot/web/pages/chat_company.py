@@ -1,5 +1,6 @@
 """All around a web chat's lines: who is present, the speaker's mind, and the message box."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from urllib.parse import quote
 
@@ -30,7 +31,6 @@ async def around_the_lines(call: Call, reply: int | None) -> dict[str, object]:
     return {
         **vars(mind),
         "face": mind.speaker and await faces.present_face(engine, caller.place, mind.speaker),
-        "present": await (await settings.current(engine, caller)).cast(),
         "persona": persona,
         "personas": await personas.kept(engine, caller),
         "own_name": own_name,
@@ -42,6 +42,7 @@ async def around_the_lines(call: Call, reply: int | None) -> dict[str, object]:
 
 @dataclass(frozen=True)
 class _Mind:
+    present: Sequence[Character]
     speaker: Character | None
     felt: recalling.Feelings | None
     behind: recalling.Behind | None
@@ -54,7 +55,7 @@ async def _mind(engine: Engine, caller: Caller, reply: int | None) -> _Mind:
     speaker, felt = behind.character if behind else present[0], None
     if speaker and not speaker.profile.narrator and speaker.id in (each.id for each in present):
         felt = await recalling.feelings(engine, caller, speaker.id)
-    return _Mind(speaker, felt, behind)
+    return _Mind(present, speaker, felt, behind)
 
 
 @Route("POST", f"{CHAT}/why", place="own", cost="none")

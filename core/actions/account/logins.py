@@ -10,7 +10,7 @@ from emorag.core.errors import ForbiddenError, NotFoundError, NotLoggedInError
 from emorag.core.places.place import WEB, Person, Place
 from emorag.core.storage.database import Transaction
 from emorag.core.storage.people import credentials, preferences
-from emorag.core.storage.story.lines import all_communities_of
+from emorag.core.storage.story.participants import all_communities_of
 
 Credential: TypeAlias = credentials.Credential
 LINK, LOGIN, CODE = "link", "login", "owner code"

@@ -15,7 +15,7 @@ from emorag.core.memory.scope import community_scope
 from emorag.core.storage.memory import memories, memory_lists
 from emorag.core.storage.people import personas, preferences
 from emorag.core.storage.people.preferences import LINKED
-from emorag.core.storage.story import lines, records
+from emorag.core.storage.story import participants, records
 
 MOST_COUNTED = 1000
 _LATEST = 3
@@ -47,7 +47,7 @@ class Overview:
 
 async def overview(engine: Engine, caller: Caller) -> Overview:
     db, person = engine.database, caller.person.id
-    communities = dict.fromkeys([person, *await lines.all_communities_of(db, person)])
+    communities = dict.fromkeys([person, *await participants.all_communities_of(db, person)])
     found = [each for community in communities for each in await _in(engine, community, person)]
     chosen = await preferences.resolve(db, [person])
     return Overview(found, await personas.all_of(db, person), OPTED_OUT in chosen, LINKED in chosen)

@@ -9,7 +9,7 @@ from emorag.core.errors import NotFoundError, PlatformError
 from emorag.core.places.place import PLATFORM_ID, WEB, Place
 from emorag.core.storage.people import audiences, credentials
 from emorag.core.storage.people.context import located
-from emorag.core.storage.story import lines, stories
+from emorag.core.storage.story import participants, stories
 from emorag.core.text.language import Text
 
 BRANCH = "~"
@@ -43,7 +43,7 @@ async def communities(engine: Engine, caller: Caller) -> list[str]:
     """Those that the caller may have a part in. `enter` has the last word."""
     database, person = engine.database, caller.person.id
     found = {each.asked_in for each in await credentials.held_by(database, person)}
-    found.update(await lines.all_communities_of(database, person))
+    found.update(await participants.all_communities_of(database, person))
     if is_owner(engine, caller):
         found |= await audiences.communities_played_in(database)
     return sorted(filter(PLATFORM_ID.fullmatch, found - {person}))

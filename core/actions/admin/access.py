@@ -19,7 +19,7 @@ from emorag.core.engine import Engine
 from emorag.core.errors import ForbiddenError, InputError, RateLimitError
 from emorag.core.places.place import PLATFORM_ID
 from emorag.core.storage.people import members, openings, preferences
-from emorag.core.storage.story import lines
+from emorag.core.storage.story import participants
 
 Standing: TypeAlias = members.Standing
 AUDIT_PAGE, PEOPLE_PAGE = 15, 25
@@ -72,7 +72,7 @@ async def players(engine: Engine, caller: Caller, after: str = "") -> IdPage:
     """Those who have a line in the community."""
     await require_admin(engine, caller)
     community = caller.place.community
-    return _page(await lines.players_in(engine.database, community, after, PEOPLE_PAGE + 1))
+    return _page(await participants.players_in(engine.database, community, after, PEOPLE_PAGE + 1))
 
 
 async def may_name_managers(engine: Engine, caller: Caller) -> bool:
@@ -120,7 +120,7 @@ async def names_of(engine: Engine, caller: Caller, people: Iterable[str]) -> dic
     database, community, names = engine.database, caller.place.community, {}
     for person in people:
         name = await members.name_in_audit(database, community, person)
-        if name := name or await lines.latest_name(database, community, person):
+        if name := name or await participants.latest_name(database, community, person):
             names[person] = name
     return names
 

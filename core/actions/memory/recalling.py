@@ -21,7 +21,7 @@ from emorag.core.memory.query import Recollection
 from emorag.core.memory.scope import CANON
 from emorag.core.storage.memory import memories, mutes, negotiations
 from emorag.core.storage.people.context import located
-from emorag.core.storage.story import lines
+from emorag.core.storage.story import lines, participants
 from emorag.core.text.words import fold
 
 _LISTED, _REASONS = 10, 3
@@ -103,7 +103,7 @@ async def relationships(
 ) -> dict[str, Standing]:
     """With each persona that they have played, by name. Only an admin sees someone else's."""
     await (require_member if person == caller.person.id else require_admin)(engine, caller)
-    played = await lines.personas_played(engine.database, caller.place.community, person)
+    played = await participants.personas_played(engine.database, caller.place.community, person)
     found = {name: await _standing(engine, caller, character, person, name) for name in played}
     return {name: each for name, each in found.items() if each.relationship.exchanges}
 

@@ -13,7 +13,7 @@ from emorag.core.engine import Engine
 from emorag.core.errors import InputError
 from emorag.core.places.place import Person
 from emorag.core.places.place_settings import PlaceSettings
-from emorag.core.storage.story import lines
+from emorag.core.storage.story import lines, participants
 
 FOLLOW_UP_SECONDS = 60
 MOST_ANSWERS_TO_ALL = 3
@@ -161,7 +161,7 @@ async def _is_for_the_table(engine: Engine, here: PlaceSettings, message: Player
         quote and (quote.author.id == sender or hears_bot(here, quote.author))
     ):
         return False
-    players = await lines.latest_players(engine.database, here.place.conversation)
+    players = await participants.latest_players(engine.database, here.place.conversation)
     others = [Profile(name=name) for person, name in players if person != sender]
     post = Post(message.text)
     named = await engine.addressees.named(post, others)

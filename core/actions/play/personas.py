@@ -15,7 +15,7 @@ from emorag.core.places.place import Person, Place
 from emorag.core.storage.people import erasure, personas, preferences
 from emorag.core.storage.people.context import Context, located
 from emorag.core.storage.people.personas import Kept
-from emorag.core.storage.story import lines
+from emorag.core.storage.story import participants
 from emorag.core.text.words import NAME_LENGTH, fold, tidy_name
 
 MAX_PERSONA_CHARACTERS = 600
@@ -185,7 +185,9 @@ def _names_of(cast: Sequence[Character | Outline]) -> set[str]:
 
 async def _names_of_others(engine: Engine, context: Context, person: Person) -> set[str]:
     """Their personas, and the names under which they have played lately."""
-    spoke = await lines.recent_speakers(engine.database, context.place.community, _RECENT_LINES)
+    spoke = await participants.recent_speakers(
+        engine.database, context.place.community, _RECENT_LINES
+    )
     names = [(row["author"], row["speaker"]) for row in spoke]
     names += [(each.person, each.name) for each in context.personas]
     return {_bare(name) for whose, name in names if whose != person.id}

@@ -24,7 +24,7 @@ from emorag.core.places.place_settings import PlaceSettings
 from emorag.core.places.setting_values import MAX_CAST
 from emorag.core.places.settings import CHARACTER
 from emorag.core.removal import changes
-from emorag.core.storage.story import lines, takes, variables
+from emorag.core.storage.story import lines, participants, takes, variables
 from emorag.core.storage.story import scenes as stored_scenes
 from emorag.core.storage.story import stories as stored_stories
 from emorag.core.storage.story.scenes import SceneId as SceneId
@@ -182,7 +182,7 @@ async def take_up(engine: Engine, caller: Caller, scene: SceneId) -> None:
         await tx.lock(place.community)
         if scene.story != here.place.story:
             await stories.switch(tx, caller, story)
-        await stored_scenes.make_present(tx, scene)
+        await lines.start_scene(tx, scene.conversation, scene.number)
         await stories.choose(tx, place, CHARACTER, ",".join(each.id for each in cast))
         await timing.ask_now(tx, place.conversation)
     engine.worker.wake()
@@ -198,7 +198,7 @@ async def start(engine: Engine, caller: Caller, number: int = 1) -> Greeting:
 async def reset(engine: Engine, caller: Caller, confirmed: bool = False) -> Greeting:
     """Starts a new scene. Memories are kept. Ending others' play needs an admin or `confirmed`."""
     here = await require_member(engine, caller)
-    players = await lines.players_in_scene(engine.database, caller.place.conversation)
+    players = await participants.players_in_scene(engine.database, caller.place.conversation)
     if players - {caller.person.id} and not confirmed:
         await require_admin(engine, caller, _SHARED)
     return await _greet(engine, caller, here, 1, new_scene=True)

@@ -148,7 +148,7 @@ async def copy_the_rest(writer: StoryWriter) -> None:
         found = await scenes.recalls(db, page)
         copies = [(new[Ref(LINE, n)], _with_new_ids(text, new)) for n, text in found.items()]
         async with writer.page() as tx:
-            await scenes.set_recalls(tx, copies)
+            await lines.set_recalls(tx, copies)
 
 
 def _with_new_ids(stored: str, new: Mapping[Ref, int]) -> str:

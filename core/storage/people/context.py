@@ -13,7 +13,7 @@ from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, placeholders
 from emorag.core.storage.people import openings, personas, preferences
 from emorag.core.storage.people.personas import Kept
-from emorag.core.storage.story import lines
+from emorag.core.storage.story import participants
 from emorag.core.storage.story.stories import PLAYING
 
 _MOST_LINKED = 10
@@ -186,7 +186,7 @@ async def read_context(
         place = replace(place, room=room, peers=tuple(each for each in rooms if each != room))
     own = preferences.nearest_of(rows["preference"], [place.community])
     if place.private and not story and preferences.LINKED in own:
-        linked = await lines.communities_of(db, place.community, _MOST_LINKED)
+        linked = await participants.communities_of(db, place.community, _MOST_LINKED)
         place = replace(place, linked=tuple(linked))
     return Context(place, people, rows)
 

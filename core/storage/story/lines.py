@@ -14,7 +14,6 @@ from emorag.core.storage.database import (
     Reader,
     Row,
     Transaction,
-    distinct,
     fetch_in,
     pages,
     placeholders,
@@ -34,12 +33,12 @@ _COLUMNS = (
     "persona",
     "id",
 )
-_SELECTED = ", ".join(f"l.{name}" for name in (*_COLUMNS, "scope"))
+SELECTED = ", ".join(f"l.{name}" for name in (*_COLUMNS, "scope"))
 SCENE_START = "COALESCE((SELECT starts_after FROM scenes WHERE conversation = $1), 0)"
 # A scene that was taken up again has later scenes' lines between its own.
-_IN_SCENE = f"(l.id > {SCENE_START} AND l.scene = {SCENE_START})"
+IN_SCENE = f"(l.id > {SCENE_START} AND l.scene = {SCENE_START})"
 _WITNESSED = (
-    f"SELECT {_SELECTED}, l.conversation, l.scene,"
+    f"SELECT {SELECTED}, l.conversation, l.scene,"
     " (SELECT MAX(m.id) FROM memories m WHERE m.line_id = l.id AND m.character_key = $2)"
     " AS memory_id FROM lines l JOIN witnesses w ON w.line_id = l.id AND w.character_key = $2"
 )
@@ -99,7 +98,7 @@ async def recent(
     scopes = place.known_scopes if with_whispers else place.visible_scopes
     rows = await db.fetch(
         f"{_WITNESSED} WHERE l.conversation = $1 AND l.id < $4 AND l.id > $5"
-        f" AND {_IN_SCENE}"
+        f" AND {IN_SCENE}"
         f" AND l.scope IN ({placeholders(scopes, 6)})"
         " ORDER BY l.id DESC LIMIT $3",
         place.conversation,
@@ -123,7 +122,7 @@ async def end_of_last_scene(
     within = "l.community = $5" if place.story else "l.conversation = $1 AND l.community = $5"
     rows = await db.fetch(
         f"SELECT *, {in_no_chapter('line_id', 'latest.id')} AS waits FROM ({_WITNESSED}"
-        f" WHERE {within} AND l.id < $4 AND (l.conversation <> $1 OR NOT {_IN_SCENE})"
+        f" WHERE {within} AND l.id < $4 AND (l.conversation <> $1 OR NOT {IN_SCENE})"
         f" AND l.scope IN ({placeholders(scopes, 6)}) ORDER BY l.id DESC LIMIT $3) AS latest"
         " ORDER BY id DESC",
         place.conversation,
@@ -146,7 +145,7 @@ async def count_before(db: Reader, place: Place, character: int, line_id: int | 
     """How many of the current scene's lines the character witnessed before that one."""
     rows = await db.fetch(
         "SELECT COUNT(*) AS total FROM lines l JOIN witnesses w ON w.line_id = id"
-        f" AND w.character_key = $2 WHERE conversation = $1 AND {_IN_SCENE} AND id < $3",
+        f" AND w.character_key = $2 WHERE conversation = $1 AND {IN_SCENE} AND id < $3",
         place.conversation,
         character,
         line_id or _NO_END,
@@ -184,8 +183,8 @@ async def earlier_replies(
         f" WHERE {here} AND l.character_key = $2 AND l.emotion IS NOT NULL"
         " ORDER BY l.id DESC LIMIT $3) AS felt"
         f" UNION ALL SELECT * FROM (SELECT 'own', {last} AND {here} AND character_key = $2"
-        f" AND {_IN_SCENE} ORDER BY l.id DESC LIMIT 1) AS own"
-        f" UNION ALL SELECT * FROM (SELECT 'latest', {last} AND {here} AND {_IN_SCENE}"
+        f" AND {IN_SCENE} ORDER BY l.id DESC LIMIT 1) AS own"
+        f" UNION ALL SELECT * FROM (SELECT 'latest', {last} AND {here} AND {IN_SCENE}"
         f" AND {ALOUD} ORDER BY l.id DESC LIMIT 1) AS latest"
         f" UNION ALL SELECT 'scene', {SCENE_START}, 0, NULL, '',"
         " (SELECT COUNT(*) FROM takes WHERE conversation = $1)",
@@ -259,7 +258,7 @@ async def last_reply_to(db: Reader, place: Place, person: str, since: float) -> 
     rows = await db.fetch(
         "SELECT * FROM (SELECT * FROM lines WHERE conversation = $1 ORDER BY id DESC LIMIT 50)"
         " AS l WHERE author = $2 AND said_at >= $3 AND recall IS NOT NULL"
-        f" AND {ALOUD} AND {_IN_SCENE} ORDER BY id DESC LIMIT 1",
+        f" AND {ALOUD} AND {IN_SCENE} ORDER BY id DESC LIMIT 1",
         place.conversation,
         person,
         since,
@@ -272,31 +271,11 @@ async def last_said_at(db: Reader, conversation: str) -> float:
     return max((row["said_at"] for row in await db.fetch(query, conversation)), default=0)
 
 
-async def players_in_scene(db: Reader, conversation: str) -> set[str]:
-    rows = await db.fetch(
-        "SELECT DISTINCT author FROM lines l WHERE conversation = $1 AND character_key IS NULL"
-        f" AND {_IN_SCENE}",
-        conversation,
-    )
-    return {row["author"] for row in rows}
-
-
-async def latest_players(db: Reader, conversation: str) -> list[tuple[str, str]]:
-    """The id and each name of those who wrote the scene's last 200 posts."""
-    rows = await db.fetch(
-        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines l"
-        f" WHERE conversation = $1 AND character_key IS NULL AND {_IN_SCENE}"
-        " ORDER BY id DESC LIMIT 200) AS latest",
-        conversation,
-    )
-    return [(row["author"], row["speaker"]) for row in rows]
-
-
 async def last_turn(db: Reader, place: Place, whisperer: str = "") -> list[Line]:
     """The lines of the latest turn that got an answer, if it is in the current scene."""
     reply = await last_reply(db, place, whisperer=whisperer)
     rows = reply and await db.fetch(
-        f"SELECT * FROM lines l WHERE conversation = $1 AND turn = $2 AND {_IN_SCENE} ORDER BY id",
+        f"SELECT * FROM lines l WHERE conversation = $1 AND turn = $2 AND {IN_SCENE} ORDER BY id",
         place.conversation,
         reply["turn"],
     )
@@ -306,27 +285,6 @@ async def last_turn(db: Reader, place: Place, whisperer: str = "") -> list[Line]
 async def community_of(db: Reader, line_id: int) -> str | None:
     rows = await db.fetch("SELECT community FROM lines WHERE id = $1", line_id)
     return str(rows[0]["community"]) if rows else None
-
-
-async def communities_of(db: Reader, person: str, limit: int) -> list[str]:
-    """Those in whose open channels they have played, the latest first."""
-    rows = await db.fetch(
-        "SELECT community FROM lines WHERE author = $1 AND scope = 'community:' || community"
-        " GROUP BY community ORDER BY MAX(id) DESC LIMIT $2",
-        person,
-        limit,
-    )
-    return [row["community"] for row in rows]
-
-
-async def all_communities_of(db: Reader, person: str) -> list[str]:
-    return await distinct(db, "lines", "community", "author = $1", person)
-
-
-async def players_in(db: Reader, community: str, after: str, limit: int) -> list[str]:
-    return await distinct(
-        db, "lines", "author", "community = $1", community, after=after, limit=limit
-    )
 
 
 async def shown_by(db: Reader, message_id: str) -> Line | None:
@@ -366,7 +324,7 @@ async def with_answers(db: Reader, ids: Sequence[int]) -> list[int]:
 
 
 async def by_id(db: Reader, ids: Sequence[int]) -> dict[int, Line]:
-    rows = await fetch_in(db, f"SELECT {_SELECTED} FROM lines l WHERE id IN ($ids)", ids)
+    rows = await fetch_in(db, f"SELECT {SELECTED} FROM lines l WHERE id IN ($ids)", ids)
     return {row["id"]: from_row(row) for row in rows}
 
 
@@ -393,39 +351,6 @@ async def with_replies_by(db: Reader, character: int, ids: Sequence[int]) -> lis
 async def ids_spoken_by(db: Reader, community: str, character: int) -> list[int]:
     query = "SELECT id FROM lines WHERE community = $1 AND character_key = $2"
     return [row["id"] for row in await db.fetch(query, community, character)]
-
-
-async def recent_speakers(db: Reader, community: str, limit: int) -> Sequence[Row]:
-    """Returns the `author` and `speaker` of players' latest lines."""
-    return await db.fetch(
-        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines"
-        " WHERE community = $1 AND character_key IS NULL ORDER BY id DESC LIMIT $2) AS latest",
-        community,
-        limit,
-    )
-
-
-async def latest_name(db: Reader, community: str, person: str) -> str | None:
-    """What they were last called, as themselves if they have played so lately."""
-    rows = await db.fetch(
-        "SELECT speaker FROM (SELECT id, speaker, persona, character_key FROM lines"
-        " WHERE author = $1 AND community = $2 ORDER BY id DESC LIMIT 50) AS latest"
-        " WHERE character_key IS NULL ORDER BY persona <> '', id DESC LIMIT 1",
-        person,
-        community,
-    )
-    return str(rows[0]["speaker"]) if rows else None
-
-
-async def personas_played(db: Reader, community: str, person: str) -> list[str]:
-    """The names of those that they have played lately. The empty one is the person themselves."""
-    rows = await db.fetch(
-        "SELECT DISTINCT persona FROM (SELECT persona FROM lines"
-        " WHERE author = $1 AND community = $2 ORDER BY id DESC LIMIT 600) AS latest",
-        person,
-        community,
-    )
-    return sorted(row["persona"] for row in rows)
 
 
 async def pass_answers_on(tx: Transaction, reply_id: int) -> None:
@@ -461,15 +386,17 @@ async def rewrite(tx: Transaction, texts: Mapping[int, str]) -> None:
         await tx.execute_many("UPDATE lines SET text = $2 WHERE id = $1", list(texts.items()))
 
 
-async def set_recall(tx: Transaction, reply_id: int, recall: str) -> None:
-    await tx.execute("UPDATE lines SET recall = $2 WHERE id = $1", reply_id, recall)
+async def set_recalls(tx: Transaction, recalls: Sequence[tuple[int, str]]) -> None:
+    await tx.execute_many("UPDATE lines SET recall = $2 WHERE id = $1", recalls)
 
 
-async def start_scene(tx: Transaction, conversation: str) -> None:
+async def start_scene(tx: Transaction, conversation: str, after: int | None = None) -> None:
+    """A new one, unless `after` is the id that an earlier scene's lines start after."""
     await tx.execute(
         "INSERT INTO scenes (conversation, starts_after)"
-        " VALUES ($1, (SELECT COALESCE(MAX(id), 0) FROM lines))"
+        " VALUES ($1, COALESCE($2, (SELECT COALESCE(MAX(id), 0) FROM lines)))"
         " ON CONFLICT (conversation) DO UPDATE SET starts_after = excluded.starts_after",
         conversation,
+        after,
     )
     await tx.execute("DELETE FROM asides WHERE conversation = $1", conversation)

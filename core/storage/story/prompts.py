@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from emorag.core.chronicle.line import Line
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, fetch_in, placeholders
+from emorag.core.storage.story.backlogs import ALOUD
 from emorag.core.storage.story.lines import from_row
 
 _RECENT_LINES = 5000
@@ -32,7 +33,7 @@ async def recent_replies(
         " (SELECT id FROM lines WHERE community = $1 ORDER BY id DESC LIMIT $2)"
         " AND character_key = $3 AND recall IS NOT NULL"
         f" AND scope IN ({placeholders(scopes, 6)})"
-        f" AND (author = $4 OR scope IN ({placeholders(place.visible_scopes, 6)}))"
+        f" AND ({ALOUD} OR author = $4)"
         " ORDER BY id DESC LIMIT $5",
         place.community,
         _RECENT_LINES,

@@ -7,14 +7,11 @@ from emorag.core.chronicle.line import Line
 from emorag.core.memory.scope import story_of
 from emorag.core.places.place import Place
 from emorag.core.storage.database import Reader, Row, Transaction, fetch_in, placeholders
-from emorag.core.storage.story.lines import SCENE_START, from_row
+from emorag.core.storage.story.lines import SCENE_START, SELECTED, from_row
 
 # A take that was not chosen has no witness.
 _STANDS = "EXISTS (SELECT 1 FROM witnesses WHERE line_id = l.id)"
-_READ = (
-    "l.id, speaker, text, author, said_at, character_key, platform_id, turn, answers, persona,"
-    " scope, conversation, scene FROM lines l"
-)
+_READ = f"{SELECTED}, conversation, scene FROM lines l"
 _OF_CHATS = "community = $1 AND SUBSTR(conversation, 1, LENGTH($2)) = $2"
 _NO_END = 2**62
 
@@ -130,23 +127,9 @@ async def said_before(
     return [(_scene_of(row), from_row(row)) for row in rows]
 
 
-async def make_present(tx: Transaction, scene: SceneId) -> None:
-    await tx.execute(
-        "INSERT INTO scenes (conversation, starts_after) VALUES ($1, $2)"
-        " ON CONFLICT (conversation) DO UPDATE SET starts_after = $2",
-        scene.conversation,
-        scene.number,
-    )
-    await tx.execute("DELETE FROM asides WHERE conversation = $1", scene.conversation)
-
-
 async def recalls(db: Reader, ids: Sequence[int]) -> dict[int, str]:
     query = "SELECT id, recall FROM lines WHERE id IN ($ids) AND recall IS NOT NULL"
     return {row["id"]: row["recall"] for row in await fetch_in(db, query, ids)}
-
-
-async def set_recalls(tx: Transaction, recalls: Sequence[tuple[int, str]]) -> None:
-    await tx.execute_many("UPDATE lines SET recall = $2 WHERE id = $1", recalls)
 
 
 async def drop_conversation(tx: Transaction, conversation: str) -> None:

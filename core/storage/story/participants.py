@@ -1,0 +1,80 @@
+"""Who has played where, and under which names, as the transcript shows it."""
+
+from collections.abc import Sequence
+
+from emorag.core.storage.database import Reader, Row, distinct
+from emorag.core.storage.story.lines import IN_SCENE
+
+
+async def players_in_scene(db: Reader, conversation: str) -> set[str]:
+    rows = await db.fetch(
+        "SELECT DISTINCT author FROM lines l WHERE conversation = $1 AND character_key IS NULL"
+        f" AND {IN_SCENE}",
+        conversation,
+    )
+    return {row["author"] for row in rows}
+
+
+async def latest_players(db: Reader, conversation: str) -> list[tuple[str, str]]:
+    """The id and each name of those who wrote the scene's last 200 posts."""
+    rows = await db.fetch(
+        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines l"
+        f" WHERE conversation = $1 AND character_key IS NULL AND {IN_SCENE}"
+        " ORDER BY id DESC LIMIT 200) AS latest",
+        conversation,
+    )
+    return [(row["author"], row["speaker"]) for row in rows]
+
+
+async def communities_of(db: Reader, person: str, limit: int) -> list[str]:
+    """Those in whose open channels they have played, the latest first."""
+    rows = await db.fetch(
+        "SELECT community FROM lines WHERE author = $1 AND scope = 'community:' || community"
+        " GROUP BY community ORDER BY MAX(id) DESC LIMIT $2",
+        person,
+        limit,
+    )
+    return [row["community"] for row in rows]
+
+
+async def all_communities_of(db: Reader, person: str) -> list[str]:
+    return await distinct(db, "lines", "community", "author = $1", person)
+
+
+async def players_in(db: Reader, community: str, after: str, limit: int) -> list[str]:
+    return await distinct(
+        db, "lines", "author", "community = $1", community, after=after, limit=limit
+    )
+
+
+async def recent_speakers(db: Reader, community: str, limit: int) -> Sequence[Row]:
+    """Returns the `author` and `speaker` of players' latest lines."""
+    return await db.fetch(
+        "SELECT DISTINCT author, speaker FROM (SELECT author, speaker FROM lines"
+        " WHERE community = $1 AND character_key IS NULL ORDER BY id DESC LIMIT $2) AS latest",
+        community,
+        limit,
+    )
+
+
+async def latest_name(db: Reader, community: str, person: str) -> str | None:
+    """What they were last called, as themselves if they have played so lately."""
+    rows = await db.fetch(
+        "SELECT speaker FROM (SELECT id, speaker, persona, character_key FROM lines"
+        " WHERE author = $1 AND community = $2 ORDER BY id DESC LIMIT 50) AS latest"
+        " WHERE character_key IS NULL ORDER BY persona <> '', id DESC LIMIT 1",
+        person,
+        community,
+    )
+    return str(rows[0]["speaker"]) if rows else None
+
+
+async def personas_played(db: Reader, community: str, person: str) -> list[str]:
+    """The names of those that they have played lately. The empty one is the person themselves."""
+    rows = await db.fetch(
+        "SELECT DISTINCT persona FROM (SELECT persona FROM lines"
+        " WHERE author = $1 AND community = $2 ORDER BY id DESC LIMIT 600) AS latest",
+        person,
+        community,
+    )
+    return sorted(row["persona"] for row in rows)
